@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet
+
+.PHONY: quickstart test lint lab
+
+quickstart: .venv/.quickstart
+	$(BIN)/isokit run params/quickstart.yaml
+
+test: .venv/.everything
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+lab: .venv/.quickstart
+	$(BIN)/isokit lab
+
+.venv/.torch:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "isokit needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing torch: its CPU build if pip can see one and there is no NVIDIA GPU."
+	@cpu=$$(nvidia-smi >/dev/null 2>&1 || $(BIN)/pip index versions torch 2>/dev/null | grep -oE '[0-9.]+\+cpu' | head -n 1); \
+	$(PIP) "torch$${cpu:+==$$cpu}"
+	@touch $@
+
+.venv/.quickstart: .venv/.torch pyproject.toml
+	@echo "Installing isokit. This takes a few minutes."
+	$(PIP) --editable ".[local,chess]"
+	@touch $@
+
+.venv/.everything: .venv/.torch pyproject.toml
+	@echo "Installing isokit with every extra. This takes a few minutes."
+	$(PIP) --editable ".[local,chess,legacy-gemini,dev]"
+	@touch $@ .venv/.quickstart

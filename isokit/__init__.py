@@ -1,0 +1,84 @@
+"""Does a multimodal model reason from what it sees? docs/python.md describes these names."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from isokit.core import (
+    CallError,
+    Image,
+    InputError,
+    Model,
+    Problem,
+    Reply,
+    Request,
+    RunStopped,
+    Task,
+    Verdict,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Imported on first use, so that `import isokit` and `isokit --help` are quick.
+_LAZY = {
+    "Report": "reports.bundle",
+    "Settings": "settings",
+    "accuracy_table": "reports.accuracy",
+    "class_table": "reports.accuracy",
+    "compare_models": "reports.gaps",
+    "detectable_gap": "reports.stats",
+    "gap_table": "reports.gaps",
+    "image_file": "loaders.images",
+    "infer": "runs.inference",
+    "judge": "runs.judging",
+    "load_changes": "reports.results",
+    "load_results": "reports.results",
+    "load_tasks": "loaders",
+    "notebook_settings": "settings",
+    "plan_run": "runs.inference",
+    "read_answer": "parsers",
+    "show": "reports.display",
+}
+__all__ = [
+    "CallError",
+    "Image",
+    "InputError",
+    "Model",
+    "Problem",
+    "Reply",
+    "Request",
+    "RunStopped",
+    "Task",
+    "Verdict",
+    "run",
+]
+__all__ += _LAZY
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'isokit' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"isokit.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+def run(**parameters: Any) -> pd.DataFrame:
+    """Ask and score in this process, and return the run's trials. Takes any parameter."""
+    from isokit.reports.results import results_of
+    from isokit.runs.inference import infer, plan_run, scope
+    from isokit.runs.judging import judge
+    from isokit.runs.store import Store
+    from isokit.settings import Settings
+
+    settings = Settings.check(parameters)
+    work = plan_run(settings)
+    infer(settings, work)
+    settings = settings.narrowed(scope(work))
+    judge(settings)
+    store = Store(settings.output_dir)
+    return results_of(store, [plan for plan in store.plans if settings.selects(plan)])

@@ -1,0 +1,5 @@
+"""`python -m isokit`."""
+
+from isokit.cli import main
+
+raise SystemExit(main())

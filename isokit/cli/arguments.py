@@ -1,0 +1,137 @@
+"""The commands' flags. Most are named after the parameter that they set."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from importlib.metadata import version
+from typing import Any
+
+from isokit.models.catalog import DEFAULT_MODEL
+
+
+def _switch(command: ArgumentParser, flag: str, name: str, value: Any, text: str) -> None:
+    command.add_argument(flag, dest=name, action="store_const", const=value, help=text)
+
+
+def _verbose(command: ArgumentParser) -> None:
+    _switch(command, "--verbose", "verbose", True, "print every retry and failure")
+
+
+def _radars(command: ArgumentParser) -> None:
+    _switch(command, "--generate-radar-plots", "radar_plots", True, "draw the radars (default)")
+    _switch(command, "--no-radar-plots", "radar_plots", False, "do not draw them")
+
+
+def _calling(command: ArgumentParser) -> None:
+    command.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server")
+    command.add_argument(
+        "--api-key", metavar="KEY", help="never saved; else the environment or .env"
+    )
+    command.add_argument("--concurrency", metavar="N", help="the most requests in flight (8)")
+    command.add_argument("--max-retries", metavar="N", help="retries of a failing call (5)")
+    _verbose(command)
+
+
+def _asking(command: ArgumentParser, output_dir: str) -> None:
+    _calling(command)
+    command.add_argument(
+        "--data", metavar="DIR", help="a data folder, hub, hub@REVISION or generated"
+    )
+    command.add_argument("--output-dir", metavar="DIR", default=output_dir, help="(%(default)s)")
+    command.add_argument("--tasks", nargs="+", metavar="T", help="default: all that the data has")
+    command.add_argument("--max-samples", metavar="N", help="the first N rows of each task")
+    command.add_argument("--repeats", metavar="N", help="trials of each problem (1)")
+    command.add_argument("--temperature", metavar="T", help="default: not sent")
+    command.add_argument("--max-tokens", metavar="N", help="cap on a reply, reasoning included")
+    command.add_argument("--reasoning-effort", metavar="LEVEL", help="such as low or high")
+    command.add_argument("--options", metavar="JSON", help="further request fields")
+    command.add_argument(
+        "--deployment", metavar="NAME", help="keeps stored replies when a URL changes"
+    )
+    command.add_argument("--prompt-dir", metavar="DIR", help="templates that replace ours")
+    _switch(command, "--resume", "resume", True, "reuse stored replies (default)")
+    _switch(command, "--no-resume", "resume", False, "ask again, and keep the old replies")
+    _switch(
+        command, "--fresh-start", "fresh_start", True, "ask again, and start these results anew"
+    )
+    _switch(command, "--dry-run", "dry_run", True, "check the input and count the calls")
+
+
+def _scoring(command: ArgumentParser, protocol: str | None = None) -> None:
+    command.add_argument("--protocol", choices=("reference", "corrected"), default=protocol)
+    command.add_argument("--box-convention", metavar="C", help='such as pixels or "0-1000 yx"')
+    command.add_argument(
+        "--data", metavar="DIR", help="VisReason's data, to draw boxes on its images"
+    )
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser("isokit", description="Does a multimodal model reason from what it sees?")
+    top.add_argument("--version", action="version", version=f"isokit {version('isokit')}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, text: str) -> ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+
+    command = add("run", "inference, judging, aggregation and figures, from a params file")
+    command.add_argument("params", metavar="PARAMS.yaml")
+    command.add_argument("-p", dest="changes", nargs=2, action="append", metavar=("NAME", "VALUE"))
+
+    command = add("eval", "IsoBench, with IsoBench-Eval's flags")
+    command.add_argument("--model", default=DEFAULT_MODEL, help="(%(default)s)")
+    _asking(command, "isobench_results")
+    command.add_argument("--modalities", nargs="+", metavar="M", help="text, image or both")
+    command.add_argument("--views", nargs="+", metavar="V", help="view names, or all")
+    command.add_argument(
+        "--methods", nargs="+", metavar="M", help="direct, combination, scratchpad"
+    )
+    _switch(command, "--short-prompts", "prompt_style", "short", "the question alone (default)")
+    _switch(command, "--long-prompts", "prompt_style", "long", "with definitions and steps")
+    _switch(command, "--bare-prompts", "prompt_style", "bare", "one-word answers, for tiny models")
+    command.add_argument("--parser-model", metavar="MODEL", help="reads what the rules cannot")
+    command.add_argument("--judge-model", metavar="MODEL", help="judges your own free-text answers")
+    _switch(command, "--save-detailed-results", "save_detailed_results", True, "as one JSON file")
+    _radars(command)
+
+    command = add("aggregate", "tables and figures across the models of an output folder")
+    command.add_argument("--output-dir", metavar="DIR", default="isobench_results")
+    command.add_argument("--models", nargs="+", metavar="M", help="default: all")
+    command.add_argument("--include-task-breakdown", dest="task_breakdown", action="store_true")
+    _radars(command)
+    _verbose(command)
+
+    command = add("infer", "VisReason inference")
+    command.add_argument("model", metavar="MODEL")
+    command.add_argument("methods", nargs="?", choices=("cot", "nocot"), default="nocot")
+    command.add_argument("--host", help="of a vLLM server (localhost)")
+    command.add_argument("--port", type=int, help="of a vLLM server (8000)")
+    _asking(command, "results")
+
+    command = add("judge", "VisReason judging of a folder of class_X_results.json")
+    command.add_argument("judge_model", metavar="JUDGE_MODEL")
+    command.add_argument("folder", metavar="FOLDER")
+    _scoring(command, "reference")
+    _calling(command)
+
+    command = add("import", "read a reference tool's results, and write all tables and figures")
+    command.add_argument("source", metavar="SOURCE")
+    command.add_argument("--output-dir", metavar="DIR", required=True)
+    _switch(command, "--rescore", "rescore", True, "read the replies anew, with no model call")
+    command.add_argument("--parser-model", metavar="MODEL", help="rescore, with this model's help")
+    _scoring(command)
+    _radars(command)
+
+    command = add("rescore", "score a stored run anew, with no model call, and say what changed")
+    command.add_argument("output_dir", metavar="DIR")
+    _scoring(command)
+
+    command = add("generate", "write a data folder of fresh problems")
+    command.add_argument("--tasks", nargs="+", metavar="T", help="or visreason, for its sample")
+    command.add_argument("--n", dest="max_samples", metavar="N", help="problems of each task")
+    command.add_argument("--seed", metavar="S")
+    command.add_argument("--level", metavar="L", help="1 to 3")
+    command.add_argument("--output-dir", metavar="DIR", required=True)
+
+    add("init", "copy out the notebooks and params").add_argument("folder", metavar="DIR")
+    add("lab", "open JupyterLab on the notebooks")
+    return top

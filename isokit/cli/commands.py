@@ -1,0 +1,178 @@
+"""Each command checks its input, turns it into parameters, and runs notebooks."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from isokit import generators
+from isokit.cli.notebooks import AGGREGATION, FIGURES, INFERENCE, JUDGING, run_notebooks, shipped
+from isokit.core import InputError
+from isokit.files import field_name, find, parse_yaml, write_atomic
+from isokit.loaders import caveats, isobench, visreason
+from isokit.runs import imports, inference, roster
+from isokit.runs.store import Store
+from isokit.settings import Settings, read_params
+
+Flags = dict[str, Any]
+
+
+def _settings(values: Flags, where: str, role: str = "model") -> Settings:
+    """A key given as a flag or a parameter moves to the environment, which no notebook saves."""
+    key = values.pop("api_key", None)
+    settings = Settings.check(values, where)
+    if key:
+        variables = roster.key_variables(settings, role)
+        if len(variables) > 1:
+            raise InputError(f"{where}: one api_key cannot serve several providers. Use .env.")
+        os.environ.update(dict.fromkeys(variables, str(key)))
+    return settings
+
+
+def _status(settings: Settings, only: dict[str, Any], scored: bool = True) -> int:
+    """1 if a trial lacks its score or, when nothing was to be scored, its reply."""
+    store, narrowed = Store(settings.output_dir), settings.narrowed(only)
+    trials = [trial for plan in store.plans if narrowed.selects(plan) for trial in plan.trials]
+    if scored:
+        return int(any(store.last_verdict(trial).get("score") is None for trial in trials))
+    return int(any(reply is None or reply.error for reply in map(store.reply, trials)))
+
+
+def _pipeline(
+    settings: Settings, names: Sequence[str] = (INFERENCE, JUDGING, AGGREGATION, FIGURES)
+) -> int:
+    if INFERENCE in names and not settings.models:
+        names = names[1:] if settings.source or Store(settings.output_dir).plans else names[2:]
+    work = inference.plan_run(settings) if INFERENCE in names else []
+    only = inference.scope(work)
+    if settings.source:
+        logs = imports.read_source(Path(settings.source), Path(settings.output_dir))
+        only = {"model": [*{log.model for log in logs}, *only.get("model", ())]}
+    if settings.dry_run:
+        inference.infer(settings, work)
+        return 0
+    run_notebooks(names, settings, only)
+    return _status(settings, only, scored=list(names) != [INFERENCE])
+
+
+def run(flags: Flags) -> int:
+    path = Path(flags["params"])
+    values = {"output_dir": f"results/{path.stem}"} | read_params(path)
+    for name, text in flags.get("changes", ()):
+        as_text = field_name(name) in ("output_dir", "data", "source", "prompt_dir", "api_key")
+        nested = not as_text and text.strip().startswith(("[", "{"))
+        value = parse_yaml(text, f"-p {name}") if nested else text
+        values[field_name(name)] = None if value in ("null", "None") else value
+    return _pipeline(_settings(values, f"{path} with -p" if "changes" in flags else str(path)))
+
+
+def evaluate(flags: Flags) -> int:
+    return _pipeline(_settings({"data": "hub", "models": [flags.pop("model")], **flags}, "eval"))
+
+
+def aggregate(flags: Flags) -> int:
+    only = {"model": flags.pop("models")} if "models" in flags else {}
+    settings = _settings(flags | {"only": only}, "aggregate")
+    imports.require_results(Path(settings.output_dir))
+    return _pipeline(settings, (AGGREGATION, FIGURES))
+
+
+def infer(flags: Flags) -> int:
+    if "host" in flags or "port" in flags:
+        if "base_url" in flags:
+            raise InputError("infer: give --base-url, or --host and --port, but not both.")
+        host = flags.pop("host", "localhost")
+        flags["base_url"] = (
+            f"http://{f'[{host}]' if host.count(':') > 1 else host}:{flags.pop('port', 8000)}/v1"
+        )
+    data = "data" if find(Path(), "data/datasets.json").exists() else "hub"
+    values = {"benchmark": "visreason", "data": data, "models": [flags.pop("model")], **flags}
+    return _pipeline(_settings(values, "infer"), (INFERENCE,))
+
+
+def judge(flags: Flags) -> int:
+    folder = Path(flags.pop("folder"))
+    imports.require_results(folder)
+    only, whole = {"benchmark": ["visreason"]}, folder.resolve()
+    if any(plan.folder == whole.name for plan in Store(whole.parent).plans):  # one of our own runs
+        only["folder"] = [whole.name]
+        folder = folder.parent if folder.parent.resolve() == whole.parent else whole.parent
+    if "base_url" in flags:
+        flags["judge_model"] = {"model": flags["judge_model"], "base_url": flags.pop("base_url")}
+    settings = _settings(
+        {"benchmark": "visreason", "output_dir": folder, **flags}, "judge", "judge"
+    )
+    run_notebooks((JUDGING, AGGREGATION, FIGURES), settings, only)
+    return _status(settings, only)
+
+
+def import_(flags: Flags) -> int:
+    if not (flags.get("rescore") or flags.get("parser_model")) and flags.keys() & {
+        "protocol",
+        "box_convention",
+    }:
+        raise InputError("import: --protocol and --box-convention change verdicts. Add --rescore.")
+    return _pipeline(_settings(flags, "import"), (JUDGING, AGGREGATION, FIGURES))
+
+
+def rescore(flags: Flags) -> int:
+    settings = _settings(flags | {"rescore": True}, "rescore")
+    imports.require_results(Path(settings.output_dir))
+    return _pipeline(settings, (JUDGING, AGGREGATION, FIGURES))
+
+
+def generate(flags: Flags) -> int:
+    s = Settings.check(flags, "generate")
+    folder, names = Path(s.output_dir), s.tasks or generators.GENERATED_TASKS
+    files = {
+        folder / f"{name}.jsonl": "".join(
+            json.dumps(row) + "\n"
+            for row in generators.generate(
+                name, s.max_samples or isobench.GENERATED_ROWS, s.seed, s.level
+            )
+        )
+        for name in names
+        if name != "visreason"
+    }
+    for path, text in files.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise InputError(f"{path} holds other problems. Choose another --output-dir.")
+    if "visreason" in names:
+        count = s.max_samples or visreason.SAMPLE_QUESTIONS
+        print(f"Wrote {generators.write_visreason_sample(folder, count, s.seed)}. {caveats.SAMPLE}")
+    for path, text in files.items():
+        print(f"Wrote {write_atomic(path, text)}.")
+    return 0
+
+
+def init(flags: Flags) -> int:
+    """A file that is there already is the user's, and stays as it is."""
+    folder, copied = Path(flags["folder"]), 0
+    for name, pattern in (("notebooks", "*.ipynb"), ("params", "*.yaml")):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for file in shipped(name).glob(pattern):
+            if not (folder / name / file.name).exists():
+                shutil.copyfile(file, folder / name / file.name)
+                copied += 1
+    print(f"Copied {copied} files into {folder / 'notebooks'} and {folder / 'params'}.")
+    return 0
+
+
+def lab(_: Flags) -> int:
+    if not Path("notebooks/00_tour.ipynb").exists():
+        init({"folder": "."})
+    start = "--LabApp.default_url=/lab/tree/notebooks/00_tour.ipynb"
+    return subprocess.call([sys.executable, "-m", "jupyterlab", start])
+
+
+COMMANDS: dict[str, Callable[[Flags], int]] = {
+    "eval": evaluate,
+    "import": import_,
+    **{f.__name__: f for f in (run, aggregate, infer, judge, rescore, generate, init, lab)},
+}

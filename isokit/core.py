@@ -1,0 +1,208 @@
+"""The types that every part of isokit shares."""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+import json
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+Status = Literal["answered", "no_answer", "truncated", "refused", "failed", "unjudged"]
+Finish = Literal["complete", "truncated", "refused"]
+
+
+class Stop(Exception):
+    """An expected stop. The message is all that the user needs, so no traceback is shown."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"{type(self).__name__}: {self}"]
+
+
+class InputError(Stop, ValueError):
+    """Bad input, found before any call. The message says what, where and how to fix it."""
+
+
+class RunStopped(Stop):
+    """Further calls cannot succeed: a refused key, an unknown model, a spent quota."""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """The end of an error message: the nearest known name, or else all of them."""
+    known = list(known)
+    near = difflib.get_close_matches(str(name).lower(), known, n=1)
+    return f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(known)}."
+
+
+def digest(value: Any) -> str:
+    """SHA-256 of bytes, or of a JSON value in canonical form. Stored keys depend on it."""
+    if not isinstance(value, bytes):
+        value = json.dumps(value, sort_keys=True, separators=(",", ":"), default=str).encode()
+    return hashlib.sha256(value).hexdigest()
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture, loaded only when it is sent.
+
+    `id` is the digest of its bytes or, for one that is drawn or downloaded, of its recipe.
+    Those two are made once and then kept in the store.
+    """
+
+    id: str
+    load: Callable[[], bytes] = field(compare=False, repr=False)
+    origin: Literal["file", "drawn", "url"] = "file"
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Image:
+        return cls(digest(data), lambda: data)
+
+
+Part = str | Image
+
+
+def plain(parts: Iterable[Part]) -> list[Any]:
+    """Parts as JSON values, each image by its id."""
+    return [part if isinstance(part, str) else {"image": part.id} for part in parts]
+
+
+def modality(parts: Sequence[Part]) -> str:
+    """`image`, `text`, `both` or `none`."""
+    kinds = {"text" if isinstance(part, str) else "image" for part in parts}
+    return "both" if len(kinds) == 2 else next(iter(kinds), "none")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A question, its named views (each an ordered list of parts) and its true answer.
+
+    `kind` is a kind of `read_answer`. With `options`, the truth is one of them. `facts` are
+    JSON values that every view shares: prompts and scorers can use them.
+    """
+
+    id: str
+    question: str
+    truth: Any
+    views: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    kind: str = "text"
+    options: Sequence[str] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Problems in order. The first text view of its problems is the task's default one."""
+
+    name: str
+    problems: Sequence[Problem]
+    benchmark: str = "custom"
+    domain: str = "Custom"
+    source: Mapping[str, Any] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What one call returned. With an `error` the call failed, and there is no text.
+
+    `images` holds, for each image of the request, its `file` in the store, its upright `size`
+    and the size at which it was `sent`.
+    """
+
+    text: str = ""
+    finish: Finish = "complete"
+    finish_reason: str | None = None
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    served_by: str | None = None
+    error: str | None = None
+    images: Sequence[Mapping[str, Any]] = ()
+    id: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One message to the model under test, or to the judge or the parser model.
+
+    A stored reply that fails `usable` stays in the store, and the next run asks again.
+    """
+
+    parts: Sequence[Part]
+    system: str = ""
+    schema: Mapping[str, Any] | None = None
+    role: Literal["model", "judge", "parser"] = "model"
+    usable: Callable[[Reply], bool] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def images(self) -> list[Image]:
+        return [part for part in self.parts if isinstance(part, Image)]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The score of one reply, and how it was reached.
+
+    `settled` is false when the rules could not decide and there was no model to ask.
+    """
+
+    score: float | None
+    answer: Any = None
+    status: Status = "answered"
+    decided_by: Literal["rule", "model", "person", "log"] | None = "rule"
+    rule: str = ""
+    span: Sequence[int] | None = None
+    settled: bool = True
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def after(self, reply: Reply) -> Verdict:
+        """A reply that was cut off or refused says so in its status, whatever it scored."""
+        if reply.finish == "complete" or self.score is None:
+            return self
+        return replace(self, status=reply.finish)
+
+
+T = TypeVar("T")
+# Methods and scorers never call a model. They yield requests and are sent replies, or None
+# when the run has no model in the role that they ask for.
+Steps = Generator[Request, Reply | None, T]
+
+
+class CallError(Exception):
+    """A call failed. `action` says what helps; `wait` is the server's own hint in seconds."""
+
+    def __init__(
+        self,
+        message: str,
+        action: Literal["retry", "slow_down", "skip", "stop"] = "skip",
+        wait: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.action, self.wait = action, wait
+
+
+class Model:
+    """Something that answers requests.
+
+    `name` labels it in tables. `identity` is all that decides its replies, apart from the
+    request: it is stored, and goes into each reply's key, so it never holds an API key.
+    """
+
+    name: str
+    identity: Mapping[str, Any]
+    most_in_flight: int | None = None
+
+    def start(self) -> None:
+        """Get ready, before the run's first call. Raises InputError if that is impossible."""
+
+    async def ask(self, request: Request) -> Reply:
+        """Make one call, with no retry. Raises CallError."""
+        raise NotImplementedError
+
+    async def close(self) -> None:
+        """Release what `start` took."""

@@ -1,0 +1,228 @@
+"""Text, JSON and YAML as people save them; paths from data; atomic writes."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+import uuid
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from isokit.core import InputError, digest
+
+MAX_FILE_BYTES = 1 << 30
+MAX_SETTINGS_BYTES = 1 << 20
+MAX_NESTING = 50
+MAX_YAML_VALUES = 100_000
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A regular file's bytes. One that is over the limit is refused unread."""
+    try:
+        if not path.is_file():
+            problem = "this is not a file" if path.exists() else "no such file"
+            raise InputError(f"{path}: {problem}. Check the path.")
+        size = path.stat().st_size
+        if size > limit:
+            raise InputError(
+                f"{path}: {size >> 20:,} MB is over the limit of {limit >> 20:,} MB. "
+                "Check that it is the right file, or make it smaller."
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def _encodings(data: bytes) -> list[str]:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return ["utf-32"]
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ["utf-16"]
+    head = data[:400]
+    if head.count(0) > len(head) // 4:
+        return ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
+    return ["utf-8"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """UTF-8, UTF-16 or Windows-1252 text, with no BOM and with Unix line ends."""
+    data = read_bytes(path, limit)
+    for encoding in _encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        # Western text has few bytes above 127. Long runs of them are another script, which
+        # Windows-1252 would turn into nonsense without complaint.
+        if encoding == "cp1252" and re.search(rb"\0|[\x80-\x9f\xa1-\xff]{5}", data):
+            continue
+        text = text.replace("\0", "")  # fixed-width exports pad with these
+        return re.sub(r"\r+\n?", "\n", text).lstrip("\ufeff").removesuffix("\x1a")
+    raise InputError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+
+
+def _check_shape(value: Any, where: str, most_values: float = float("inf")) -> None:
+    level, seen = [value], 0
+    for _ in range(MAX_NESTING + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return
+        seen += sum(map(len, nested))
+        if seen > most_values:
+            raise InputError(f"{where}: expands to over {most_values:,} values. Use fewer aliases.")
+        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
+    raise _too_deep(where)
+
+
+def _too_deep(where: str) -> InputError:
+    return InputError(f"{where}: nested over {MAX_NESTING} levels deep. Flatten it.")
+
+
+def loads(text: str) -> Any:
+    """Parse JSON, and replace each lone half of a surrogate pair, which no file could hold."""
+    value = json.loads(text, strict=False)
+    if not re.search(r"\\u[dD][89a-fA-F]", text):
+        return value
+    return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def json_text(value: Any) -> str:
+    """JSON as isokit exports it."""
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def parse_json(text: str, where: str) -> Any:
+    try:
+        value = loads(text)
+    except RecursionError:
+        raise _too_deep(where) from None
+    except ValueError as error:
+        place = str(error).replace("line 1 column", "column")
+        raise InputError(f"{where}: not valid JSON ({place}). Mend it there.") from None
+    _check_shape(value, where)
+    return value
+
+
+def read_records(path: Path, allow_null: bool = False) -> list[tuple[str, Any]]:
+    """The objects of a JSON Lines file or of one JSON list, each with its place for messages."""
+    text = read_text(path)
+    if text.lstrip().startswith("["):
+        values = parse_json(text, str(path))
+        records = [(f"{path}, record {n}", value) for n, value in enumerate(values, 1)]
+    else:
+        # Not splitlines: U+2028 and its like may stand inside a JSON string.
+        lines = [
+            (f"{path}, line {n}", s.strip().lstrip("\ufeff"))
+            for n, s in enumerate(text.split("\n"), 1)
+        ]
+        records = [(where, parse_json(line, where)) for where, line in lines if line]
+    for where, value in records:
+        if not isinstance(value, dict) and not (allow_null and value is None):
+            raise InputError(f"{where}: expected an object such as {{...}}, not {value!r:.40}.")
+    return records
+
+
+def field_name(name: object) -> str:
+    """One spelling for `Max Samples`, `max-samples` and `max_samples`."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+
+
+def by_field_name(record: dict[Any, Any], where: str) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in record.items():
+        if fields.setdefault(field_name(name), value) is not value:
+            raise InputError(f'{where}: "{name}" is given twice. Keep one.')
+    return fields
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f'"{key.value}" is given twice', key.start_mark
+                )
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# A folder named 2026-01-31 is a name, not a date.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
+def parse_yaml(text: str, where: str) -> Any:
+    # In double quotes, YAML would read the \n and \t of "data\new\tasks.csv" as control codes.
+    text = re.sub(
+        r'"((?:[A-Za-z]:|[\w. -]+)(?:\\[\w. -]+)+\\?)"(?=[ \t]*(?:$|[,\]#]))',
+        r"'\1'",
+        text,
+        flags=re.M,
+    )
+    text = re.sub(r"(?m)^\t+|\t+$|(?<=:)\t", lambda tabs: "  " * len(tabs[0]), text)
+    try:
+        value = yaml.load(text.replace("\xa0", " "), _Loader)
+    except RecursionError:
+        raise _too_deep(where) from None
+    except yaml.MarkedYAMLError as error:
+        # The library's own message quotes the line, which might hold a key.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{where}{line}: not valid YAML ({error.problem}). Mend it.") from None
+    except (yaml.YAMLError, ValueError):
+        raise InputError(f"{where}: not valid YAML. Remove any unusual characters.") from None
+    _check_shape(value, where, MAX_YAML_VALUES)
+    return value
+
+
+def find(base: Path, relative: str) -> Path:
+    """`base / relative`, with either slash, and in any letter case if that is unambiguous."""
+    path = base / relative.strip().replace("\\", "/")
+    if os.path.lexists(path) or path == path.parent:
+        return path
+    parent = find(base, str(path.parent.absolute()))
+    names = parent.iterdir() if os.path.isdir(parent) else ()  # noqa: PTH112 (never raises)
+    same = [entry for entry in names if entry.name.casefold() == path.name.casefold()]
+    return same[0] if len(same) == 1 else path
+
+
+def inside(base: Path, relative: str, roots: Iterable[Path], where: str) -> Path:
+    """The file that a data set names. Raises if it lies, or links, outside every root."""
+    roots = list(roots)
+    if "\0" not in relative and not re.match(r"\s*([A-Za-z]:[\\/]|\\\\)", relative):
+        path = find(base, relative)
+        real = Path(os.path.realpath(path))
+        for root in (root.resolve() for root in roots):
+            # In the hub's cache each file of a snapshot is a link to a blob beside it.
+            cache = [p.parents[1] for p in root.parents if p.name == "snapshots"]
+            linked = "blobs" in real.parts and any(real.is_relative_to(c) for c in cache)
+            if real.is_relative_to(root) or (linked and path.parent.resolve().is_relative_to(root)):
+                return path
+    raise InputError(
+        f'{where}: "{relative}" is outside the data set\'s folder, {roots[0]}. '
+        "Copy the file into that folder and give a relative path."
+    )
+
+
+def safe_name(name: str) -> str:
+    """A name as one file name that is valid on any system: `a/b` becomes `a_b`."""
+    safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^[.]|[. ]$', "_", name) or "_"
+    if safe.casefold() in {"_store", "receipts", "bundle"}:
+        safe += "_"
+    return safe if len(safe.encode()) <= 150 else f"{safe[:35]}_{digest(name)[:8]}"
+
+
+def write_atomic(path: Path, content: str | bytes) -> Path:
+    """Write a whole file or nothing, so that a reader never sees half of one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    return path

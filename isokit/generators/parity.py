@@ -1,0 +1,98 @@
+"""Rational functions that are even, odd or neither."""
+
+import random
+from typing import Any
+
+# Power to coefficient, highest power first.
+Polynomial = dict[int, float]
+
+# By level: the highest degree, and the fewest and most terms above the line.
+SIZES = {1: (10, 2, 4), 2: (14, 4, 5), 3: (20, 6, 8)}
+# The points that are checked. Plots reach to between 2 and 3 on each side.
+GRID = [step / 20 for step in range(1, 81)]
+
+
+def labels(level: int) -> tuple[str, ...]:
+    return ("even", "odd", "neither")
+
+
+def make(rng: random.Random, label: str, level: int) -> dict[str, Any]:
+    """A function with that parity and no real pole.
+
+    An odd function passes through the origin, so all of these do. Otherwise f(0) would tell.
+    """
+    most_degree, fewest, most = SIZES[level]
+    # Sizes are fixed before any retry, so that they cannot come to depend on the label.
+    terms = rng.randint(fewest, most)
+    degree = rng.randrange(max(6, 2 * terms, most_degree - 4), most_degree + 1, 2)
+    below = _denominator(rng, degree, rng.randint(fewest - 1, min(most, degree // 2) - 1))
+    powers = {
+        "even": range(2, degree + 1, 2),
+        "odd": range(1, degree + 1, 2),
+        "neither": range(1, degree + 1),
+    }[label]
+    while True:
+        above = _polynomial(rng, rng.sample(powers, terms))
+        if label != "neither" or _plainly_asymmetric(above, below):
+            break
+    return {
+        "domain": None,
+        "latex": f"$$f(x) = \\frac{{{_written(above, True)}}}{{{_written(below, True)}}}$$",
+        "code": f"f(x) = ({_written(above, False)})/({_written(below, False)})",
+    }
+
+
+def _polynomial(rng: random.Random, powers: list[int]) -> Polynomial:
+    return {p: rng.choice((-1, 1)) * rng.randint(1, 9) for p in sorted(powers, reverse=True)}
+
+
+def _denominator(rng: random.Random, degree: int, middle_terms: int) -> Polynomial:
+    """An even polynomial whose negative terms never come near its positive ones."""
+    while True:
+        below: Polynomial = {
+            degree: rng.randint(1, 9),
+            **_polynomial(rng, rng.sample(range(2, degree, 2), middle_terms)),
+            0: rng.randint(100, 2000) / 100,
+        }
+        unsigned = {power: abs(coefficient) for power, coefficient in below.items()}
+        # Past the grid the leading term alone outweighs the rest: 9/16 + 9/16² + … < 1.
+        if all(_at(below, x) > 0.2 * _at(unsigned, x) for x in GRID):
+            return below
+
+
+def _at(polynomial: Polynomial, x: float) -> float:
+    # Horner's rule: unlike pow and sum, + and * round alike in every Python on every platform.
+    value = 0.0
+    for power in range(max(polynomial), -1, -1):
+        value = value * x + polynomial.get(power, 0)
+    return value
+
+
+def _plainly_asymmetric(above: Polynomial, below: Polynomial) -> bool:
+    """Whether the curve strays far from both of its mirror images, for x within ±2.
+
+    Comparing at the same x is not enough: a steep wall that is shifted by a hair would pass.
+    """
+    half = [x for x in GRID if x <= 3]
+    y = [_at(above, x) / _at(below, x) for x in [*(-x for x in reversed(half)), 0, *half]]
+    far = (max(y) - min(y)) / 7
+
+    def strays(mirror: list[float]) -> bool:
+        nearby = {i: mirror[i - 12 : i + 13] for i in range(len(half) - 40, len(half) + 41)}
+        return any(not min(ys) - far < y[i] < max(ys) + far for i, ys in nearby.items())
+
+    return strays(y[::-1]) and strays([-value for value in reversed(y)])
+
+
+def _written(polynomial: Polynomial, latex: bool) -> str:
+    """The polynomial as SymPy would print it."""
+    text = ""
+    for power, coefficient in polynomial.items():
+        variable = {0: "", 1: "x"}.get(power, f"x^{{{power}}}" if latex else f"x**{power}")
+        number = "" if variable and abs(coefficient) == 1 else f"{abs(coefficient):g}"
+        if text:
+            text += " - " if coefficient < 0 else " + "
+        elif coefficient < 0:
+            text = "- " if latex else "-"
+        text += (" " if latex else "*").join(filter(None, (number, variable)))
+    return text

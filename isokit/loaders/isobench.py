@@ -1,0 +1,168 @@
+"""IsoBench from the hub, from a folder, or freshly generated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from isokit import generators
+from isokit.core import Image, InputError, Part, Problem, Task, digest
+from isokit.files import by_field_name, find, read_bytes, read_records
+from isokit.loaders import hub, images
+from isokit.loaders.caveats import GENERATED
+from isokit.loaders.isobench_tasks import TASKS, Row
+
+REPOSITORY = "isobench/IsoBench"
+GENERATED_ROWS = 10
+
+Rows = list[tuple[str, dict[str, Any]]]
+
+
+def load(
+    data: str, names: Sequence[str] = (), limit: int | None = None, seed: int = 0, level: int = 1
+) -> list[Task]:
+    """The first `limit` rows of the named tasks, or of every task that `data` has."""
+    if data == "generated":
+        return [
+            _generated(name, limit, seed, level) for name in names or generators.GENERATED_TASKS
+        ]
+    if hub.is_hub(data):
+        folder, source = hub.snapshot(data, REPOSITORY)
+        return [_task(n, _config(folder, n, limit), folder, source) for n in names or TASKS]
+    folder = Path(data)
+    if not folder.is_dir():
+        raise InputError(f'{data}: no such folder. Give a data folder, "hub" or "generated".')
+    files = {name: file for name in names or TASKS if (file := _file(folder, name))}
+    if absent := [name for name in names if name not in files] or (not files and ["<task>"]):
+        raise InputError(
+            f"{folder}: no {absent[0]}.jsonl or {absent[0]}.parquet. Check the folder and the "
+            "tasks."
+        )
+    return [
+        _task(
+            name,
+            _rows(file)[:limit],
+            folder,
+            {"file": file.name, "sha256": digest(read_bytes(file))},
+        )
+        for name, file in files.items()
+    ]
+
+
+def _file(folder: Path, name: str) -> Path | None:
+    files = [find(folder, f"{name}.{suffix}") for suffix in ("jsonl", "parquet")]
+    present = [file for file in files if file.exists()]
+    if len(present) > 1:
+        raise InputError(f"{folder}: both {name}.jsonl and {name}.parquet are here. Keep one.")
+    return present[0] if present else None
+
+
+def _numbered(where: object, rows: list[dict[str, Any]]) -> Rows:
+    return [(f"{where}, row {n}", row) for n, row in enumerate(rows)]
+
+
+def _rows(file: Path) -> Rows:
+    if file.suffix.lower() == ".jsonl":
+        return read_records(file)
+    import pyarrow.parquet
+
+    try:
+        return _numbered(file, pyarrow.parquet.read_table(file).to_pylist())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: not a readable Parquet file ({error}).") from None
+
+
+def _config(folder: Path, name: str, limit: int | None) -> Rows:
+    import datasets
+
+    datasets.disable_progress_bars()
+    try:
+        table = datasets.load_dataset(str(folder), name, split="validation")
+    except Exception as error:
+        raise InputError(f"{REPOSITORY}: cannot load {name} ({error}). Try --data.") from None
+    # The Arrow format leaves images as their bytes, which is what a reply's key counts.
+    return _numbered(f"{REPOSITORY}, {name}", table.with_format("arrow")[:limit].to_pylist())
+
+
+def _generated(name: str, count: int | None, seed: int, level: int) -> Task:
+    rows = generators.generate(name, count or GENERATED_ROWS, seed, level)
+    source = {"generator": generators.GENERATOR_VERSION, "seed": seed, "level": level}
+    return _task(name, _numbered(f"generated {name}", rows), Path(), source)
+
+
+def _image(name: str, row: Row, folder: Path, where: str) -> Image | None:
+    value = row.get("image")
+    if isinstance(value, dict):
+        if isinstance(value.get("bytes"), bytes):
+            return Image.from_bytes(images.check(value["bytes"], '"image"'))
+        value = value.get("path")
+    if isinstance(value, bytes):
+        return Image.from_bytes(images.check(value, '"image"'))
+    if value:
+        return images.named_image(value, folder, [folder], '"image"')
+    if name not in generators.DRAWN_FROM:
+        return None
+    fields = {column: row.get(column) for column in generators.DRAWN_FROM[name]}
+    for column in fields:  # one recipe, however the file spells a matrix, a node or a colour
+        if column.startswith("adjacency"):
+            fields[column] = str(row.matrix(column))
+        elif column.endswith(("_node", "_node_1", "_node_2")):
+            fields[column] = row.integer(column)
+        elif column.endswith("_color"):
+            fields[column] = row.colour(column)
+
+    def draw() -> bytes:
+        try:
+            generators.check_drawable(name, fields)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        return generators.draw(name, fields)
+
+    recipe = {"task": name, "row": fields, "renderer": generators.RENDERER_VERSION}
+    return Image(digest(recipe), draw, "drawn")
+
+
+def _problem(name: str, number: int, row: Row, folder: Path, where: str) -> Problem:
+    spec = TASKS[name]
+    texts, facts = spec.content(row)
+    options = row.choices() if spec.kind == "choice" else list(spec.labels)
+    truth = spec.truth(row, options)
+    views: dict[str, Sequence[Part]] = {view: [text] for view, text in texts.items()}
+    if image := _image(name, row, folder, where):
+        views["image"] = [image]
+    facts["sample"] = {  # as the reference tool's logs repeat it
+        "label": options.index(truth) if spec.kind == "choice" else truth,
+        **{
+            column: row.get(column) and str(row.get(column))
+            for column in ("answer", "question", "latex", "code", "domain", "description")
+        },
+        "image_available": "image" in views,
+        "raw_sample_keys": list(row.fields),
+    }
+    return Problem(
+        id=str(f"{name}/{number}" if row.get("id") is None else row.get("id")),
+        question=row.text("question") if spec.kind == "choice" else "",
+        truth=truth,
+        views=views,
+        kind=spec.kind,
+        options=options,
+        facts=facts,
+    )
+
+
+def _task(name: str, rows: Rows, folder: Path, source: dict[str, Any]) -> Task:
+    problems = []
+    for number, (where, fields) in enumerate(rows):
+        row = Row(by_field_name(fields, where))
+        try:
+            problems.append(_problem(name, number, row, folder, where))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+    if not problems:
+        raise InputError(f"{source.get('file', name)} in {folder} has no rows. Add some.")
+    bare = sum("image" not in problem.views for problem in problems)
+    notice = f"{name}: {bare} of {len(problems)} problems have no image and run as text only."
+    generated = any(problem.id.startswith("generated/") for problem in problems)
+    notices = [GENERATED] * generated + [notice] * bool(bare)
+    return Task(name, problems, "isobench", TASKS[name].domain, source, notices)

@@ -1,0 +1,160 @@
+"""Rows of a CSV, Excel or JSON Lines file, wherever its header is and however it was saved."""
+
+from __future__ import annotations
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from isokit.core import InputError
+from isokit.files import (
+    MAX_FILE_BYTES,
+    by_field_name,
+    field_name,
+    read_bytes,
+    read_records,
+    read_text,
+)
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".json")
+HEADER_WITHIN = 50
+MAX_COLUMNS = 1000
+
+Lines = Iterator[tuple[str, list[Any]]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Each row with its place for messages. `decimal_comma`: the file may write 1.5 as 1,5."""
+
+    rows: list[tuple[str, dict[str, Any]]]
+    decimal_comma: bool = False
+    has_pictures: bool = False
+
+
+def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
+    """The rows under the first line that `is_header` accepts, by normalised column name."""
+    suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".json"):
+        return Sheet([(where, by_field_name(row, where)) for where, row in read_records(path)])
+    if suffix in (".xls", ".ods"):
+        raise InputError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or .csv.")
+    if suffix in (".xlsx", ".xlsm"):
+        candidates = [(lines, False) for lines in _worksheets(path)]
+    else:
+        text = read_text(path)
+        candidates = [(_delimited(path, text, mark), mark == ";") for mark in ",;\t|"]
+    found = [
+        Sheet(_under(header, lines), decimal_comma)
+        for lines, decimal_comma in candidates
+        if (header := _header(lines, is_header))
+    ]
+    if not found:
+        raise InputError(f"{path}: no header with {wanted} in its first {HEADER_WITHIN} rows.")
+    if len(found) > 1 and suffix.startswith(".xls"):
+        raise InputError(f"{path}: {len(found)} sheets have {wanted}. Keep one in each file.")
+    if suffix.startswith(".xls"):
+        with zipfile.ZipFile(path) as book:
+            return replace(found[0], has_pictures=any("media/" in n for n in book.namelist()))
+    return found[0]
+
+
+def _header(lines: Lines, is_header: Callable[[list[str]], bool]) -> list[str] | None:
+    try:
+        for _, (where, cells) in zip(range(HEADER_WITHIN), lines, strict=False):
+            names = ["" if cell is None else field_name(cell) for cell in cells]
+            if is_header(names):
+                if twice := [name for name in names if name and names.count(name) > 1]:
+                    raise InputError(f'{where}: two columns are named "{twice[0]}". Rename one.')
+                return names
+    except _Unbalanced:  # expected while trying the wrong delimiter
+        pass
+    return None
+
+
+def _under(header: list[str], lines: Lines) -> list[tuple[str, dict[str, Any]]]:
+    rows = []
+    for where, cells in lines:
+        values = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
+        if any(value is not None for value in values[len(header) :]):
+            raise InputError(
+                f"{where}: more cells than the header has columns. "
+                "Put quotes around a value that holds the delimiter."
+            )
+        row = {name: value for name, value in zip(header, values, strict=False) if name}
+        filled = [(name, value) for name, value in row.items() if value is not None]
+        if any(field_name(value) != name for name, value in filled):  # not blank, not a header
+            rows.append((where, row))
+    return rows
+
+
+class _Unbalanced(InputError):
+    pass
+
+
+def _delimited(path: Path, text: str, delimiter: str) -> Lines:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    # A quote that never closes would swallow the rest of the file. This last row shows it.
+    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    for cells in reader:
+        if cells == ["\0"]:
+            return
+        if cells and "\0" in cells[-1]:
+            raise _Unbalanced(f"{path}, line {line}: a quote is never closed. Close or double it.")
+        yield f"{path}, line {line}", list(cells)
+        line = reader.line_num + 1
+
+
+def _shown(cell: Any, where: str) -> Any:
+    value = cell.value
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return Unclear(
+            f"{where}: Excel holds cell {cell.coordinate} as a date or time ({value}), "
+            "as it does when one types 1/2. Format the cell as text and type it again."
+        )
+    if cell.data_type == "e":
+        return Unclear(f"{where}: cell {cell.coordinate} shows the error {value}. Mend it.")
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if "%" in cell.number_format:
+            return f"{value * 100:.12g}%"
+        return int(value) if value == int(value) else float(f"{value:.15g}")
+    return re.sub("_x000D_", "", value) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class Unclear:
+    """A cell whose text is unknown. That is an error only in a column that is used."""
+
+    message: str
+
+
+def _worksheets(path: Path) -> list[Lines]:
+    import openpyxl
+
+    def lines(sheet: Any) -> Lines:
+        sheet.reset_dimensions()
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            where = f'{path}, sheet "{sheet.title}", row {number}'
+            yield where, [_shown(cell, where) for cell in cells[:MAX_COLUMNS]]
+
+    data = io.BytesIO(read_bytes(path))
+    try:
+        if sum(item.file_size for item in zipfile.ZipFile(data).infolist()) > MAX_FILE_BYTES:
+            raise InputError(f"{path}: unpacks to over {MAX_FILE_BYTES >> 20:,} MB. Split it.")
+        book = openpyxl.load_workbook(data, read_only=True, data_only=True)
+        return [
+            iter(list(lines(sheet))) for sheet in book.worksheets if sheet.sheet_state == "visible"
+        ]
+    except InputError:
+        raise
+    except Exception:
+        raise InputError(
+            f"{path}: not a readable Excel workbook. Save it again as .xlsx."
+        ) from None

@@ -1,0 +1,109 @@
+"""From a model's name to a Model. Each SDK is imported only when it is about to be called."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from isokit.core import InputError, Model
+from isokit.models import catalog
+from isokit.models.anthropic import Anthropic
+from isokit.models.gemini import Gemini, LegacyGemini
+from isokit.models.keys import environment
+from isokit.models.local import Local
+from isokit.models.openai import OpenAI
+
+_CLASSES = {
+    "server": OpenAI,
+    "openai": OpenAI,
+    "anthropic": Anthropic,
+    "gemini": Gemini,
+    "gemini-legacy": LegacyGemini,
+}
+_EXTRAS = {
+    "local": ("transformers", "local"),
+    "gemini-legacy": ("google.generativeai", "legacy-gemini"),
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a model's calls go, and the variables that may hold its key."""
+
+    provider: str
+    model: str
+    base_url: str | None
+    keys: tuple[str, ...]
+
+
+def check_url(url: str, name: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError(f"{name} must be a URL such as http://localhost:8000/v1.")
+    if parts.username or parts.password or parts.query:
+        raise InputError(
+            f"{name} has a login or a query in it, and is saved with the results. "
+            "Remove that part, and put the key in API_KEY."
+        )
+    return url
+
+
+def route(model: str, base_url: str | None = None, use_environment_url: bool = False) -> Route:
+    """With a base URL the name is sent as it is. `use_environment_url` sends bare names to
+    BASE_URL, as VisReason's tool does."""
+    if base_url:
+        return Route("server", model, base_url, ("API_KEY", "OPENAI_API_KEY"))
+    variables = environment()
+    provider, name = catalog.split(model)
+    if provider is None and use_environment_url and "BASE_URL" in variables:
+        return Route("server", model, check_url(variables["BASE_URL"], "BASE_URL"), ("API_KEY",))
+    provider = provider or catalog.provider_of(name)
+    if provider is None or not name:
+        raise InputError(
+            f'Unknown model "{model}". Write openai/NAME, anthropic/NAME, gemini/NAME or '
+            "local/HUB_ID_OR_FOLDER, or give the base URL of its server."
+        )
+    variable = catalog.BASE_URLS.get(provider, "")
+    url = check_url(variables[variable], variable) if variable in variables else None
+    return Route(provider, name, url, catalog.KEYS[provider])
+
+
+def make_model(
+    where: Route,
+    options: Mapping[str, Any],
+    deployment: str | None = None,
+    timeout: float = 600,
+    need_key: bool = True,
+) -> Model:
+    """Raises InputError for a missing key or extra. An option that is None is not sent."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(options.get("temperature"), int):  # so that 0 and 0.0 share their replies
+        options["temperature"] = float(options["temperature"])
+    if not isinstance(options.get("extra_body", {}), dict):
+        raise InputError("options: extra_body must be a mapping of request fields.")
+    module, extra = _EXTRAS.get(where.provider, ("isokit", ""))
+    if importlib.util.find_spec(module) is None:
+        raise InputError(
+            f"{where.provider}/{where.model} needs the extra {extra}. "
+            f'In the isokit folder, run: pip install -e ".[{extra}]"'
+        )
+    if where.provider == "local":
+        return Local(where.model, options)
+    variables = environment()
+    variable = next((name for name in where.keys if name in variables), None)
+    if variable is None and need_key and where.provider != "server":
+        raise InputError(
+            f"{where.model} needs an API key. Set {where.keys[0]} in the environment or in .env."
+        )
+    key = variables[variable] if variable else "none"
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds characters that no API key has. Paste it again.")
+    kind = _CLASSES[where.provider]
+    return kind(where.provider, where.model, options, where.base_url, deployment, key, timeout)

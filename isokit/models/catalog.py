@@ -1,0 +1,61 @@
+"""All that isokit knows about model names: defaults, providers, retirements and habits."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+# tests/test_models.py checks the hosted ones against the installed SDKs' lists.
+DEFAULTS = {"openai": "gpt-6.2-sol", "anthropic": "claude-opus-5-6", "gemini": "gemini-3.8-flash"}
+DEFAULT_MODEL = DEFAULTS["openai"]
+DEFAULT_PARSER = "gpt-6-luna"
+QUICKSTART_MODEL = "local/HuggingFaceTB/SmolVLM-256M-Instruct"
+
+KEYS = {
+    "openai": ("OPENAI_API_KEY",),
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "gemini-legacy": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "local": (),
+}
+BASE_URLS = {
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "gemini": "GOOGLE_GEMINI_BASE_URL",
+    "gemini-legacy": "GOOGLE_GEMINI_BASE_URL",
+}
+_BARE = {"openai": r"gpt-|chatgpt-|ft:|o\d", "anthropic": r"claude-", "gemini": r"gemini-|gemma-"}
+_RETIRED = r"(gpt-3\.5.*|gpt-4(-.*)?|gpt-5(-mini|-nano)?|o4-mini|claude-3.*|gemini-1\..*)"
+
+
+def split(model: str) -> tuple[str | None, str]:
+    """`provider/name` as its two parts. A name with no such prefix has the provider None."""
+    prefix, slash, name = model.partition("/")
+    return (prefix.lower(), name) if slash and prefix.lower() in KEYS else (None, model)
+
+
+def provider_of(name: str) -> str | None:
+    return next((p for p, start in _BARE.items() if re.match(start, name, re.I)), None)
+
+
+def is_retired(name: str) -> bool:
+    return bool(re.fullmatch(_RETIRED, name))
+
+
+def is_tiny(name: str) -> bool:
+    """Whether the model needs the bare prompt style."""
+    return bool(re.search(r"smolvlm2?-(256|500)m", name, re.I))
+
+
+def visreason_options(provider: str, name: str) -> dict[str, Any]:
+    """The reasoning controls that VisReason's own tool sends, by model name."""
+    name = name.lower()
+    if provider in ("openai", "server") and "gpt" in name and not re.search("gpt-[34]", name):
+        return {"reasoning_effort": "medium"}
+    if provider in ("openai", "server") and "qwen" in name:
+        return {"enable_thinking": True, "thinking_budget": 8192}
+    if provider == "server" and "gemini-3" in name:
+        return {"generationConfig": {"thinkingConfig": {"thinkingLevel": "low"}}}
+    if provider == "gemini" and "gemini-3" in name:
+        return {"reasoning_effort": "low"}
+    return {}

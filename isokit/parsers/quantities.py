@@ -1,0 +1,242 @@
+"""Read a numerical answer, and tell it from the other numbers in a sentence."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from isokit.parsers.numerals import NUMBER, value
+from isokit.parsers.reading import HEDGE, Reader, first, only
+from isokit.parsers.sentences import assertions, negations, without_asides
+
+_FLAGS = re.VERBOSE | re.IGNORECASE
+
+_IS = r"""(?:\b(?:is|are|was|be|equals?|remains|becomes|totals?|gives|get|comes\ to)\b\ ?:?
+            |[=:≈是为])\ ?"""
+_NUMBER = re.compile(NUMBER, _FLAGS)
+_LEADING = re.compile(
+    rf"""["'(\[{{]?
+         (?:(?:exactly|precisely|about|approximately|roughly|around|indeed|only|just|also|still
+              |either|equal\ to|a\ total\ of|therefore|thus|likely|probably|[≈~])\ ?){{0,3}}
+         ({NUMBER})""",
+    _FLAGS,
+)
+_ALTERNATIVE = re.compile(
+    rf"""(?:(?:\ [a-z]+)?,?\ (?:or|to)\ (?:(?:maybe|possibly|perhaps)\ )?|-|\ ?或\ ?)
+         ({NUMBER})(?!.*=)""",
+    _FLAGS,
+)
+# The number is only the start of something: 2^10, 3x + 1, 5 - 2, 1:30, 1,5, 2nd or 4, 5 and 6.
+_CONTINUES = re.compile(
+    r"""(?!\ -\ [a-z]{2})\ ?(?:[-+*×·/^<>→√π\\÷]|x\ ?\d) | [:,.]\d | [(x] | (?:st|nd|rd|th)\b
+      | (?:,|,?\ and)\ -?\d | e[-+]?\d
+        # A multiplier or a variable, where a unit would be harmless: 12k, 2ab, 3 dozen.
+      | (?!(?:[cmkn][mgls]|hz|ft|lb|oz|pa|k[jwnv]|ev|px|hr)\b)[a-z]{1,2}\b | \ ?[万亿千百]
+      | \ (?:(?-i:k)|bn|dozen|hundred|trillion|lakh|crore|squared|cubed|factorial)\b""",
+    _FLAGS,
+)
+# The next step of a calculation in words, and what brings its result: "segments minus 1, or".
+_OPERATION = re.compile(
+    rf"""(?:\ [a-z]+){{0,2}}?
+         \ (?:minus|plus|less|times|(?:divided|multiplied)\ by|(?:less|fewer|more)\ than
+             |[-+×*/÷])\ {NUMBER}""",
+    _FLAGS,
+)
+_RESULT = re.compile(
+    r"""(?:\ [a-z]+){0,2}?,?\ (?:=|or|i\.e\.,?|so|giving|making|leaving
+        |(?:which\ |that\ )?(?:is|equals|gives|makes|leaves))\ """,
+    _FLAGS,
+)
+_ROUNDED = re.compile(r"(-?(?:\d+ )?\d+/\d+) ?[≈=] ?(-?\d*\.(\d{1,30}))(?!\d| ?[-+*×/=])")
+# One side of an equation, up to its equals sign. It holds no words.
+_SIDE = re.compile(
+    r"""(?:(?![a-z]{4}|\b(?:at|if|for|and|as|so|is|or)\b)[^=≈,;]|,\ ?\d){1,120}?[=≈]\ ?""", _FLAGS
+)
+_SEVERAL_VALUES = re.compile(r"\b([a-z]) ?= ?-?[\d./]{1,30}(?:,|,? and|,? or) \1 ?=")
+_CALCULATION = re.compile(r"\d[\d .+*/×·()^-]{0,120}+= ?")
+# Numbers that name a thing instead of measuring it.
+_NAMES = re.compile(
+    r"""\b(?:from|between)\ (?:[a-z]+\ ){0,3}\d+\ (?:to|and)\ (?:[a-z]+\ ){0,3}\d+
+      | \b(?:nodes?|vertex|source|sink|step|figure|row|column)\ \d+(?!\.\d)
+      | (?<!\d)\d++(?:\ ?(?:->|→)\ ?\d+)+ | 节点\ ?\d+""",
+    _FLAGS,
+)
+# What follows is a bound, or holds for a part only.
+_NOT_THE_WHOLE = re.compile(
+    r"""\b(?:at\ (?:most|least)|bound\w*|exceed\w*|through\ (?:this|that)|so\ far|out\ of|into
+           |(?:along|on|through|for|of|via)\ (?:\w+\ ){0,2}(?:path|edge))\b | [≤≥<>]""",
+    _FLAGS,
+)
+_NOT_A_COUNT = re.compile(
+    r"(?:\b(?:as|(?<![Tt]here )is|least|most|first|last|other|each|than|or)|[=≈]) $|-$"
+)
+
+_CAN_SEND = re.compile(
+    r"\bcan (?:send|push|carry|deliver|route) (?:at most|up to|a maximum of) ", re.IGNORECASE
+)
+
+# The quantities that the benchmarks ask for. A reply about one is read for that one alone.
+_FLOW = r"""max(?:imum|imal)?\.?[- _]?(?:(?:possible|total|feasible|achievable|s-t|amount\ of)\ )*
+    flow(?![- ,/]*min) | 最大流"""
+_CORNERS = r"break[- ]?points?|points\ where\ the\ (?:\S+\ )?slope|断点|转折点|拐点"
+# Looser names for them, which are trusted only in a reply's last sentence.
+_TOTAL = r"\btotal\b(?=\ flow|\ ?[:=]|\ is)|\bthe\ flow\b|\bcount\b"
+_SUCH_POINTS = r"(?<=such\ )points|corners|kinks|vertices"
+
+
+def _before_rounding(text: str) -> Fraction | None:
+    """The fraction in "1/3 ≈ 0.33"."""
+    if not (found := _ROUNDED.match(text)):
+        return None
+    exact, rounded = value(found[1]), Fraction(found[2])
+    close = exact is not None and abs(exact - rounded) < Fraction(1, 10 ** len(found[3]))
+    return exact if close else None
+
+
+def _number_at(text: str) -> Any:
+    """The value that `text` starts with, following a calculation to its result."""
+    if _SEVERAL_VALUES.match(text):
+        return None
+    while (side := _SIDE.match(text)) and side.end() < len(text):
+        if (exact := _before_rounding(text)) is not None:
+            return exact
+        text = text[side.end() :]
+    if not (found := _LEADING.match(text)):
+        return None
+    rest, number = text[found.end() :], value(found[1])
+    if _OPERATION.match(rest):
+        while step := _OPERATION.match(rest):
+            rest = rest[step.end() :]
+        return _number_at(rest[link.end() :]) if (link := _RESULT.match(rest)) else None
+    if other := _ALTERNATIVE.match(rest):
+        return number if value(other[1]) == number else HEDGE
+    return None if _CONTINUES.match(rest) else number
+
+
+def _measures(quantity: str, text: str) -> list[Any]:
+    """Values given as "the <quantity> ... is N"."""
+    found = []
+    for subject in re.finditer(quantity, text, _FLAGS):
+        rest = text[subject.end() :]
+        for link in re.finditer(rf"{_IS}|^(?:\ value)?\ of\ |^\ (?=\d)", rest[:160], _FLAGS):
+            if _NOT_THE_WHOLE.search(rest, 0, link.start()):
+                break
+            if (number := _number_at(rest[link.end() :])) is not None:
+                if not negations(rest, link.start()) and not negations(text, subject.start()):
+                    found.append(number)
+                break
+    return found
+
+
+def _counts(things: str, text: str) -> list[Any]:
+    """Values given as "N <things>" or "the number of <things> is N"."""
+    counted = rf"""((?:{NUMBER}\ or\ )?{NUMBER}|\bno)
+        (?:\ ?个|\ (?:(?!(?:of|is|are|as|an?|the|and|other|more|additional)\b)[a-z]+\ ){{0,2}})
+        (?:{things})"""
+    found = []
+    for count in re.finditer(counted, text, _FLAGS):
+        if negations(text, count.start()) or _NOT_A_COUNT.search(text[: count.start()]):
+            continue
+        if count.start() == 0 and count[1].lower() == "one" and text[count.end() :].strip("."):
+            continue  # "One breakpoint is at x = 2" starts a list.
+        if count[1].lower() != "no":
+            found.append(_number_at(count[1]))
+        elif not re.match(r" (?:at|there|here|between|within)\b", text[count.end() :]):
+            found.append(Fraction(0))
+    how_many = (
+        rf"(?:number|count)\ of\ (?:\w+\ )?(?:{things})|(?:{things})(?:\ count|的?个数|的?数量)"
+    )
+    if listed := re.fullmatch(rf"(?:total\ )?(?:{things})\ ?[:=]\ (\d+)\.?", text, _FLAGS):
+        found.append(value(listed[1]))
+    return [number for number in found if number is not None] + _measures(how_many, text)
+
+
+def _any_quantity(text: str) -> list[Any]:
+    if _SEVERAL_VALUES.search(text):
+        return []
+    links = re.finditer(rf"{_IS}|\b(?:has|have|contains)\ |[有共]\ ?", text, _FLAGS)
+    numbers = [_number_at(text[at.end() :]) for at in links if not negations(text, at.start())]
+    return [number for number in numbers if number is not None]
+
+
+def _sole_quantity(text: str) -> list[Any]:
+    """As `_any_quantity`, where no other number but those of a calculation competes with it."""
+    others = {value(number) for number in _NUMBER.findall(_CALCULATION.sub("= ", text))}
+    located = re.search(r"(?i)\b(?:at|near|around) [a-z] ?[=≈]", text)
+    return [] if located else [n for n in _any_quantity(text) if n is HEDGE or others <= {n}]
+
+
+def _claim(values: Callable[[str], list[Any]], text: str) -> Any:
+    for clause in assertions(text):
+        if found := values(_NAMES.sub("it", clause)):
+            return only(found)
+    return None
+
+
+def _bare(text: str) -> Any:
+    text = without_asides(text)
+    # "Two edges leave the source" starts with a number but is about something else.
+    head = re.split(r"[,;] |,(?!\d)| - |\. |\b(?:because|since|as|which|at)\b", text)[0]
+    words = re.findall(r"[A-Za-z]{2,}", _NUMBER.sub("", head))
+    is_sentence = len(words) > 3 or {"is", "are", "has", "have", "exist"} & set(words)
+    is_working = "=" in head and not _SIDE.match(head)
+    if is_sentence or is_working or ":" in head or not _LEADING.match(text):
+        return None
+    return _number_at(text)
+
+
+def _offered(text: str) -> Any:
+    if text.rstrip(".").lower() == "none":
+        return Fraction(0)
+    for clause in assertions(text):
+        if (number := _number_at(_NAMES.sub("it", clause))) is not None:
+            return number
+    return first(text, partial(_claim, _any_quantity), _most_sent)
+
+
+def _most_sent(text: str) -> Any:
+    """A maximum flow given as "node 0 can send at most 12 units"."""
+    for clause in assertions(text):
+        if (found := _CAN_SEND.search(clause)) and not negations(clause, found.start()):
+            return _number_at(clause[found.end() :])
+    return None
+
+
+def _no_place(way: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Where points are counted, "x = 5" says where one lies, and not how many there are."""
+    return lambda text: None if re.match(r"(?:at )?x ?[=≈]", text) else way(text)
+
+
+def number_reader(reply: str, question: str) -> Reader:
+    """A reader whose answers are exact fractions."""
+    asked = re.search(r"how many ([a-z]{3,30}?)s?\b", question, re.IGNORECASE)
+    for text in question, "" if asked else reply:
+        if re.search(_FLOW, text, _FLAGS):
+            return _reader_of(partial(_measures, _FLOW), partial(_measures, _TOTAL))
+        if re.search(rf"{_CORNERS}|slope\ changes", text, _FLAGS):
+            count = _reader_of(
+                partial(_counts, _CORNERS),
+                lambda clause: _counts(_SUCH_POINTS, clause) or _measures(_TOTAL, clause),
+            )
+            return replace(count, bare=_no_place(count.bare), offered=_no_place(count.offered))
+
+    def values(clause: str) -> list[Any]:
+        counts = _counts(asked[1] + "s?", clause) if asked and "=" not in clause else []
+        return counts or _sole_quantity(clause)
+
+    return Reader(_bare, partial(_claim, values), _offered, loose=True)
+
+
+def _reader_of(named: Callable[[str], list[Any]], hinted: Callable[[str], list[Any]]) -> Reader:
+    def bare(text: str) -> Any:
+        # In "2 paths, so the maximum flow is 6" the quantity's own value wins.
+        number = _bare(text)
+        return number if number is None or _claim(named, text) in (None, number) else None
+
+    def closing(text: str) -> Any:
+        is_sum = re.fullmatch(r"[\d +]+= ?\d+\.?", text)
+        return _number_at(text) if is_sum else _claim(hinted, text)
+
+    return Reader(bare, partial(_claim, named), _offered, closing=closing)

@@ -1,0 +1,1 @@
+"""Tables, statistics, figures and the reference tools' files, all made from the store."""

@@ -1,0 +1,156 @@
+"""What a reader must know before trusting a number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from isokit.core import digest
+from isokit.loaders import visreason
+from isokit.models.catalog import is_tiny
+from isokit.reports.accuracy import class_table
+from isokit.reports.formats import points
+from isokit.reports.results import NOT_ASKED
+from isokit.runs.plans import Plan
+
+# A class is flagged when this share of its replies with boxes fit another convention better.
+ODD_BOXES = 0.25
+FLAWS = {
+    "puzzle": "most published labels are not the best move, so a low score says little",
+    "winner_id": "146 of the 257 published games are unfinished, so no view fixes their label",
+    "math_breakpoint": "the published formulas have small jumps from rounding, which no plot shows",
+}
+
+
+def incomplete(classes: pd.DataFrame) -> list[str]:
+    """What one run's VisReason average lacks. `classes` is that run's part of the class table."""
+    mean, notes = classes.iloc[-1], []
+    scored = {*classes.dropna(subset="score")["class"]}
+    if absent := [name for name in visreason.CLASSES if name not in scored]:
+        notes.append(
+            f"The average covers {mean['classes']} of 10 classes and does not compare with "
+            f"published ones. Missing: {', '.join(absent)}."
+        )
+    elif mean["problems"] != visreason.QUESTIONS:
+        notes.append(
+            f"It has {mean['problems']:,} questions, and the benchmark {visreason.QUESTIONS:,}."
+        )
+    if mean["scored"] < mean["problems"]:
+        notes.append(
+            f"{mean['problems'] - mean['scored']} of {mean['problems']} questions are missing from "
+            f"the scores ({mean['failed']} failed calls, {mean['unjudged']} unjudged). With them, "
+            f"the mean of these classes lies between {points(mean['min'], '%')} and "
+            f"{points(mean['max'], '%')}."
+        )
+    return notes
+
+
+def _of_data(plans: Sequence[Plan]) -> Iterator[str]:
+    yield from (notice for plan in plans for notice in plan.notices)
+    isobench = [plan for plan in plans if plan.benchmark == "isobench"]
+    if any("story" in plan.view for plan in isobench):
+        yield "The story view is isokit's own wording. The paper's is not published."
+    yield from (f"{plan.task}: {FLAWS[plan.task]}." for plan in isobench if plan.task in FLAWS)
+
+
+def _of_setups(plans: list[Plan]) -> Iterator[str]:
+    setups: dict[tuple[str, str], set[str]] = {}
+    for plan in plans:
+        setup = [plan.setup.get("model"), plan.setup.get("prompts", {}).get("style")]
+        setups.setdefault((plan.benchmark, plan.method), set()).add(digest(setup))
+    if any(len(found) > 1 for found in setups.values()):
+        yield (
+            "Warning: its tasks were run with different options or prompts, or some are imported. "
+            "Rows that pool tasks mix those set-ups."
+        )
+
+
+def _of_model(trials: pd.DataFrame) -> Iterator[str]:
+    failed = trials[trials["status"] == "failed"]
+    if count := failed["score"].notna().sum():
+        yield (
+            f"{count} failed calls score 0, as they did in the imported log, which lowers its "
+            "accuracy. Import with --rescore to leave them out."
+        )
+    not_asked = (failed["error"] == NOT_ASKED).sum()
+    if count := failed["score"].isna().sum() - not_asked:
+        again = "" if failed["imported"].all() else " Run again to retry them."
+        yield f"{count} failed calls are not scored.{again}"
+    if not_asked:
+        yield f"{not_asked} trials have not been asked yet, and show as failed. Run again to go on."
+    for why, count in (
+        trials.loc[trials["status"] == "unjudged", "rule"].str[:80].value_counts().items()
+    ):
+        fix = (
+            "Run the judging step."
+            if not why
+            else "Name a judge."
+            if why == "no judge model"
+            else ""
+        )
+        yield f"{count} trials are unjudged{f' ({why})' if why else ''}. {fix}".strip()
+    open_ = trials[~trials["settled"] & trials["score"].notna()]
+    if count := (open_["status"] == "no_answer").sum():
+        yield (
+            f"The rules could not read {count} replies, which count as wrong. --parser-model "
+            "reads them."
+        )
+    if count := (open_["status"] == "answered").sum():
+        yield (
+            f"{count} text answers are no exact match, and count as wrong. judge_model checks them."
+        )
+    if count := ((trials["decided_by"] == "log") & (trials["scorer"] != "log")).sum():
+        yield f"{count} replies that the rules cannot settle keep their logged verdict."
+    if count := (trials["status"] == "truncated").sum():
+        yield (
+            f"{count} replies were cut off. A higher max_tokens helps, and asks every trial again."
+        )
+
+
+def _of_boxes(trials: pd.DataFrame) -> Iterator[str]:
+    with_boxes = trials[trials["convention"].notna() & trials["answer"].notna()]
+    for (task, convention), group in with_boxes.groupby(["task", "convention"]):
+        odd = group["looks_like"].dropna()
+        if len(odd) >= ODD_BOXES * len(group):
+            yield (
+                f"Warning: in {task}, {len(odd)} of {len(group)} replies have boxes that look like "
+                f'the convention "{odd.mode()[0]}", not the declared "{convention}". If the '
+                "model's "
+                "documentation agrees, declare it with --box-convention."
+            )
+        if convention != "pixels" and (group["protocol"] == "reference").any():
+            yield (
+                f'Its boxes are declared as "{convention}", and the reference protocol takes them '
+                "as pixels. The corrected score converts them."
+            )
+
+
+def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | None) -> list[str]:
+    found = list(_of_data(plans))
+    for model, trials in results.groupby("model"):
+        if is_tiny(str(model)):
+            found.append(
+                f"{model} is there to show the pipeline. So small a model scores near chance and "
+                "often repeats one answer, so read nothing into its scores."
+            )
+        own = [
+            *_of_setups([p for p in plans if p.model == model]),
+            *_of_model(trials),
+            *_of_boxes(trials),
+        ]
+        if gaps is not None and (
+            fragile := [*gaps.loc[gaps["fragile"] & (gaps["model"] == model), "group"]]
+        ):
+            own.append(
+                "Warning: trials with no clear answer could change the conclusion for "
+                f"{', '.join(fragile)}."
+            )
+        for method, classes in class_table(trials).groupby("method"):
+            own += [f"({method}) {note}" for note in incomplete(classes)]
+            if "+" in classes["protocol"].iloc[0] + classes["judge"].iloc[0]:
+                own.append(
+                    f"({method}) Warning: its verdicts mix protocols or judges. Judge it again."
+                )
+        found += [f"{model}: {notice}" for notice in own]
+    return list(dict.fromkeys(found))

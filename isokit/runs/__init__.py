@@ -1,0 +1,1 @@
+"""Plans, the store and the runner."""

@@ -1,0 +1,117 @@
+"""Bring either reference tool's results into the store, with the verdicts that they logged."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from isokit.core import InputError, digest
+from isokit.files import safe_name
+from isokit.loaders import isobench_logs, visreason_logs
+from isokit.loaders.logs import Log
+from isokit.runs.plans import Entry, Plan
+from isokit.runs.store import Store
+
+
+def folder_for(store: Store, model: str, method: str) -> str:
+    """The folder of a model's files. Two models whose names look alike get one each."""
+    cot = method == "cot"
+    name = safe_name(model) + "_cot" * cot
+    owners = {
+        (p.model, p.method == "cot") for p in store.plans if p.folder.casefold() == name.casefold()
+    }
+    return name if owners <= {(model, cot)} else f"{name}_{digest(model)[:6]}"
+
+
+def _files(folder: Path, depth: int) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if isobench_logs.task_of(path) or visreason_logs.task_of(path):
+            yield path
+        elif depth and path.is_dir() and not path.name.startswith((".", "_store", "__")):
+            yield from _files(path, depth - 1)
+
+
+def _read(file: Path, top: Path) -> Log:
+    parts = file.parent.relative_to(top).parts or (top.resolve().name,)
+    reader = isobench_logs if isobench_logs.task_of(file) else visreason_logs
+    return reader.read(file, "/".join(parts))
+
+
+def _add(store: Store, log: Log) -> list[Plan]:
+    version = digest([store.keep_original(file) for file in log.files])
+    place = Path(os.path.relpath(log.files[0].parent.resolve(), store.output_dir.resolve()))
+    in_place = len(place.parts) <= 1 and place.name != ".."
+    setup = {"imported": log.files[0].name, "sha256": version, "in_place": in_place}
+    store.take_replies(Store(log.files[0].parent))  # of a folder that was judged in place
+    plans = []
+    for view in dict.fromkeys(item.view for item in log.items):
+        items = [item for item in log.items if item.view == view]
+        side = "image" if view == "image" else "text"
+        plan = Plan(
+            model=log.model,
+            benchmark=log.benchmark,
+            domain=log.domain,
+            task=log.task,
+            method=log.method,
+            view=view,
+            folder=place.as_posix() if in_place else folder_for(store, log.model, log.method),
+            setup=setup,
+            entries=[Entry(item.row, item.problem, str(item.row), side) for item in items],
+            primary=side == "text",
+            notices=log.notices,
+        )
+        for trial, item in zip(plan.trials, items, strict=True):
+            key = digest([version, view, item.row])
+            reply = store.add_reply(
+                key,
+                replace(item.reply, id=key[:32]),
+                problem=trial.label,
+                role="model",
+                parts=[item.prompt],
+            )
+            store.link(trial, reply)
+            if item.verdict:
+                store.add_verdict(trial, item.verdict, scorer="log", protocol=log.protocol)
+        store.add_plan(plan)
+        plans.append(plan)
+    if in_place:
+        for file in log.files:
+            store.remember(file, file.read_bytes())
+    return plans
+
+
+def read_source(source: Path, output_dir: Path) -> list[Log]:
+    """Every results file of one model's folder, or of a folder of them. Writes nothing."""
+    if not source.is_dir():
+        raise InputError(
+            f"{source}: no such folder. Give one model's results, or a folder of them."
+        )
+    ours = output_dir.resolve() if source.resolve() in output_dir.resolve().parents else None
+    logs = [_read(file, source) for file in _files(source, 2) if ours not in file.resolve().parents]
+    if not any(log.items for log in logs):
+        raise InputError(
+            f"{source}: no results here. Expected files such as math_parity.json or "
+            "class_1_results.json, in this folder or in one for each model."
+        )
+    return logs
+
+
+def require_results(folder: Path) -> None:
+    """Raises unless the folder has a store, or readable results of a reference tool."""
+    if not (folder / "_store").is_dir():
+        read_source(folder, folder)
+
+
+def import_results(store: Store, source: Path) -> list[Plan]:
+    return [plan for log in read_source(source, store.output_dir) for plan in _add(store, log)]
+
+
+def adopt(store: Store) -> None:
+    """Import results that a reference tool left in `output_dir`, before any is written over."""
+    if store.output_dir.is_dir():
+        files = [file for file in _files(store.output_dir, 1) if not store.knows(file)]
+        now = Store(store.output_dir)  # another run may have written one of them just now
+        for log in [_read(file, store.output_dir) for file in files if not now.knows(file)]:
+            _add(store, log)

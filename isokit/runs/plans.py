@@ -1,0 +1,99 @@
+"""A plan: which problems one model is asked, in one view and by one method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from isokit.core import Part, Problem, digest, modality, plain
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A problem as a plan keeps it: without its views, which `content` stands for."""
+
+    row: int
+    problem: Problem
+    content: str
+    modality: str
+    redrawn: bool = False
+
+    @classmethod
+    def of(cls, row: int, problem: Problem, parts: Sequence[Part]) -> Entry:
+        bare = replace(problem, views={})
+        drawn = any(not isinstance(part, str) and part.origin == "drawn" for part in parts)
+        return cls(row, bare, digest([vars(bare), plain(parts)]), modality(parts), drawn)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`setup` holds what makes two plans one experiment: the model's identity, the prompts, the
+    data, and `since`, the time of the last fresh start. An import's has `imported` instead.
+
+    `folder` is where the reference tool's files go. `primary` marks a task's default text view.
+    """
+
+    model: str
+    benchmark: str
+    domain: str
+    task: str
+    method: str
+    view: str
+    folder: str
+    setup: Mapping[str, Any]
+    entries: Sequence[Entry]
+    repeats: int = 1
+    primary: bool = False
+    notices: Sequence[str] = ()
+    time: float = field(default=0, compare=False)
+    isokit: str = field(default="", compare=False)
+
+    @property
+    def group(self) -> tuple[str, str, str]:
+        return self.model, self.task, self.method
+
+    @property
+    def imported(self) -> bool:
+        return "imported" in self.setup
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        return list(self._trials())
+
+    def _trials(self) -> Iterator[Trial]:
+        experiment = digest([*self.group, self.view, self.setup])
+        for entry in self.entries:
+            for repeat in range(self.repeats):
+                yield Trial(digest([experiment, entry.content, repeat])[:32], self, entry, repeat)
+
+    def record(self) -> dict[str, Any]:
+        entries = [vars(entry) | {"problem": vars(entry.problem)} for entry in self.entries]
+        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
+            "entries": entries
+        }
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Plan:
+        entries = [Entry(**e | {"problem": Problem(**e["problem"])}) for e in record["entries"]]
+        known = {name: record[name] for name in cls.__dataclass_fields__ if name in record}
+        known["entries"] = entries
+        return cls(**known)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    id: str
+    plan: Plan
+    entry: Entry
+    repeat: int
+
+    @property
+    def problem(self) -> Problem:
+        return self.entry.problem
+
+    @property
+    def label(self) -> str:
+        """The problem's name in reply keys."""
+        return f"{self.plan.task}:{self.problem.id}"

@@ -1,0 +1,112 @@
+"""The models of a run, in each role, from its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from isokit.core import InputError, Model, suggest
+from isokit.files import by_field_name, parse_yaml
+from isokit.models import Route, catalog, check_url, make_model, route
+from isokit.models.keys import environment
+from isokit.models.local import Function
+from isokit.settings import Settings, imported
+
+_COMMON = ("temperature", "max_tokens", "reasoning_effort")
+_FIELDS = ("model", "name", "base_url", "deployment", "options", *_COMMON)
+
+
+def _fields(spec: Any, parameter: str) -> dict[str, Any]:
+    if isinstance(spec, str) and spec.lstrip().startswith("{"):
+        spec = parse_yaml(spec, parameter)
+    fields = by_field_name(dict(spec), parameter) if isinstance(spec, Mapping) else {"model": spec}
+    for name in fields.keys() - _FIELDS:
+        raise InputError(f'{parameter}: a model has no "{name}". {suggest(name, _FIELDS)}')
+    model = fields.get("model")
+    if (
+        not model
+        or isinstance(model, list | dict)
+        or not isinstance(fields.get("options", {}), dict)
+    ):
+        raise InputError(f"{parameter}: write a name, or {{model: NAME, options: {{...}}}}.")
+    common = {name: fields[name] for name in _COMMON if name in fields}
+    checked = Settings.check(common, parameter)
+    fields |= {name: getattr(checked, name) for name in common}
+    if fields.get("base_url"):
+        check_url(str(fields["base_url"]), f"{parameter}: base_url")
+    return fields
+
+
+def _route(fields: dict[str, Any], role: str, settings: Settings) -> Route:
+    name = str(fields["model"]).strip()
+    if role == "model":
+        url = fields.get("base_url") or settings.base_url
+        return route(name, url, settings.benchmark == "visreason")
+    # A judge or a parser with no provider in its name shares the run's server.
+    by_environment = role == "judge" and "BASE_URL" in environment()
+    shares = catalog.split(name)[0] is None and not by_environment
+    url = fields.get("base_url") or (settings.base_url if shares else None)
+    if role == "parser" and name == "gpt-3.5" and not url:  # the reference tool's name for it
+        name = catalog.DEFAULT_PARSER
+    return route(name, url, by_environment)
+
+
+def key_variables(settings: Settings, role: str) -> set[str]:
+    """Where the keys of the models under test, or of the judge, are looked for first."""
+    specs = settings.models if role == "model" else [settings.judge_model]
+    routes = [_route(_fields(spec, role), role, settings) for spec in specs]
+    return {where.keys[0] for where in routes if where.keys}
+
+
+def _model(spec: Any, role: str, settings: Settings) -> Model:
+    parameter = "models" if role == "model" else f"{role}_model"
+    fields = _fields(spec, parameter)
+    served = fields.get("base_url") or (role == "model" and settings.base_url)
+    given = fields["model"] if served else imported(fields["model"])
+    model: Model
+    if isinstance(given, Model) or callable(given):
+        model = given if isinstance(given, Model) else Function(given)
+        model.name = getattr(model, "name", type(model).__name__)
+        model.identity = getattr(model, "identity", {"provider": "python", "model": model.name})
+    else:
+        where = _route(fields, role, settings)
+        options: dict[str, Any] = {}
+        if role == "model":
+            if settings.benchmark == "visreason":
+                options = catalog.visreason_options(where.provider, where.model)
+            options |= {n: v for n in _COMMON if (v := getattr(settings, n)) is not None}
+            options |= settings.options
+        options |= {n: fields[n] for n in _COMMON if n in fields} | fields.get("options", {})
+        on_runs_server = role == "model" or (
+            settings.base_url and where.base_url == settings.base_url
+        )
+        shared = settings.deployment if on_runs_server and "base_url" not in fields else None
+        deployment = fields.get("deployment") or shared
+        model = make_model(where, options, deployment, settings.timeout, not settings.dry_run)
+        model.name = str(given).strip() if role == "model" else where.model
+    model.name = str(fields.get("name") or model.name)
+    return model
+
+
+def under_test(settings: Settings) -> list[Model]:
+    models = [_model(spec, "model", settings) for spec in settings.models]
+    names = [model.name for model in models]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f'models: "{twice[0]}" is there twice. Give each its own name: field.')
+    return models
+
+
+def helpers(settings: Settings) -> dict[str, Model]:
+    """The judge and the parser model, as far as the settings name them."""
+    specs = {"judge": settings.judge_model, "parser": settings.parser_model}
+    return {role: _model(spec, role, settings) for role, spec in specs.items() if spec}
+
+
+def retirements(models: list[Model]) -> list[str]:
+    return [
+        f"{model.name} is past its announced shutdown, so its calls may be refused. "
+        f"A current model is {catalog.DEFAULTS[provider]}."
+        for model in models
+        if (provider := model.identity.get("provider")) in catalog.DEFAULTS
+        and catalog.is_retired(model.identity["model"])
+    ]

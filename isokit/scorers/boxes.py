@@ -1,0 +1,91 @@
+"""Box overlap. Every reply is scored under both protocols, and the chosen one counts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from isokit.core import Problem, Reply, Verdict
+from isokit.parsers import read
+from isokit.scorers import reference_boxes
+from isokit.scorers.conventions import Convention
+from isokit.scorers.reference_boxes import Box, area, corners, into_first_panel
+
+THRESHOLD = 0.5
+
+
+def iou(a: Sequence[float], b: Sequence[float]) -> float:
+    shared = area([max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])])
+    return shared / (area(a) + area(b) - shared) if shared else 0.0
+
+
+def share_found(ious: Sequence[float]) -> float | None:
+    return sum(value >= THRESHOLD for value in ious) / len(ious) if ious else None
+
+
+def in_order(truth: Sequence[Box], boxes: Sequence[Box]) -> list[float]:
+    return [iou(true, boxes[i]) if i < len(boxes) else 0.0 for i, true in enumerate(truth)]
+
+
+def best_assignment(truth: Sequence[Box], boxes: Sequence[Box]) -> list[float]:
+    """Each true box's IoU under the matching that finds the most. Only as many boxes count as
+    were asked for, the first ones, so that adding more can never help."""
+    from scipy.optimize import linear_sum_assignment
+
+    table = [[iou(true, box) for box in boxes[: len(truth)]] for true in truth]
+    ious = [0.0] * len(truth)
+    if truth and boxes:
+        worth = [[value + len(truth) * (value >= THRESHOLD) for value in row] for row in table]
+        for true, box in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
+            ious[true] = table[true][box]
+    return ious
+
+
+def _reference(problem: Problem, reply: Reply) -> dict[str, Any]:
+    found = reference_boxes.quads(reply.text)
+    boxes = reference_boxes.boxes(found, problem.facts.get("size"))
+    ious = in_order(problem.truth, boxes)
+    return {"found": len(found), "boxes": boxes, "ious": ious, "score": share_found(ious)}
+
+
+def _corrected(problem: Problem, reply: Reply, convention: Convention) -> dict[str, Any]:
+    reading = read(reply.text, "boxes")
+    found = [quad for quad in reading.answer or [] if all(abs(value) < 1e12 for value in quad)]
+    panel: Any = problem.facts.get("size")
+    # The record's size can be one panel of the image, and the model's scale covers them all.
+    size, sent = (
+        (reply.images[0]["size"], reply.images[0]["sent"]) if reply.images else (panel, panel)
+    )
+    if panel and (size[0] < panel[0] or size[1] < panel[1]):
+        size = panel
+    if size:
+        boxes = [corners(convention.to_pixels(quad, size, sent)) for quad in found]
+        boxes = [into_first_panel(box, panel or size) for box in boxes]
+    elif convention.scale == "pixels" or not found:
+        boxes = [corners(convention.x_first(quad)) for quad in found]
+    else:
+        return {"found": len(found), "boxes": [], "ious": [], "score": None}
+    ious = best_assignment([corners(box) for box in problem.truth], boxes)
+    return {
+        "found": len(found),
+        "boxes": [box for box in boxes if 0 < area(box) < math.inf],
+        "ious": ious,
+        "score": share_found(ious),
+        "looks_like": convention.doubt(found, sent) if found and sent else None,
+    }
+
+
+def score_boxes(problem: Problem, reply: Reply, protocol: str, convention: Convention) -> Verdict:
+    """The share of true boxes that are found with an IoU of at least 0.5."""
+    both = {
+        "reference": _reference(problem, reply),
+        "corrected": _corrected(problem, reply, convention),
+    }
+    chosen, details = both[protocol], {**both, "convention": str(convention)}
+    if chosen["score"] is None:
+        why = "no image size to convert by" if problem.truth else "no true box"
+        return Verdict(None, None, "unjudged", None, why, details=details)
+    if not chosen["found"]:
+        return Verdict(0.0, None, "no_answer", rule="no box", details=details)
+    return Verdict(chosen["score"], chosen["boxes"], rule="box overlap", details=details)

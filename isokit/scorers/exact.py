@@ -1,0 +1,122 @@
+"""Read the answer, by rule or else by the parser model, and compare it with the truth."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+from isokit.core import Problem, Reply, Request, Steps, Verdict
+from isokit.parsers import Reading, as_number, normalise, read
+from isokit.prompts import Prompts
+
+PARSER_SCHEMA = {
+    "type": "object",
+    "properties": {"answer": {"type": ["string", "null"]}},
+    "required": ["answer"],
+    "additionalProperties": False,
+}
+# Rules that find an answer which the reply gives as its answer, not a step of its working.
+_EXPLICIT = (
+    "last boxed answer",
+    "answer tag",
+    "stated answer",
+    "corrected answer",
+    "opening answer",
+)
+_UNREADABLE = object()
+
+
+def _written(value: Any) -> str:
+    """Normalised, and with no thousands separator and no space between a number and its unit."""
+    return re.sub(r"(?<=\d),(?=\d{3}(?!\d))|(?<=\d) (?=[a-z%°])", "", normalise(str(value)))
+
+
+def same(answer: Any, truth: Any, kind: str) -> bool:
+    if kind in ("integer", "number"):
+        numbers: list[Any] = [as_number(x) if isinstance(x, str) else x for x in (answer, truth)]
+        if not all(isinstance(x, int | float) and abs(x) < 1e300 for x in numbers):
+            return False
+        if all(x == int(x) for x in numbers):
+            return bool(numbers[0] == numbers[1])
+        return math.isclose(*numbers, rel_tol=1e-9)
+    if kind == "text":
+        return _written(answer) == _written(truth) or same(str(answer), str(truth), "number")
+    if kind == "multi_choice":
+        return isinstance(answer, list) and set(answer) == set(truth)
+    return bool(answer == truth)
+
+
+def _read(problem: Problem, text: str) -> Reading:
+    options = [str(option) for option in problem.options] or None
+    context = {"lettered": problem.facts.get("lettered", True), "question": problem.question}
+    try:
+        return read(text, problem.kind, options, board=problem.facts.get("fen"), **context)
+    except ValueError:  # a faulty FEN must not keep a paid run from being scored
+        return read(text, problem.kind, options, **context)
+
+
+def unless_cut_short(reading: Reading, reply: Reply, kind: str) -> Reading:
+    """A cut-off reply counts only an answer that it gave as such, and gave whole."""
+    if reply.finish != "truncated":
+        return reading
+    at_the_cut = bool(
+        reading.span and reading.span[1] >= len(reply.text) and reply.text[-1].isalnum()
+    )
+    if reading.rule in _EXPLICIT and not (at_the_cut and kind not in ("label", "boolean")):
+        return reading
+    return Reading(None, True, None, "cut off before an answer")
+
+
+def verdict_of(reading: Reading, problem: Problem) -> Verdict:
+    found = reading.answer is not None
+    return Verdict(
+        score=float(found and same(reading.answer, problem.truth, problem.kind)),
+        answer=reading.answer,
+        status="answered" if found else "no_answer",
+        rule=reading.rule,
+        span=reading.span,
+        settled=reading.settled,
+    )
+
+
+def _parsed(reply: Reply) -> Any:
+    """The parser model's answer: text, None for "no answer", or _UNREADABLE."""
+    text = reply.text.rpartition("</think>")[2].strip()
+    try:
+        answer = json.loads(re.sub(r"^```(?:json)?|```$", "", text))["answer"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return _UNREADABLE
+    if isinstance(answer, list):
+        return ", ".join(map(str, answer))
+    gave_none = answer is None or normalise(str(answer)) in ("", "no answer", "null")
+    return None if gave_none else str(answer)
+
+
+def score_answer(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict]:
+    """The parser model is asked only when the rules cannot settle, and never sees the truth."""
+    reading = unless_cut_short(_read(problem, reply.text), reply, problem.kind)
+    if reading.settled:
+        return verdict_of(reading, problem)
+    quoted = {"question": problem.question, "options": list(problem.options), "reply": reply.text}
+    parsed = yield Request(
+        [json.dumps({k: v for k, v in quoted.items() if v}, ensure_ascii=False, indent=1)],
+        prompts.text("parser", kind=problem.kind, options=problem.options),
+        PARSER_SCHEMA,
+        "parser",
+        usable=lambda stored: _parsed(stored) is not _UNREADABLE,
+    )
+    if parsed is None:
+        return verdict_of(reading, problem)
+    answer = _parsed(parsed)
+    if answer is _UNREADABLE:
+        return Verdict(None, None, "unjudged", None, parsed.error or "unreadable parser reply")
+    if answer is not None and answer not in problem.options:
+        typed = _read(problem, f"\\boxed{{{answer}}}")
+        answer = typed.answer if typed.settled else answer
+    elif answer is not None and problem.kind == "multi_choice":
+        answer = [answer]
+    verdict = verdict_of(Reading(answer, True, None, "parser model"), problem)
+    return replace(verdict, decided_by="model")

@@ -1,0 +1,288 @@
+"""Every parameter: its name, type, default, help and checks."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import importlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from isokit.core import InputError, suggest
+from isokit.files import MAX_SETTINGS_BYTES, by_field_name, find, parse_yaml, read_text
+from isokit.loaders import is_sheet
+from isokit.loaders.images import MAX_SIDE
+from isokit.methods import METHODS
+from isokit.models import catalog, check_url
+from isokit.scorers.conventions import Convention
+
+_SECRET = re.compile(
+    r"(?i)(.*[_-])?(api[_-]?key|authorization|password|secret)|key"
+    r"|((api|auth|access|hf|x)[_-]?)*token"
+)
+
+
+def _list(value: Any) -> Any:
+    """papermill's -p hands a list over as text: "a b", "a, b" or "[a, b]"."""
+    if isinstance(value, str) and value.strip().startswith("["):
+        return parse_yaml(value, "a list")
+    if isinstance(value, str):
+        return [value] if is_sheet(value) and "," not in value else re.findall(r"[^,\s]+", value)
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _mapping(value: Any) -> Any:
+    return (parse_yaml(value, "a mapping") if isinstance(value, str) else value) or {}
+
+
+def _path(value: Any) -> Any:
+    if not isinstance(value, str | os.PathLike):
+        return value
+    return os.path.expanduser(str(value).strip().replace("\\", "/"))  # noqa: PTH111 (keeps text)
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number")
+    return value
+
+
+Things = Annotated[list[Any], BeforeValidator(_list)]
+Words = Annotated[list[Annotated[str, BeforeValidator(_lower)]], BeforeValidator(_list)]
+Options = Annotated[dict[str, Any], BeforeValidator(_mapping)]
+Names = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+Filters = Annotated[dict[str, Names], BeforeValidator(_mapping)]
+Place = Annotated[str, Field(min_length=1), BeforeValidator(_path)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
+Lower = BeforeValidator(_lower)
+
+
+def _about(text: str, default: Any) -> Any:
+    return Field(default, description=text)
+
+
+class Settings(BaseModel):
+    """The defaults are the quickstart's."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    output_dir: Place = _about(
+        "Where replies are stored and reports are written.", "results/quickstart"
+    )
+    models: Things = _about("Names, or mappings with `model` and more.", [catalog.QUICKSTART_MODEL])
+    benchmark: Annotated[Literal["isobench", "visreason"], Lower] = _about(
+        "`isobench` or `visreason`.", "isobench"
+    )
+    data: Place = _about(
+        "`generated`, `hub`, `hub@REVISION`, a folder or a spreadsheet.", "generated"
+    )
+    tasks: Things = _about("Tasks, classes or spreadsheets. Empty: all that the data has.", [])
+    max_samples: Count | None = _about(
+        "The first N rows of each task. None: all, or 10 generated.", None
+    )
+    seed: int = _about("Seed of generated problems.", 0)
+    level: Count = _about("Size of generated problems, 1 to 3.", 1)
+    views: Words = _about("View names, or `all`. Empty: the image and the default text view.", [])
+    modalities: Words = _about("Keep the `text` side, the `image` side or both.", ["text", "image"])
+    methods: Words = _about(
+        "`direct` (the default), `combination`, `scratchpad`; for VisReason `nocot` (the "
+        "default), `cot`.",
+        [],
+    )
+    repeats: Count = _about("How often each problem is asked.", 1)
+    prompt_style: Annotated[Literal["auto", "short", "long", "bare"], Lower] = _about(
+        "`short`, `long`, `bare`, or `auto`: bare for a tiny model, else short.", "auto"
+    )
+    prompt_dir: Place | None = _about("A folder of templates that replace ours.", None)
+    temperature: Annotated[float, Field(ge=0, le=10)] | None = _about("None: not sent.", None)
+    max_tokens: Count | None = _about("Cap on a reply, reasoning included.", None)
+    reasoning_effort: str | None = _about("Such as `low` or `high`, in each provider's form.", None)
+    options: Options = _about("Further request fields, passed through.", {})
+    base_url: str | None = _about("An OpenAI-compatible server.", None)
+    deployment: str | None = _about("The server's name in reply keys. None: its URL.", None)
+    max_image_side: Annotated[int, Field(ge=28, le=MAX_SIDE)] = _about(
+        "Larger images are scaled down.", MAX_SIDE
+    )
+    concurrency: Count = _about("The most requests in flight.", 8)
+    max_retries: Annotated[int, Field(ge=0)] = _about("Retries of a call that may yet succeed.", 5)
+    timeout: Annotated[float, Field(gt=0, le=1e6)] = _about("Seconds to wait for one reply.", 600)
+    resume: bool = _about("False: ask again. An old reply stands until a new one arrives.", True)
+    fresh_start: bool = _about("Ask again, and count no earlier reply of these tasks.", False)
+    dry_run: bool = _about("Check the input and count the calls, but make none.", False)
+    verbose: bool = _about("Print every retry and failure.", False)
+
+    source: Place | None = _about("A reference tool's results, to import.", None)
+    rescore: bool = _about("Score imported replies anew, in place of their logged verdicts.", False)
+    judge_model: Any = _about("The model that judges free-text answers.", None)
+    parser_model: Any = _about("The model that reads what the rules cannot.", None)
+    protocol: Annotated[Literal["reference", "corrected"], Lower] | None = _about(
+        "`reference` or `corrected`. None: as judged before, else reference.", None
+    )
+    box_convention: str | None = _about(
+        "How boxes are written. None: as declared before, else by model family.", None
+    )
+    scorer: Any = _about("Your own scorer: a function, or `module:attribute`.", None)
+    only: Filters = _about("Narrow judging and reports, as in `{model: [a, b]}`.", {})
+
+    save_detailed_results: bool = _about("Also write `detailed_results.json`.", False)
+    task_breakdown: bool = _about("Write `task_breakdown_report.csv`.", True)
+    radar_plots: bool = _about("Draw IsoBench-Eval's four radar plots.", True)
+    paper: bool = _about(
+        "Add the IsoBench paper's tables and radars, from its cited numbers.", False
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name, known in (
+            ("methods", METHODS[self.benchmark]),
+            ("modalities", ("text", "image")),
+        ):
+            for value in getattr(self, name):
+                if value not in known:
+                    raise ValueError(
+                        f'{name}: "{value}" is not known here. {suggest(value, known)}'
+                    )
+        for name in self.only.keys() - _FILTERS:
+            raise ValueError(f'only: cannot narrow by "{name}". {suggest(name, _FILTERS)}')
+        if self.base_url:
+            check_url(self.base_url, "base_url")
+        if self.box_convention:
+            Convention.parse(self.box_convention)
+        if Path(self.output_dir).is_file():
+            raise ValueError(f"output_dir: {self.output_dir} is a file. Name a folder.")
+        return self
+
+    @classmethod
+    def check(cls, values: Mapping[str, Any], where: str = "parameters") -> Settings:
+        """Settings from values, or an InputError that names the first fault and its fix."""
+        _refuse_secrets(values, where)
+        for name in values.keys() - cls.model_fields.keys():
+            raise InputError(f'{where}: no parameter "{name}". {_nearest(name)}')
+        if values.get("source"):  # an import is not a request for the quickstart's model
+            values = {"models": [], **values}
+        blank = [
+            name
+            for name, value in values.items()
+            if value is None or (isinstance(value, str) and not value.strip())
+        ]
+        try:
+            return cls(**{name: value for name, value in values.items() if name not in blank})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = f"{fault['loc'][0]} is {fault['input']!r:.60}: " if fault["loc"] else ""
+            raise InputError(
+                f"{where}: {place}{fault['msg'].removeprefix('Value error, ')}"
+            ) from None
+
+    def check_only(self, plans: Sequence[Any]) -> None:
+        """Raises if `only` names something that none of these plans has."""
+        for name, wanted in self.only.items():
+            known = [
+                getattr(p, field)
+                for p in plans
+                for field in {name, name.replace("model", "folder")}
+            ]
+            for value in set(wanted) - set(known):
+                hint = suggest(value, sorted(set(known)))
+                raise InputError(f'{self.output_dir}: no results of the {name} "{value}". {hint}')
+
+    def narrowed(self, only: Mapping[str, list[str]]) -> Settings:
+        """These settings for one run's own plans, if `only` names any."""
+        return self.model_copy(update={"only": only or self.only})
+
+    def selects(self, plan: Any) -> bool:
+        """Whether `only` lets a plan through. A model may be named by its folder."""
+        return all(
+            getattr(plan, name) in wanted or (name == "model" and plan.folder in wanted)
+            for name, wanted in self.only.items()
+        )
+
+
+_FILTERS = ("model", "benchmark", "task", "method", "folder")
+_OTHER_NAMES = {"limit": "max_samples", "model": "models", "judge": "judge_model"}
+
+
+def _nearest(name: str) -> str:
+    hint = suggest(name, [*Settings.model_fields, *_OTHER_NAMES])
+    if not hint.startswith("Did"):
+        return "docs/parameters.md lists them all."
+    return re.sub(r'(?<=")\w+(?=")', lambda near: _OTHER_NAMES.get(near[0], near[0]), hint)
+
+
+def _refuse_secrets(value: Any, where: str) -> None:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with contextlib.suppress(InputError):
+            value = parse_yaml(value, where)
+    for name in value if isinstance(value, Mapping) else ():
+        if _SECRET.fullmatch(str(name)):
+            raise InputError(
+                f'{where}: "{name}" looks like a key, and parameters are saved with the results. '
+                "Put it in the environment or in .env."
+            )
+    inner = (
+        value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
+    )
+    for item in inner:
+        _refuse_secrets(item, where)
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    """A params file's values. An input that is not under the working folder is looked for
+    beside the file."""
+    values = parse_yaml(read_text(path, MAX_SETTINGS_BYTES), str(path))
+    if not isinstance(values, dict):
+        raise InputError(f'{path}: expected lines of the form "name: value".')
+
+    def located(item: Any) -> Any:
+        if not isinstance(item, str) or item in ("hub", "generated") or find(Path(), item).exists():
+            return item
+        return str(beside) if (beside := find(path.parent, item)).exists() else item
+
+    values = by_field_name(values, str(path))
+    for name in {"data", "prompt_dir", "source"} & values.keys():
+        values[name] = located(values[name])
+    if "tasks" in values:
+        values["tasks"] = [located(t) if is_sheet(str(t)) else t for t in _list(values["tasks"])]
+    return values
+
+
+def notebook_settings(variables: Mapping[str, Any]) -> Settings:
+    """The settings in a notebook's `globals()`. papermill only warns of a misspelt one.
+
+    JupyterLab starts a kernel in notebooks/. This moves it up a level, so that paths and `.env`
+    mean what they mean on the command line.
+    """
+    if "JPY_SESSION_NAME" in os.environ and Path.cwd().name == "notebooks":
+        os.chdir("..")
+    names = [name for name in Settings.model_fields if name in variables]
+    for cell in variables.get("In", ()):
+        if cell.startswith("# Parameters\n"):  # the cell that papermill injects
+            lines = [node for node in ast.parse(cell).body if isinstance(node, ast.Assign)]
+            names += [line.targets[0].id for line in lines if isinstance(line.targets[0], ast.Name)]
+    return Settings.check({n: variables[n] for n in names if not n.startswith("PAPERMILL_")})
+
+
+def imported(value: Any) -> Any:
+    """The object that `module:attribute` names, if there is such a module. Else the value."""
+    named = isinstance(value, str) and re.fullmatch(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)", value)
+    if not named:
+        return value
+    if "" not in sys.path:
+        sys.path.append("")
+    if importlib.util.find_spec(named[1].partition(".")[0]) is None:
+        return value
+    try:
+        return getattr(importlib.import_module(named[1]), named[2])
+    except Exception as error:
+        raise InputError(f"{value} cannot be imported ({type(error).__name__}: {error}).") from None

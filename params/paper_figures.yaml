@@ -1,0 +1,4 @@
+# The IsoBench paper's tables and radars, from its cited numbers: no key and no network.
+models: []
+output_dir: results/paper
+paper: true

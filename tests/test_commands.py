@@ -1,0 +1,219 @@
+"""The commands as a user runs them: a real process, papermill and a real kernel."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from conftest import KEY, ROOT, command, read_json
+from loopback import Raw
+
+import isokit
+from isokit.cli import main
+
+
+def anywhere(folder, text):
+    return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, server):
+    out = Path("results {a} b")
+    line = [
+        "eval",
+        "--data",
+        shared / "isobench/rows",
+        "--base-url",
+        server.url,
+        "--model",
+        "org/m",
+    ]
+    line += ["--api-key", KEY, "--output-dir", out, "--long-prompts", "--save-detailed-results"]
+    done = command(*line)
+    assert done.returncode == 0, done.stderr
+    assert len(server.calls) == 2 * 1887 - 150
+    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}" and not anywhere(out, KEY)
+    assert re.search(r"math_parity +384 +33.3 +33.3", done.stdout)  # a third of them are even
+    assert {path.name for path in out.iterdir()} >= {
+        *("table1_report.csv", "table1_comprehensive_report.csv", "task_breakdown_report.csv"),
+        *("models_detailed_comparison_radar.png", "models_macro_comparison_radar.png"),
+        *("isobench_evaluation.log", "detailed_results.json"),
+    }
+    assert {path.name for path in (out / "org_m").iterdir()} == {
+        *(path.with_suffix(".json").name for path in (shared / "isobench/rows").iterdir()),
+        *("evaluation_summary.json", "individual_report.csv"),
+        *("org_m_detailed_radar.png", "org_m_macro_radar.png"),
+    }
+    ours = read_json(out / "org_m/math_parity.json")[0]
+    theirs = read_json(shared / "isobench/published/gpt-5-nano/math_parity.json")[0]
+    assert list(pd.json_normalize(ours)) == list(pd.json_normalize(theirs))
+    assert (
+        ours["evaluation"]["prompt_type"] == "long" and len(list((out / "receipts").iterdir())) == 4
+    )
+    assert (
+        command(*line, "--no-radar-plots").returncode == 0 and len(server.calls) == 2 * 1887 - 150
+    )
+
+
+def test_run_takes_changes_exits_1_on_a_failed_call_and_saves_no_key(server):
+    Path("p.yaml").write_text(
+        f"models: [claude-x]\napi_key: {KEY}\nmax_retries: 0\nradar_plots: no"
+    )
+    server.respond = lambda call: Raw(400, {"error": {"message": KEY}}) if call.images else "even"
+    done = command("run", "p.yaml", "-p", "tasks", "[math_parity]", "-p", "max_samples", "2")
+    assert done.returncode == 1 and "2 failed calls are not scored" in done.stdout
+    assert KEY in str(server.calls[0].headers)
+    assert not anywhere("results/p", KEY) and KEY not in done.stdout + done.stderr
+
+
+def test_a_refused_key_gets_one_message_and_no_table(server):
+    server.respond = Raw(401)
+    done = command("eval", "--data", "generated", "--base-url", server.url)
+    assert done.returncode == 1 and "API key was refused" in done.stderr
+    assert "Traceback" not in done.stderr and not list(Path().rglob("*.csv"))
+
+
+def test_aggregate_reads_a_folder_of_the_reference_tool_in_place(shared):
+    log = (shared / "isobench/published/gpt-5-nano/chemistry.json").read_bytes()
+    for model in "ab":
+        Path("isobench_results", model).mkdir(parents=True)
+        Path("isobench_results", model, "chemistry.json").write_bytes(log)
+    done = command("aggregate", "--models", "b", "--include-task-breakdown", "--no-radar-plots")
+    assert done.returncode == 0, done.stderr
+    assert Path("isobench_results/task_breakdown_report.csv").read_text().splitlines() == [
+        "Model,Task,Text Accuracy,Image Accuracy,Gap,Total Samples,Correct Samples,Overall "
+        "Accuracy",
+        "b,chemistry,97.3%,90.7%,6.7%,150,141,94.0%",
+    ]
+    assert Path("isobench_results/b/chemistry.json").read_bytes() == log
+    assert not list(Path().rglob("*_radar.png"))
+
+
+def test_infer_and_judge_work_as_the_reference_tools_do(server, monkeypatch):
+    assert main(["generate", "--tasks", "visreason", "--n", "1", "--output-dir", "."]) == 0
+    server.respond = lambda call: "true" if call.body["model"] == "j" else r"\boxed{[1, 2, 30, 40]}"
+    done = command("infer", "m", "cot", "--host", "127.0.0.1", "--port", server.server_port)
+    assert done.returncode == 0, done.stderr
+    assert len(list(Path("results/m_cot").iterdir())) == len(server.calls) == 10
+    monkeypatch.setenv("BASE_URL", server.url)
+    done = command("judge", "j", "results/m_cot")
+    assert done.returncode == 0 and "reference protocol, judge j" in done.stdout
+    assert read_json("results/m_cot/summary.json")["average"] == pytest.approx(0.8)
+    assert len(isokit.load_results("results/m_cot")) == 10 and len(server.calls) == 18
+
+
+def stored(folder="out"):
+    return sum(len(f.read_bytes().splitlines()) for f in Path(folder).glob("_store/replies/*"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_killed_twice_and_resumed_the_stored_replies_are_never_asked_again(server, run):
+    release, allowed = threading.Event(), [7]
+    server.respond = lambda call: (len(server.calls) <= allowed[0] or release.wait(180)) and "even"
+    values = {
+        "models": ["m"],
+        "base_url": server.url,
+        "output_dir": "out",
+        "tasks": ["math_parity"],
+    }
+    values |= {"modalities": ["text"], "max_samples": 10, "concurrency": 1}
+    for calls, replies in ((8, 7), (10, 8)):
+        allowed[0] = calls - 1
+        process = subprocess.Popen([sys.executable, "-c", f"import isokit; isokit.run(**{values})"])
+        wait_until(lambda calls=calls: len(server.calls) == calls)
+        process.kill()
+        process.wait()
+        assert stored() == replies
+    release.set()
+    assert run(**values).score.notna().sum() == 10
+    asked = [call.text for call in server.calls]
+    assert [asked.count(text) for text in asked[:7]] == [1] * 7 and len(asked) == 12
+
+
+def test_ctrl_c_keeps_the_calls_in_flight_says_so_and_exits_130(server):
+    release = threading.Event()
+    server.respond = lambda call: (len(server.calls) <= 3 or release.wait(180)) and "even"
+    line = ["eval", "--data", "generated", "--modalities", "text", "--base-url", server.url]
+    line = [sys.executable, "-m", "isokit", *line, "--concurrency", "1", "--output-dir", "out"]
+    with Path("said").open("w") as said:
+        process = subprocess.Popen(line, stdout=said, stderr=said)
+        wait_until(lambda: len(server.calls) == 4)
+        process.send_signal(signal.SIGINT)
+        wait_until(lambda: "in flight" in Path("said").read_text())
+        release.set()
+        assert process.wait(60) == 130
+    assert stored() == len(server.calls) == 4 and not Path("out/bundle").exists()
+    assert "4 new replies are saved" in Path("said").read_text()
+    assert "Traceback" not in Path("said").read_text()
+
+
+def test_one_params_file_rebuilds_the_papers_figures_with_no_key():
+    done = command(
+        "run", ROOT / "params/paper_figures.yaml", env=os.environ | {"HF_HUB_OFFLINE": "1"}
+    )
+    assert done.returncode == 0 and "50.2" in done.stdout, done.stderr
+    for name in ("figures/paper_radars.pdf", "tables/paper_table1.tex", "tables/paper_methods.md"):
+        assert Path("results/paper/bundle", name).stat().st_size
+
+
+def test_generate_writes_a_data_folder_and_never_over_another():
+    line = ["generate", "--tasks", "graph_maxflow", "--n", "3", "--level", "2", "--output-dir", "d"]
+    assert [main([*line, "--seed", seed]) for seed in "445"] == [0, 0, 2]
+    (saved,), (fresh,) = (
+        isokit.load_tasks(data="d"),
+        isokit.load_tasks(tasks=["graph_maxflow"], max_samples=3, seed=4, level=2),
+    )
+    assert saved.problems == fresh.problems
+
+
+def test_init_copies_the_notebooks_and_keeps_edited_ones():
+    Path("study/params").mkdir(parents=True)
+    Path("study/params/quickstart.yaml").write_text("mine")
+    assert main(["init", "study"]) == 0
+    assert Path("study/params/quickstart.yaml").read_text() == "mine"
+    assert json.loads(Path("study/notebooks/01_inference.ipynb").read_text())["cells"]
+
+
+def test_the_wheel_holds_the_notebooks_params_and_templates():
+    line = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path().absolute()]
+    subprocess.run(line, cwd=ROOT, check=True, capture_output=True)
+    names = set(zipfile.ZipFile(next(Path().glob("*.whl"))).namelist())
+    for pattern in (
+        "notebooks/*.ipynb",
+        "params/*",
+        "isokit/**/*.j2",
+        "isokit/**/*.html",
+        "isokit/**/*.csv",
+    ):
+        wanted = {
+            "isokit/" + p.relative_to(ROOT).as_posix().removeprefix("isokit/")
+            for p in ROOT.glob(pattern)
+        }
+        assert wanted and wanted <= names
+
+
+def test_importing_isokit_loads_no_heavy_library():
+    code = "import sys, isokit, isokit.cli.commands; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {
+        "openai",
+        "anthropic",
+        "google.genai",
+        "torch",
+        "pandas",
+        "datasets",
+        "matplotlib",
+    }

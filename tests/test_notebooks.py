@@ -1,0 +1,98 @@
+"""Every notebook under plain papermill, and the real local model."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from conftest import ROOT, command, read_json
+
+import isokit
+from isokit.models.catalog import QUICKSTART_MODEL
+
+
+def papermill(name, *parameters):
+    line = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{name}.ipynb", f"{name}.ipynb"]
+    return subprocess.run([*line, *parameters], capture_output=True, text=True, timeout=600)
+
+
+def outputs(name):
+    return [o for cell in nbformat.read(f"{name}.ipynb", 4).cells for o in cell.get("outputs", ())]
+
+
+@pytest.mark.local_model
+def test_every_notebook_runs_in_order_on_the_real_local_model():
+    for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
+        done = papermill(notebook.stem, "-p", "max_samples", "1")
+        assert done.returncode == 0, done.stderr[-3000:]
+    results = isokit.load_results("results/quickstart")
+    assert len(results) == 6 and set(results.model) == {QUICKSTART_MODEL}
+    assert results.score.notna().all() and (results.status == "answered").sum() >= 4
+    assert sum("image/png" in output.get("data", {}) for output in outputs("04_figures")) >= 3
+    printed = "".join(output.get("text", "") for output in outputs("04_figures"))
+    assert all(
+        part in printed for part in ("Chance", "near chance", "results/quickstart/bundle/figures")
+    )
+    own = isokit.load_results("results/quickstart/extend").groupby("model").score
+    assert own.count().to_dict() == {"blob_counter": 16, QUICKSTART_MODEL: 8}
+    assert own.mean()["blob_counter"] == 1
+
+
+@pytest.mark.local_model
+def test_the_local_model_sees_the_image():
+    from PIL import Image
+
+    for colour in ("red", "blue"):
+        Image.new("RGB", (64, 64), colour).save(f"{colour}.png")
+    rows = [f"What colour is this image?,{c},{c}.png" for c in ("red", "blue")]
+    Path("q.csv").write_text("\n".join(["question,answer,image", *rows]))
+    results = isokit.run(data="q.csv", output_dir="out")
+    assert results.served_by.str.fullmatch("revision [0-9a-f]{40}").all()
+    assert [truth in reply.lower() for truth, reply in results[["truth", "reply"]].values] == [
+        True
+    ] * 2
+
+
+@pytest.mark.local_model
+def test_the_visreason_sample_runs_to_figures_on_the_local_model_with_a_judge(server):
+    server.respond = "false"
+    changes = {
+        "tasks": "class_1 class_8",
+        "max_samples": 1,
+        "max_tokens": 32,
+        "judge_model": "openai/j",
+    }
+    flags = [word for name, value in changes.items() for word in ("-p", name, value)]
+    Path(".env").write_text("OPENAI_API_KEY=made-up")
+    done = command("run", ROOT / "params/visreason_sample.yaml", *flags)
+    assert done.returncode == 0 and "not the benchmark" in done.stdout, done.stderr
+    top = Path("results/visreason_sample")
+    assert [read_json(path)["protocol"] for path in top.glob("*/summary.json")] == ["corrected"] * 2
+    assert len(list(top.glob("bundle/figures/*.png"))) == 5
+
+
+@pytest.mark.local_model
+def test_a_local_model_that_does_not_load_is_bad_input():
+    Path("empty").mkdir()
+    with pytest.raises(isokit.InputError, match="local/empty cannot be loaded"):
+        isokit.run(models=["local/empty"], max_samples=1, modalities=["text"], output_dir="out")
+
+
+def test_a_misspelt_parameter_stops_the_notebook_before_any_call(server):
+    done = papermill("01_inference", "-p", "base_url", server.url, "-p", "limt", "5")
+    assert done.returncode and not server.calls
+    (error,) = (output for output in outputs("01_inference") if output.output_type == "error")
+    assert len(error.traceback) == 1 and 'Did you mean "max_samples"' in error.traceback[0]
+
+
+def test_a_notebook_gives_the_same_result_as_a_script(server, run):
+    values = {"base_url": server.url, "models": "m", "tasks": "math_parity", "max_samples": "2"}
+    flags = [word for name, value in values.items() for word in ("-p", name, value)]
+    for name in ("01_inference", "02_judging"):
+        assert papermill(name, *flags).returncode == 0
+    assert (
+        isokit.load_results("results/quickstart")
+        .drop(columns="image")
+        .equals(run().drop(columns="image"))
+    )
