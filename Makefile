@@ -29,10 +29,10 @@ lab: .venv/.quickstart
 
 .venv/.quickstart: .venv/.torch pyproject.toml
 	@echo "Installing isokit. This takes a few minutes."
-	$(PIP) --editable ".[local,chess]"
+	$(PIP) --editable ".[local,generate]"
 	@touch $@
 
 .venv/.everything: .venv/.torch pyproject.toml
 	@echo "Installing isokit with every extra. This takes a few minutes."
-	$(PIP) --editable ".[local,chess,legacy-gemini,dev]"
+	$(PIP) --editable ".[local,generate,cluster,legacy-gemini,dev]"
 	@touch $@ .venv/.quickstart

@@ -26,20 +26,31 @@ _LAZY = {
     "Report": "reports.bundle",
     "Settings": "settings",
     "accuracy_table": "reports.accuracy",
+    "audit": "audits",
+    "browse": "widgets",
     "class_table": "reports.accuracy",
     "compare_models": "reports.gaps",
     "detectable_gap": "reports.stats",
+    "estimate": "runs.estimates",
+    "explore": "widgets",
+    "form": "widgets",
+    "gap_parts": "reports.diagnosis",
     "gap_table": "reports.gaps",
     "image_file": "loaders.images",
     "infer": "runs.inference",
     "judge": "runs.judging",
+    "level_table": "reports.diagnosis",
+    "live": "widgets",
     "load_changes": "reports.results",
     "load_results": "reports.results",
     "load_tasks": "loaders",
+    "method_table": "reports.diagnosis",
     "notebook_settings": "settings",
-    "plan_run": "runs.inference",
+    "plan_run": "runs.planning",
     "read_answer": "parsers",
+    "rendering_table": "reports.diagnosis",
     "show": "reports.display",
+    "usage_table": "reports.usage",
 }
 __all__ = [
     "CallError",
@@ -70,8 +81,9 @@ def __dir__() -> list[str]:
 def run(**parameters: Any) -> pd.DataFrame:
     """Ask and score in this process, and return the run's trials. Takes any parameter."""
     from isokit.reports.results import results_of
-    from isokit.runs.inference import infer, plan_run, scope
+    from isokit.runs.inference import infer
     from isokit.runs.judging import judge
+    from isokit.runs.planning import plan_run, scope
     from isokit.runs.store import Store
     from isokit.settings import Settings
 

@@ -47,12 +47,14 @@ class Image:
     """A picture, loaded only when it is sent.
 
     `id` is the digest of its bytes or, for one that is drawn or downloaded, of its recipe.
-    Those two are made once and then kept in the store.
+    Those two are made once and then kept in the store. `rerender`, where the problem can be
+    drawn, gives the same problem in a named rendering.
     """
 
     id: str
     load: Callable[[], bytes] = field(compare=False, repr=False)
     origin: Literal["file", "drawn", "url"] = "file"
+    rerender: Callable[[str], Image] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Image:
@@ -107,7 +109,8 @@ class Reply:
     """What one call returned. With an `error` the call failed, and there is no text.
 
     `images` holds, for each image of the request, its `file` in the store, its upright `size`
-    and the size at which it was `sent`.
+    and the size at which it was `sent`. `output_tokens` include `reasoning_tokens`. `cost` is in
+    US dollars. `cause` is one word for why a call failed, or why its reply is not a whole one.
     """
 
     text: str = ""
@@ -120,6 +123,11 @@ class Reply:
     error: str | None = None
     images: Sequence[Mapping[str, Any]] = ()
     id: str = ""
+    reasoning_tokens: int | None = None
+    seconds: float | None = None
+    cost: float | None = None
+    batch: bool = False
+    cause: str | None = None
 
 
 @dataclass(frozen=True)
@@ -181,9 +189,13 @@ class CallError(Exception):
         message: str,
         action: Literal["retry", "slow_down", "skip", "stop"] = "skip",
         wait: float | None = None,
+        cause: str = "error",
     ) -> None:
         super().__init__(message)
-        self.action, self.wait = action, wait
+        self.action, self.wait, self.cause = action, wait, cause
+
+    def __reduce__(self) -> tuple[Any, ...]:  # it crosses from a cluster's workers
+        return CallError, (str(self), self.action, self.wait, self.cause)
 
 
 class Model:

@@ -58,6 +58,21 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _one_or_more(value: Any) -> Any:
+    values = list(dict.fromkeys(map(_lower, _list(value))))
+    return values[0] if len(values) == 1 else values
+
+
+def _urls(value: Any) -> Any:
+    urls = _list(value)
+    return urls[0] if len(urls) == 1 else urls or None
+
+
+def several(value: Any) -> list[Any]:
+    """A parameter that takes one value or a list, as a list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 Things = Annotated[list[Any], BeforeValidator(_list)]
 Words = Annotated[list[Annotated[str, BeforeValidator(_lower)]], BeforeValidator(_list)]
 Options = Annotated[dict[str, Any], BeforeValidator(_mapping)]
@@ -66,6 +81,18 @@ Filters = Annotated[dict[str, Names], BeforeValidator(_mapping)]
 Place = Annotated[str, Field(min_length=1), BeforeValidator(_path)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Lower = BeforeValidator(_lower)
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_number)]
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_number)]
+Prices = Annotated[dict[str, dict[Literal["input", "output"], Rate]], BeforeValidator(_mapping)]
+Level = Annotated[Count, Field(le=5)]
+Levels = Annotated[
+    Level | Annotated[list[Level], Field(min_length=1)], BeforeValidator(_one_or_more)
+]
+Style = Literal["auto", "short", "long", "bare"]
+Styles = Annotated[
+    Style | Annotated[list[Style], Field(min_length=1)], BeforeValidator(_one_or_more)
+]
+Urls = Annotated[str | list[str] | None, BeforeValidator(_urls)]
 
 
 def _about(text: str, default: Any) -> Any:
@@ -89,37 +116,47 @@ class Settings(BaseModel):
     )
     tasks: Things = _about("Tasks, classes or spreadsheets. Empty: all that the data has.", [])
     max_samples: Count | None = _about(
-        "The first N rows of each task. None: all, or 10 generated.", None
+        "The first N rows of each task. None: all, or about 30 generated in all.", None
     )
     seed: int = _about("Seed of generated problems.", 0)
-    level: Count = _about("Size of generated problems, 1 to 3.", 1)
+    level: Levels = _about("Size of generated problems, 1 to 5, or a list to sweep.", 1)
     views: Words = _about("View names, or `all`. Empty: the image and the default text view.", [])
     modalities: Words = _about("Keep the `text` side, the `image` side or both.", ["text", "image"])
     methods: Words = _about(
-        "`direct` (the default), `combination`, `scratchpad`; for VisReason `nocot` (the "
-        "default), `cot`.",
+        "`direct` (the default), `combination`, `scratchpad`, `blind`, `typeset`, `transcribe`, "
+        "`rerendered`; for VisReason `nocot` (the default), `cot`.",
         [],
     )
+    renderings: Words = _about("The drawings that `rerendered` asks about. Empty: all.", [])
     repeats: Count = _about("How often each problem is asked.", 1)
-    prompt_style: Annotated[Literal["auto", "short", "long", "bare"], Lower] = _about(
-        "`short`, `long`, `bare`, or `auto`: bare for a tiny model, else short.", "auto"
+    prompt_style: Styles = _about(
+        "`short`, `long`, `bare`, a list to sweep, or `auto`: bare for a tiny model, else short.",
+        "auto",
     )
     prompt_dir: Place | None = _about("A folder of templates that replace ours.", None)
     temperature: Annotated[float, Field(ge=0, le=10)] | None = _about("None: not sent.", None)
     max_tokens: Count | None = _about("Cap on a reply, reasoning included.", None)
     reasoning_effort: str | None = _about("Such as `low` or `high`, in each provider's form.", None)
     options: Options = _about("Further request fields, passed through.", {})
-    base_url: str | None = _about("An OpenAI-compatible server.", None)
-    deployment: str | None = _about("The server's name in reply keys. None: its URL.", None)
+    base_url: Urls = _about("An OpenAI-compatible server, or a list of its replicas.", None)
+    deployment: str | None = _about("The server's name in reply keys. None: its first URL.", None)
     max_image_side: Annotated[int, Field(ge=28, le=MAX_SIDE)] = _about(
         "Larger images are scaled down.", MAX_SIDE
     )
-    concurrency: Count = _about("The most requests in flight.", 8)
+    concurrency: Count = _about("The most requests in flight, for each model.", 8)
+    requests_per_minute: Amount | None = _about("A cap for each model. None: no cap.", None)
+    tokens_per_minute: Amount | None = _about("A cap for each model. None: no cap.", None)
+    max_cost: Amount | None = _about("Stop before spending more US dollars than this.", None)
+    prices: Prices = _about(
+        "Dollars for a million tokens, as in `{my-model: {input: 1, output: 4}}`.", {}
+    )
+    batch: bool = _about("Use the provider's batch API: half the price, within a day.", False)
+    cluster: str | None = _about("`local`, `local:N` or a Dask scheduler's address.", None)
     max_retries: Annotated[int, Field(ge=0)] = _about("Retries of a call that may yet succeed.", 5)
     timeout: Annotated[float, Field(gt=0, le=1e6)] = _about("Seconds to wait for one reply.", 600)
     resume: bool = _about("False: ask again. An old reply stands until a new one arrives.", True)
     fresh_start: bool = _about("Ask again, and count no earlier reply of these tasks.", False)
-    dry_run: bool = _about("Check the input and count the calls, but make none.", False)
+    dry_run: bool = _about("Check the input and estimate the cost, but make no call.", False)
     verbose: bool = _about("Print every retry and failure.", False)
 
     source: Place | None = _about("A reference tool's results, to import.", None)
@@ -141,6 +178,10 @@ class Settings(BaseModel):
     paper: bool = _about(
         "Add the IsoBench paper's tables and radars, from its cited numbers.", False
     )
+    audit: Place | None = _about(
+        "An `audit.csv`, to add tables without its rows. None: the one in `output_dir`, if any.",
+        None,
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -155,8 +196,11 @@ class Settings(BaseModel):
                     )
         for name in self.only.keys() - _FILTERS:
             raise ValueError(f'only: cannot narrow by "{name}". {suggest(name, _FILTERS)}')
-        if self.base_url:
-            check_url(self.base_url, "base_url")
+        for url in several(self.base_url):
+            check_url(url, "base_url")
+        for name, price in self.prices.items():
+            if len(price) < 2:
+                raise ValueError(f"prices: give {name} both an input and an output price.")
         if self.box_convention:
             Convention.parse(self.box_convention)
         if Path(self.output_dir).is_file():
@@ -250,7 +294,7 @@ def read_params(path: Path) -> dict[str, Any]:
         return str(beside) if (beside := find(path.parent, item)).exists() else item
 
     values = by_field_name(values, str(path))
-    for name in {"data", "prompt_dir", "source"} & values.keys():
+    for name in {"data", "prompt_dir", "source", "audit"} & values.keys():
         values[name] = located(values[name])
     if "tasks" in values:
         values["tasks"] = [located(t) if is_sheet(str(t)) else t for t in _list(values["tasks"])]

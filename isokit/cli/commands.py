@@ -16,7 +16,7 @@ from isokit.cli.notebooks import AGGREGATION, FIGURES, INFERENCE, JUDGING, run_n
 from isokit.core import InputError
 from isokit.files import field_name, find, parse_yaml, write_atomic
 from isokit.loaders import caveats, isobench, visreason
-from isokit.runs import imports, inference, roster
+from isokit.runs import imports, inference, planning, roster
 from isokit.runs.store import Store
 from isokit.settings import Settings, read_params
 
@@ -49,8 +49,8 @@ def _pipeline(
 ) -> int:
     if INFERENCE in names and not settings.models:
         names = names[1:] if settings.source or Store(settings.output_dir).plans else names[2:]
-    work = inference.plan_run(settings) if INFERENCE in names else []
-    only = inference.scope(work)
+    work = planning.plan_run(settings) if INFERENCE in names else []
+    only = planning.scope(work)
     if settings.source:
         logs = imports.read_source(Path(settings.source), Path(settings.output_dir))
         only = {"model": [*{log.model for log in logs}, *only.get("model", ())]}

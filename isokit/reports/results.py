@@ -31,6 +31,7 @@ COLUMNS = (
     ),
     *("scorer", "protocol", "helper", "input_tokens", "output_tokens", "served_by"),
     *("image", "image_size", "score_reference", "score_corrected", "convention", "looks_like"),
+    *("level", "flag"),
 )
 _NUMBERS = (
     "score",
@@ -99,6 +100,8 @@ def _row(store: Store, trial: Trial) -> dict[str, Any]:
         "image_size": image.get("size") or problem.facts.get("size"),
         "score_reference": boxes["reference"].get("score"),
         "score_corrected": boxes["corrected"].get("score"),
+        "level": problem.facts.get("level"),
+        "flag": "review" if store.review("flag", trial) else None,
         "convention": verdict.details.get("convention"),
         "looks_like": boxes["corrected"].get("looks_like"),
     }

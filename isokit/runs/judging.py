@@ -94,7 +94,7 @@ class _Scoring:
         self.scorer, self.prompts = own_scorer(settings), Prompts(folder=settings.prompt_dir)
 
     def steps(self, trial: Trial, reply: Reply) -> Steps[tuple[Verdict, Record]]:
-        last = self.store.last_verdict(trial)
+        last = (self.store.verdicts(trial) or [{}])[-1]  # the scorer's own, under any review
         protocol = self.settings.protocol or last.get("protocol") or "reference"
         scoring = {
             "scorer": scorers.VERSION,

@@ -7,12 +7,12 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Literal, Self
 
 from isokit.core import Image, InputError, Reply, Verdict, digest
 from isokit.files import json_text, loads, write_atomic
@@ -20,12 +20,15 @@ from isokit.runs.plans import Plan, Trial
 
 FORMAT = 1
 Record = dict[str, Any]
+ReviewKind = Literal["overrule", "flag", "blind"]
 _REQUIRED = {
     "replies": {"id", "key", "text"},
     "plans": {"model", "task", "method", "view", "setup", "entries"},
     "trials": {"trial", "reply"},
     "verdicts": {"trial", "reply", "score", "status"},
     "files": {"path", "sha256"},
+    "reviews": {"kind", "subject"},
+    "batches": {"name", "state"},
 }
 
 
@@ -162,17 +165,26 @@ class Store:
             self._supersede(self._plans, Plan.from_record(record))
 
     @cached_property
-    def _links(self) -> dict[str, str]:
-        return {record["trial"]: record["reply"] for record in self._read("trials")}
+    def _links(self) -> dict[str, tuple[str, ...]]:
+        return {r["trial"]: (*r.get("earlier", ()), r["reply"]) for r in self._read("trials")}
 
-    def link(self, trial: Trial, reply: Reply) -> None:
-        if self._links.get(trial.id) != reply.id:
-            self._append("trials", {"trial": trial.id, "reply": reply.id})
-            self._links[trial.id] = reply.id
+    def link(self, trial: Trial, reply: Reply, earlier: Sequence[str] = ()) -> None:
+        """`earlier` are the ids of the method's replies before the last one."""
+        if self._links.get(trial.id) != (*earlier, reply.id):
+            steps = {"earlier": earlier} if earlier else {}
+            self._append("trials", {"trial": trial.id, "reply": reply.id, **steps})
+            self._links[trial.id] = (*earlier, reply.id)
+
+    def _reply_id(self, trial: Trial) -> str:
+        return self._links.get(trial.id, ("",))[-1]
+
+    def calls(self, trial: Trial) -> list[Record]:
+        """Each call of the trial's method, in order: a Reply's fields, and what was sent."""
+        return [self.replies[id_] for id_ in self._links.get(trial.id, ()) if id_ in self.replies]
 
     def reply(self, trial: Trial) -> Reply | None:
         """None if the trial has not been asked."""
-        record = self.replies.get(self._links.get(trial.id, ""))
+        record = self.replies.get(self._reply_id(trial))
         return _only(Reply, record) if record else None
 
     # Verdicts
@@ -186,19 +198,56 @@ class Store:
 
     def verdicts(self, trial: Trial) -> list[Record]:
         """Every verdict on the trial's reply, oldest first."""
-        return self._verdicts.get((trial.id, self._links.get(trial.id, "")), [])
+        return self._verdicts.get((trial.id, self._reply_id(trial)), [])
 
     def last_verdict(self, trial: Trial) -> Record:
-        """The verdict that counts. Empty if the reply has not been judged."""
+        """The verdict that counts: a person's, or else the scorer's last. Empty if none."""
         history = self.verdicts(trial)
-        return history[-1] if history else {}
+        last = history[-1] if history else {}
+        if not (review := self.review("overrule", trial)):
+            return last
+        last = last or vars(Verdict(None))
+        decided = last["status"] == "unjudged" or (
+            last["status"] == "no_answer" and review["score"]
+        )
+        return last | {
+            "score": review["score"],
+            "status": "answered" if decided else last["status"],
+            "decided_by": "person",
+            "rule": "overruled",
+            "settled": True,
+        }
 
     def add_verdict(self, trial: Trial, verdict: Verdict, **scoring: Any) -> None:
-        reply = self._links[trial.id]
+        reply = self._reply_id(trial)
         record = _as_stored({"trial": trial.id, "reply": reply, **vars(verdict), **scoring})
         history = self._verdicts.setdefault((trial.id, reply), [])
         if not history or any(history[-1].get(name) != value for name, value in record.items()):
             history.append(self._append("verdicts", record))
+
+    # Reviews
+
+    @cached_property
+    def _reviews(self) -> dict[tuple[str, str], Record]:
+        return {(record["kind"], record["subject"]): record for record in self._read("reviews")}
+
+    def _subject(self, kind: ReviewKind, trial: Trial) -> str:
+        """A flag is about a problem's label, whoever was asked. The others are about one reply."""
+        if kind == "flag":
+            return f"{trial.label}:{trial.problem.truth}"
+        return f"{trial.id}:{self._reply_id(trial)}"
+
+    def review(self, kind: ReviewKind, trial: Trial) -> Record:
+        """The review that stands. Empty if there is none, or it was undone."""
+        record = self._reviews.get((kind, self._subject(kind, trial))) if self._reviews else None
+        return record if record and not record.get("undone") else {}
+
+    def add_review(self, kind: ReviewKind, trial: Trial, **fields: Any) -> None:
+        """An `overrule` or a `blind` review has a `score`, and any a `note`. `undone=True` undoes."""
+        reviews, subject = self._reviews, self._subject(kind, trial)
+        reviews[kind, subject] = self._append(
+            "reviews", {"kind": kind, "subject": subject, **fields}
+        )
 
     # Images and files
 
