@@ -6,9 +6,19 @@ from isokit.core import Problem, Reply, Request, Steps, Task, modality
 from isokit.prompts import Prompts
 
 METHODS = {
-    "isobench": ("direct", "combination", "scratchpad"),
+    "isobench": (
+        "direct",
+        "combination",
+        "scratchpad",
+        "blind",
+        "typeset",
+        "transcribe",
+        "rerendered",
+    ),
     "visreason": ("nocot", "cot"),
 }
+# The calls that a trial takes. Only the first of scratchpad's two holds an image.
+CALLS = {method: 1 + (method == "scratchpad") for known in METHODS.values() for method in known}
 
 
 def text_views(task: Task) -> list[str]:

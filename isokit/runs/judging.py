@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
 import numbers
@@ -24,6 +25,8 @@ from isokit.scorers.boxes import score_boxes
 from isokit.scorers.conventions import Convention
 from isokit.scorers.exact import score_answer
 from isokit.settings import Settings, imported
+
+_FAILED = Verdict(None, None, "failed", None, "failed call")
 
 
 def own_scorer(settings: Settings) -> Callable[..., Any] | None:
@@ -50,6 +53,7 @@ def _own(scorer: Callable[..., Any], trial: Trial, reply: Reply) -> Steps[Verdic
 
 def _built_in(trial: Trial, reply: Reply, scoring: Record, prompts: Prompts) -> Steps[Verdict]:
     problem, protocol = trial.problem, scoring["protocol"]
+    reply = replace(reply, text="") if reply.finish == "refused" else reply
     if problem.kind == "boxes" and (protocol != "reference" or problem.facts["box_class"]):
         model = str(trial.plan.setup.get("model", {}).get("model", trial.plan.model))
         declared = scoring["box_convention"]
@@ -62,6 +66,23 @@ def _built_in(trial: Trial, reply: Reply, scoring: Record, prompts: Prompts) -> 
     if problem.kind == "text" and verdict.status == "answered" and not verdict.score:
         return (yield from judged.ask_judge(problem, verdict, prompts))
     return verdict
+
+
+_own_prompts = functools.cache(Prompts)
+
+
+def preview(trial: Trial, reply: Reply) -> Verdict:
+    """The verdict of the rules alone, under the default protocol. Calls and stores nothing."""
+    if reply.error:
+        return _FAILED
+    protocol = "reference" if trial.plan.benchmark == "visreason" else None
+    steps = _built_in(trial, reply, {"protocol": protocol, "box_convention": None}, _own_prompts())
+    try:
+        while True:
+            next(steps)  # a scorer is sent None where there is no model to ask
+    except StopIteration as end:
+        verdict: Verdict = end.value
+    return verdict.after(reply)
 
 
 def _earlier(verdict: Verdict, history: list[Record]) -> Record | None:
@@ -103,7 +124,7 @@ class _Scoring:
             "helper": None,
         }
         if reply.error:
-            return Verdict(None, None, "failed", None, "failed call"), scoring
+            return _FAILED, scoring
         if self.scorer:
             name = getattr(self.scorer, "__name__", type(self.scorer).__name__)
             scoring |= {"scorer": f"own:{name}", "protocol": None}
@@ -111,8 +132,7 @@ class _Scoring:
         elif str(last.get("scorer")).startswith("own:"):  # which is not at hand to run again
             return verdict_of(last), {name: last[name] for name in scoring}
         else:
-            read = replace(reply, text="") if reply.finish == "refused" else reply
-            verdict = yield from _built_in(trial, read, scoring, self.prompts)
+            verdict = yield from _built_in(trial, reply, scoring, self.prompts)
         if not verdict.settled and (earlier := _earlier(verdict, self.store.verdicts(trial))):
             verdict, scoring["helper"] = _kept(earlier), earlier.get("helper")
         elif verdict.decided_by == "model":
