@@ -17,9 +17,10 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from isokit.core import InputError
-from isokit.generators import DRAWN_FROM, GENERATED_TASKS, check_drawable, draw, generate, plots
+from isokit.generators import DRAWN_FROM, GENERATED_TASKS, check_drawable, draw, generate
+from isokit.generators.functions import plots
 from isokit.generators.formulas import read_formula
-from isokit.generators.layout import LABEL_RADIUS, NODE_RADIUS, place_graph, place_network
+from isokit.generators.graphs.layout import LABEL_RADIUS, NODE_RADIUS, place_graph, place_network
 
 PATH = "[[0, 1, 0], [1, 0, 1], [0, 1, 0]]"
 ROWS = {

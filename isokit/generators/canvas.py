@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-INK = "#111111"
-WHITE = "#ffffff"
+from isokit.generators.renderings import DEFAULT, Rendering
 
 
 @lru_cache(maxsize=1024)
@@ -32,24 +31,29 @@ def _outline(text: str, size: int, bold: bool) -> tuple[np.ndarray, Any, float]:
 
 
 class Canvas:
-    """A white picture on which later marks cover earlier ones."""
+    """A picture on which later marks cover earlier ones. A mark with no colour is in ink.
 
-    def __init__(self, width: int, height: int) -> None:
+    Sizes are the default rendering's, and another scale multiplies them all.
+    """
+
+    def __init__(self, width: int, height: int, rendering: Rendering = DEFAULT) -> None:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
+        self.colors, self._scale = rendering.colors, rendering.scale
         # At 72 dots an inch a point is a pixel. The half keeps rounding from losing a row.
-        inches = ((width + 0.5) / 72, (height + 0.5) / 72)
+        inches = ((round(width * self._scale) + 0.5) / 72, (round(height * self._scale) + 0.5) / 72)
         self._figure = Figure(inches, dpi=72, frameon=False)
         self._figure.set_layout_engine("none")
         self._agg = FigureCanvasAgg(self._figure)
-        self.polygon([(-1, -1), (width + 1, -1), (width + 1, height + 1), (-1, height + 1)], WHITE)
+        corners = [(-9, -9), (width + 9, -9), (width + 9, height + 9), (-9, height + 9)]
+        self.polygon(corners, self.colors.paper)
 
-    def line(self, points: ArrayLike, color: str = INK, width: float = 2) -> None:
+    def line(self, points: ArrayLike, color: str = "", width: float = 2) -> None:
         """Join the points in order. A point with a NaN leaves a gap."""
         self._add(points, None, "none", color, width)
 
-    def polygon(self, points: ArrayLike, color: str = INK) -> None:
+    def polygon(self, points: ArrayLike, color: str = "") -> None:
         self._add(points, None, color, "none", 0)
 
     def disc(self, centre: ArrayLike, radius: float, color: str, rim: str = "none") -> None:
@@ -63,7 +67,7 @@ class Canvas:
         at: ArrayLike,
         text: str,
         size: int,
-        color: str = INK,
+        color: str = "",
         *,
         bold: bool = False,
         flush_right: bool = False,
@@ -86,13 +90,13 @@ class Canvas:
         from matplotlib.path import Path
         from matplotlib.transforms import IdentityTransform
 
-        path = Path(points, codes)
+        path = Path(np.asarray(points, dtype=float) * self._scale, codes)
         path.should_simplify = False
         patch = PathPatch(
             path,
-            facecolor=fill,
-            edgecolor=stroke,
-            linewidth=width,
+            facecolor=fill or self.colors.ink,
+            edgecolor=stroke or self.colors.ink,
+            linewidth=width * self._scale,
             joinstyle="round",
             antialiased=True,
             snap=False,

@@ -1,9 +1,11 @@
 """Send a row to the code that draws its task."""
 
+import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from isokit.core import InputError
+from isokit.generators import renderings
 
 # Drawings are cached under this version: raise it whenever a picture changes.
 RENDERER_VERSION: str = "1"
@@ -23,20 +25,31 @@ DRAWN_FROM: dict[str, tuple[str, ...]] = {
     "graph_isomorphism": ("adjacency_matrix_G", "adjacency_matrix_H"),
     "winner_id": ("fen",),
     "puzzle": ("fen",),
+    "chemistry": ("smiles",),
+    "physics": ("netlist",),
+}
+# By the first word of a task: the module whose `prepare(task, fields, rendering)` draws it.
+_DRAWERS = {
+    "math": "functions.plots",
+    "graph": "graphs.diagrams",
+    "winner": "boards",
+    "puzzle": "boards",
+    "chemistry": "molecules",
+    "physics": "circuits",
 }
 
 
-def draw(task: str, row: Mapping[str, Any]) -> bytes:
+def draw(task: str, row: Mapping[str, Any], rendering: str = "default") -> bytes:
     """A PNG of the row, made only from its `DRAWN_FROM` columns. Safe in any thread."""
-    return _prepare(task, row)()
+    return _prepare(task, row, rendering)()
 
 
-def check_drawable(task: str, row: Mapping[str, Any]) -> None:
+def check_drawable(task: str, row: Mapping[str, Any], rendering: str = "default") -> None:
     """Raise the InputError that `draw` would raise, without the cost of drawing."""
-    _prepare(task, row)
+    _prepare(task, row, rendering)
 
 
-def _prepare(task: str, row: Mapping[str, Any]) -> Callable[[], bytes]:
+def _prepare(task: str, row: Mapping[str, Any], rendering: str) -> Callable[[], bytes]:
     """Read and check the row now, and return the slow step, which has nothing left to refuse."""
     if task not in DRAWN_FROM:
         raise InputError(f'"{task}" cannot be drawn. Give the row an image, or run it as text.')
@@ -46,10 +59,7 @@ def _prepare(task: str, row: Mapping[str, Any]) -> Callable[[], bytes]:
         if value is None and name != "domain":
             raise InputError(f'"{name}" is missing. Fill it in, or give the row an image.')
 
-    if task.startswith("math_"):
-        from isokit.generators.plots import prepare
-    elif task.startswith("graph_"):
-        from isokit.generators.diagrams import prepare
-    else:
-        from isokit.generators.boards import prepare
-    return prepare(task, fields)
+    drawer = importlib.import_module(f"isokit.generators.{_DRAWERS[task.partition('_')[0]]}")
+    if drawer.prepare.__code__.co_argcount == 2:
+        return drawer.prepare(task, fields)
+    return drawer.prepare(task, fields, renderings.named(rendering))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -69,9 +70,14 @@ def load_tasks(
     tasks: Sequence[str | Task] = (),
     max_samples: int | None = None,
     seed: int = 0,
-    level: int = 1,
+    level: int | Sequence[int] = 1,
+    executor: Executor | None = None,
 ) -> list[Task]:
-    """Tasks by name, by the path of a spreadsheet, or as given. None named means all."""
+    """Tasks by name, by the path of a spreadsheet, or as given. None named means all.
+
+    With a list of levels, a generated task has `max_samples` problems of each, taking turns.
+    `executor` generates them, in place of this machine's cores.
+    """
     for item in tasks:
         if not isinstance(item, str | Task):
             raise InputError(f"tasks: {item!r:.40} is not a name such as math_parity or class_1.")
@@ -87,7 +93,7 @@ def load_tasks(
         for name in names:
             if name not in TASKS:
                 raise InputError(f'tasks: no task "{name}". {suggest(name, TASKS)}')
-        loaded = isobench.load(data, names, max_samples, seed, level)
+        loaded = isobench.load(data, names, max_samples, seed, level, executor)
     for item in wanted:
         if isinstance(item, Task):
             loaded.append(_from_python(item, max_samples))

@@ -3,30 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from isokit import generators
 from isokit.core import Image, InputError, Part, Problem, Task, digest
 from isokit.files import by_field_name, find, read_bytes, read_records
+from isokit.generators import renderings
+from isokit.generators.rows import Levels, check_request, default_count, level_of
 from isokit.loaders import hub, images
 from isokit.loaders.caveats import GENERATED
 from isokit.loaders.isobench_tasks import TASKS, Row
 
 REPOSITORY = "isobench/IsoBench"
 GENERATED_ROWS = 10
+SCIENCE = ("chemistry", "physics")
 
 Rows = list[tuple[str, dict[str, Any]]]
 
 
 def load(
-    data: str, names: Sequence[str] = (), limit: int | None = None, seed: int = 0, level: int = 1
+    data: str,
+    names: Sequence[str] = (),
+    limit: int | None = None,
+    seed: int = 0,
+    level: Levels = 1,
+    executor: Executor | None = None,
 ) -> list[Task]:
     """The first `limit` rows of the named tasks, or of every task that `data` has."""
     if data == "generated":
-        return [
-            _generated(name, limit, seed, level) for name in names or generators.GENERATED_TASKS
-        ]
+        return _generated(names or generators.GENERATED_TASKS, limit, seed, level, executor)
     if hub.is_hub(data):
         folder, source = hub.snapshot(data, REPOSITORY)
         return [_task(n, _config(folder, n, limit), folder, source) for n in names or TASKS]
@@ -85,24 +94,31 @@ def _config(folder: Path, name: str, limit: int | None) -> Rows:
     return _numbered(f"{REPOSITORY}, {name}", table.with_format("arrow")[:limit].to_pylist())
 
 
-def _generated(name: str, count: int | None, seed: int, level: int) -> Task:
-    rows = generators.generate(name, count or GENERATED_ROWS, seed, level)
-    source = {"generator": generators.GENERATOR_VERSION, "seed": seed, "level": level}
-    return _task(name, _numbered(f"generated {name}", rows), Path(), source)
+def _generated(
+    names: Sequence[str], count: int | None, seed: int, level: Levels, executor: Executor | None
+) -> list[Task]:
+    check_request(names, count, seed, level)
+    count = count or default_count(names, level)
+    levels = level if isinstance(level, int) else list(level)
+    source = {"generator": generators.GENERATOR_VERSION, "seed": seed, "level": levels}
+    tables = {name: generators.generate(name, count, seed, level, executor) for name in names}
+    return [
+        _task(name, _numbered(f"generated {name}", rows), Path(), source)
+        for name, rows in tables.items()
+    ]
 
 
-def _image(name: str, row: Row, folder: Path, where: str) -> Image | None:
+def _own_image(row: Row, folder: Path) -> Image | None:
     value = row.get("image")
     if isinstance(value, dict):
-        if isinstance(value.get("bytes"), bytes):
-            return Image.from_bytes(images.check(value["bytes"], '"image"'))
-        value = value.get("path")
+        value = value["bytes"] if isinstance(value.get("bytes"), bytes) else value.get("path")
     if isinstance(value, bytes):
         return Image.from_bytes(images.check(value, '"image"'))
-    if value:
-        return images.named_image(value, folder, [folder], '"image"')
-    if name not in generators.DRAWN_FROM:
-        return None
+    return images.named_image(value, folder, [folder], '"image"') if value else None
+
+
+def _drawn(name: str, row: Row, where: str, rendering: str) -> Image:
+    renderings.named(rendering)
     fields = {column: row.get(column) for column in generators.DRAWN_FROM[name]}
     for column in fields:  # one recipe, however the file spells a matrix, a node or a colour
         if column.startswith("adjacency"):
@@ -114,13 +130,22 @@ def _image(name: str, row: Row, folder: Path, where: str) -> Image | None:
 
     def draw() -> bytes:
         try:
-            generators.check_drawable(name, fields)
+            return generators.draw(name, fields, rendering)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        return generators.draw(name, fields)
 
     recipe = {"task": name, "row": fields, "renderer": generators.RENDERER_VERSION}
-    return Image(digest(recipe), draw, "drawn")
+    if rendering != "default":
+        recipe["rendering"] = rendering
+    return Image(digest(recipe), draw, "drawn", partial(_drawn, name, row, where))
+
+
+def _image(name: str, row: Row, folder: Path, where: str) -> Image | None:
+    own, drawable = _own_image(row, folder), row.get(generators.DRAWN_FROM[name][0])
+    if own:
+        return replace(own, rerender=partial(_drawn, name, row, where)) if drawable else own
+    # Published science rows have nothing to draw from. In another task that is a fault to name.
+    return _drawn(name, row, where, "default") if drawable or name not in SCIENCE else None
 
 
 def _problem(name: str, number: int, row: Row, folder: Path, where: str) -> Problem:
@@ -140,8 +165,11 @@ def _problem(name: str, number: int, row: Row, folder: Path, where: str) -> Prob
         "image_available": "image" in views,
         "raw_sample_keys": list(row.fields),
     }
+    problem_id = str(f"{name}/{number}" if row.get("id") is None else row.get("id"))
+    if level := level_of(problem_id):
+        facts["level"] = level
     return Problem(
-        id=str(f"{name}/{number}" if row.get("id") is None else row.get("id")),
+        id=problem_id,
         question=row.text("question") if spec.kind == "choice" else "",
         truth=truth,
         views=views,

@@ -175,7 +175,9 @@ BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "
 TASKS = {
     "math_parity": Spec("Math", "label", "latex", _function, ("even", "odd", "neither")),
     "math_convexity": Spec("Math", "label", "latex", _function, ("convex", "concave")),
-    "math_breakpoint": Spec("Math", "integer", "latex", _function, chance=1 / 2),
+    "math_breakpoint": Spec(
+        "Math", "integer", "latex", _function, chance=1 / 2, generated_chance=1 / 4
+    ),
     "chemistry": Spec("Science", "choice", "description", _science),
     "physics": Spec("Science", "choice", "description", _science),
     "graph_connectivity": Spec("Algorithm", "boolean", "matrix", _connectivity),

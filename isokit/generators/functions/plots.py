@@ -9,13 +9,27 @@ from typing import Any
 import numpy as np
 
 from isokit.core import InputError
-from isokit.generators.canvas import INK, Canvas
+from isokit.generators.canvas import Canvas
 from isokit.generators.formulas import Formula, read_formula
+from isokit.generators.renderings import Rendering
 
-WIDTH, HEIGHT = 680, 560
-LEFT, RIGHT, BOTTOM, TOP = 92, 656, 58, 528
-CURVE_COLOR = "#1f5fbf"
+LEFT, BOTTOM = 92, 58
 SAMPLES = 1201
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where the plot ends, whether it has a grid, and the most steps on each axis."""
+
+    right: int
+    top: int
+    grid: bool
+    x_ticks: int
+    y_ticks: int
+
+
+# By layout: the usual one, a wide one with no grid, and a tall one with a fine grid.
+FRAMES = (Frame(656, 528, True, 9, 9), Frame(836, 448, False, 6, 5), Frame(576, 668, True, 9, 20))
 
 
 @dataclass(frozen=True)
@@ -28,8 +42,8 @@ class Curve:
     y_range: tuple[float, float]
 
 
-def prepare(task: str, row: Mapping[str, Any]) -> Callable[[], bytes]:
-    return partial(_paint, trace(task, read_formula(row["code"], row["domain"])))
+def prepare(task: str, row: Mapping[str, Any], rendering: Rendering) -> Callable[[], bytes]:
+    return partial(_paint, trace(task, read_formula(row["code"], row["domain"])), rendering)
 
 
 def trace(task: str, f: Formula) -> Curve:
@@ -124,45 +138,48 @@ def _padded(low: float, high: float, share: float) -> tuple[float, float]:
     return float(low - room), float(high + room)
 
 
-def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     # matplotlib's locators read rcParams.
-    power = 10.0 ** math.floor(math.log10((high - low) / 9))
-    step = next(power * m for m in (1, 2, 5, 10, 20) if (high - low) / (power * m) <= 9)
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(power * m for m in (1, 2, 5, 10, 20) if (high - low) / (power * m) <= most)
     values = [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
     digits = max(5, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
     return [(value, f"{value:.{digits}g}".replace("-", "−")) for value in values]
 
 
-def to_pixels(curve: Curve, x: Any, y: Any) -> tuple[Any, Any]:
+def to_pixels(curve: Curve, x: Any, y: Any, frame: Frame = FRAMES[0]) -> tuple[Any, Any]:
     """Where a point falls, from the bottom left. Points off the plot stop at its frame."""
-    across = np.interp(x, curve.x_range, (LEFT, RIGHT))
-    return across, np.interp(y, curve.y_range, (BOTTOM, TOP))
+    across = np.interp(x, curve.x_range, (LEFT, frame.right))
+    return across, np.interp(y, curve.y_range, (BOTTOM, frame.top))
 
 
-def _paint(curve: Curve) -> bytes:
-    canvas = Canvas(WIDTH, HEIGHT)
+def _paint(curve: Curve, rendering: Rendering) -> bytes:
+    frame = FRAMES[rendering.layout]
+    right, top = frame.right, frame.top
+    canvas = Canvas(right + 24, top + 32, rendering)
+    rule = canvas.colors.faint if frame.grid else canvas.colors.ink
     axes = []
-    for value, label in _ticks(*curve.x_range):
-        across = to_pixels(curve, value, 0)[0]
-        canvas.line([(across, BOTTOM - 5), (across, TOP)], "#dddddd", 1)
+    for value, label in _ticks(*curve.x_range, frame.x_ticks):
+        across = to_pixels(curve, value, 0, frame)[0]
+        canvas.line([(across, BOTTOM - 5), (across, top if frame.grid else BOTTOM)], rule, 1)
         canvas.text((across, BOTTOM - 17), label, 15)
         if value == 0:
-            axes.append([(across, BOTTOM), (across, TOP)])
-    for value, label in _ticks(*curve.y_range):
-        up = to_pixels(curve, 0, value)[1]
-        canvas.line([(LEFT - 5, up), (RIGHT, up)], "#dddddd", 1)
+            axes.append([(across, BOTTOM), (across, top)])
+    for value, label in _ticks(*curve.y_range, frame.y_ticks):
+        up = to_pixels(curve, 0, value, frame)[1]
+        canvas.line([(LEFT - 5, up), (right if frame.grid else LEFT, up)], rule, 1)
         canvas.text((LEFT - 9, up), label, 15, flush_right=True)
         if value == 0:
-            axes.append([(LEFT, up), (RIGHT, up)])
+            axes.append([(LEFT, up), (right, up)])
     for axis in axes:
-        canvas.line(axis, "#555555", 1.3)
-    frame = [(LEFT, BOTTOM), (RIGHT, BOTTOM), (RIGHT, TOP), (LEFT, TOP), (LEFT, BOTTOM)]
-    canvas.line(frame, INK, 1.3)
-    canvas.text(((LEFT + RIGHT) / 2, 16), "x", 18)
-    canvas.text((LEFT, TOP + 17), "f(x)", 18)
+        canvas.line(axis, canvas.colors.muted, 1.3)
+    box = [(LEFT, BOTTOM), (right, BOTTOM), (right, top), (LEFT, top), (LEFT, BOTTOM)]
+    canvas.line(box, width=1.3)
+    canvas.text(((LEFT + right) / 2, 16), "x", 18)
+    canvas.text((LEFT, top + 17), "f(x)", 18)
 
     # Keep one point past the frame, so that the line reaches it but does not run along it.
     inside = (curve.y >= curve.y_range[0]) & (curve.y <= curve.y_range[1])
     y = np.where(np.convolve(inside, np.ones(3), "same") > 0, curve.y, np.nan)
-    canvas.line(np.column_stack(to_pixels(curve, curve.x, y)), CURVE_COLOR, 2.8)
+    canvas.line(np.column_stack(to_pixels(curve, curve.x, y, frame)), canvas.colors.accent, 2.8)
     return canvas.png()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from isokit.core import InputError
-from isokit.generators.canvas import INK, WHITE, Canvas
-from isokit.generators.layout import (
+from isokit.generators.canvas import Canvas
+from isokit.generators.graphs.layout import (
     LABEL_RADIUS,
     NODE_RADIUS,
     Edge,
@@ -17,8 +17,9 @@ from isokit.generators.layout import (
     place_graph,
     place_network,
 )
+from isokit.generators.renderings import Rendering
 
-# Other nodes are white, so that gray stands out as well as the rest.
+# These hold in every palette. Other nodes are hollow, so that gray stands out as well as the rest.
 COLORS = {"blue": "#1f5fe0", "gray": "#787878", "green": "#17912f", "red": "#dc2020"}
 # Past these, a dense graph needs a picture several thousand pixels wide.
 MAX_NODES = 32
@@ -27,14 +28,15 @@ MAX_CAPACITY = 999
 TITLE_HEIGHT = 44
 
 
-def prepare(task: str, row: Mapping[str, Any]) -> Callable[[], bytes]:
+def prepare(task: str, row: Mapping[str, Any], rendering: Rendering) -> Callable[[], bytes]:
     if task == "graph_isomorphism":
-        return partial(_pair, {name: _graph(row, f"adjacency_matrix_{name}") for name in "GH"})
+        matrices = {name: _graph(row, f"adjacency_matrix_{name}") for name in "GH"}
+        return partial(_pair, matrices, rendering)
     if task == "graph_connectivity":
         matrix = _graph(row, "adjacency_matrix")
         color = _color(row, "query_nodes_color")
         marked = {_node(row, f"query_node_{i}", len(matrix)): color for i in (1, 2)}
-        return partial(_single, matrix, marked)
+        return partial(_single, matrix, marked, rendering)
 
     matrix = _matrix(row, "adjacency_matrix", MAX_NETWORK_NODES)
     if not np.isin(matrix, np.arange(MAX_CAPACITY + 1)).all():
@@ -51,7 +53,7 @@ def prepare(task: str, row: Mapping[str, Any]) -> Callable[[], bytes]:
             "The picture could not tell the source from the sink. Make "
             '"source_node" and "sink_node" differ, and "source_node_color" and "sink_node_color".'
         )
-    return partial(_network, matrix, marked)
+    return partial(_network, matrix, marked, rendering)
 
 
 def _matrix(row: Mapping[str, Any], field: str, limit: int) -> np.ndarray:
@@ -101,23 +103,23 @@ def _edges(matrix: np.ndarray) -> list[Edge]:
     return [(tail, head) for tail, head in np.argwhere(matrix).tolist()]
 
 
-def _single(matrix: np.ndarray, marked: Mapping[int, str]) -> bytes:
-    layout = place_graph(len(matrix), _edges(np.triu(matrix)))
-    canvas = Canvas(layout.side, layout.side)
+def _single(matrix: np.ndarray, marked: Mapping[int, str], rendering: Rendering) -> bytes:
+    layout = place_graph(len(matrix), _edges(np.triu(matrix)), rendering.layout)
+    canvas = Canvas(layout.side, layout.side, rendering)
     _paint_graph(canvas, layout, marked)
     return canvas.png()
 
 
-def _pair(matrices: Mapping[str, np.ndarray]) -> bytes:
+def _pair(matrices: Mapping[str, np.ndarray], rendering: Rendering) -> bytes:
     # With a seed each, not even equal matrices give twin pictures.
     layouts = {
-        name: place_graph(len(matrix), _edges(np.triu(matrix)), seed=name)
+        name: place_graph(len(matrix), _edges(np.triu(matrix)), rendering.layout, name)
         for name, matrix in matrices.items()
     }
     side = max(layout.side for layout in layouts.values())
-    canvas = Canvas(2 * side, side + TITLE_HEIGHT)
+    canvas = Canvas(2 * side, side + TITLE_HEIGHT, rendering)
     # A band, since a thin line could be taken for an edge.
-    canvas.line([(side, 0), (side, side + TITLE_HEIGHT)], "#cccccc", 8)
+    canvas.line([(side, 0), (side, side + TITLE_HEIGHT)], canvas.colors.faint, 8)
     for panel, (name, layout) in enumerate(layouts.items()):
         canvas.text(((panel + 0.5) * side, side + TITLE_HEIGHT / 2 - 4), name, 30, bold=True)
         inset = (side - layout.side) / 2
@@ -125,10 +127,10 @@ def _pair(matrices: Mapping[str, np.ndarray]) -> bytes:
     return canvas.png()
 
 
-def _network(matrix: np.ndarray, marked: Mapping[int, str]) -> bytes:
+def _network(matrix: np.ndarray, marked: Mapping[int, str], rendering: Rendering) -> bytes:
     edges = _edges(matrix)
-    layout = place_network(len(matrix), edges)
-    canvas = Canvas(layout.side, layout.side)
+    layout = place_network(len(matrix), edges, rendering.layout)
+    canvas = Canvas(layout.side, layout.side, rendering)
     for (_, head), (start, stop) in zip(edges, layout.segments, strict=True):
         along = (stop - start) / np.linalg.norm(stop - start)
         across = np.array([-along[1], along[0]])
@@ -141,7 +143,7 @@ def _network(matrix: np.ndarray, marked: Mapping[int, str]) -> bytes:
         canvas.polygon([tip, base + 7 * across, base - 7 * across])
     for edge, spot in zip(edges, layout.labels, strict=True):
         capacity = f"{matrix[edge]:.0f}"
-        canvas.disc(spot, LABEL_RADIUS + 2, WHITE)
+        canvas.disc(spot, LABEL_RADIUS + 2, canvas.colors.paper)
         canvas.text(spot, capacity, {1: 23, 2: 18, 3: 13}[len(capacity)], bold=True)
     _paint_nodes(canvas, layout.nodes, marked)
     return canvas.png()
@@ -157,5 +159,5 @@ def _paint_graph(
 
 def _paint_nodes(canvas: Canvas, centres: np.ndarray, marked: Mapping[int, str]) -> None:
     for node, centre in enumerate(centres):
-        canvas.disc(centre, NODE_RADIUS, marked.get(node, WHITE), rim=INK)
-        canvas.text(centre, str(node), 17, WHITE if node in marked else INK, bold=node in marked)
+        canvas.disc(centre, NODE_RADIUS, marked.get(node, canvas.colors.paper), canvas.colors.ink)
+        canvas.text(centre, str(node), 17, "#ffffff" if node in marked else "", bold=node in marked)

@@ -29,23 +29,23 @@ class Layout:
     labels: np.ndarray
 
 
-def place_graph(n: int, edges: Sequence[Edge], seed: str = "") -> Layout:
+def place_graph(n: int, edges: Sequence[Edge], variant: int = 0, seed: str = "") -> Layout:
     """Lay out an undirected graph, with no node on another node or on a stranger's edge."""
     ends = np.array(edges, dtype=int).reshape(-1, 2)
     side = 600 if n <= 15 else 700 if n <= 24 else 800
-    nodes = next(_arrangements(n, ends, side, seed, room=1.25, angle=0), None)
+    nodes = next(_arrangements(n, ends, side, seed + "+" * variant, room=1.25, angle=0), None)
     if nodes is None:
         side = max(side, _circle_side(n))
         nodes = _circle(n, side)
     return Layout(side, nodes, nodes[ends], np.empty((0, 2)))
 
 
-def place_network(n: int, edges: Sequence[Edge]) -> Layout:
+def place_network(n: int, edges: Sequence[Edge], variant: int = 0) -> Layout:
     """Lay out a directed graph so that each label also touches no edge but its own."""
     ends = np.array(edges, dtype=int).reshape(-1, 2)
     side = 600 if n <= 7 else 700
     if n > 5:
-        for nodes in _arrangements(n, ends, side, "", room=2, angle=ARROW_ANGLE):
+        for nodes in _arrangements(n, ends, side, "+" * variant, room=2, angle=ARROW_ANGLE):
             if layout := _labelled(side, nodes, ends):
                 return layout
     # A large enough circle has room for any graph.

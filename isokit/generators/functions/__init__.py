@@ -1,0 +1,1 @@
+"""Functions of one variable: their generators, and the plot that shows them."""

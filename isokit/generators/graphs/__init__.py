@@ -1,0 +1,1 @@
+"""Graphs and networks: their generators, and the diagrams that show them."""
