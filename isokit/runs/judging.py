@@ -24,6 +24,7 @@ from isokit.scorers import judge as judged
 from isokit.scorers.boxes import score_boxes
 from isokit.scorers.conventions import Convention
 from isokit.scorers.exact import score_answer
+from isokit.scorers.transcription import score_transcript
 from isokit.settings import Settings, imported
 
 _FAILED = Verdict(None, None, "failed", None, "failed call")
@@ -54,6 +55,8 @@ def _own(scorer: Callable[..., Any], trial: Trial, reply: Reply) -> Steps[Verdic
 def _built_in(trial: Trial, reply: Reply, scoring: Record, prompts: Prompts) -> Steps[Verdict]:
     problem, protocol = trial.problem, scoring["protocol"]
     reply = replace(reply, text="") if reply.finish == "refused" else reply
+    if trial.plan.method == "transcribe":
+        return score_transcript(problem, reply)
     if problem.kind == "boxes" and (protocol != "reference" or problem.facts["box_class"]):
         model = str(trial.plan.setup.get("model", {}).get("model", trial.plan.model))
         declared = scoring["box_convention"]
@@ -114,18 +117,33 @@ class _Scoring:
         self.store, self.settings, self.models = store, settings, models
         self.scorer, self.prompts = own_scorer(settings), Prompts(folder=settings.prompt_dir)
 
-    def steps(self, trial: Trial, reply: Reply) -> Steps[tuple[Verdict, Record]]:
-        last = (self.store.verdicts(trial) or [{}])[-1]  # the scorer's own, under any review
+    def _last(self, trial: Trial) -> Record:
+        return (self.store.verdicts(trial) or [{}])[-1]  # the scorer's own, under any review
+
+    def _scoring(self, trial: Trial, last: Record) -> Record:
         protocol = self.settings.protocol or last.get("protocol") or "reference"
-        scoring = {
+        return {
             "scorer": scorers.VERSION,
             "protocol": protocol if trial.plan.benchmark == "visreason" else None,
             "box_convention": self.settings.box_convention or last.get("box_convention"),
-            "helper": None,
         }
+
+    def stands(self, trial: Trial) -> bool:
+        """Whether scoring the trial again could only give the verdict that it has."""
+        last = self._last(trial)
+        if self.settings.rescore or self.scorer or not last.get("settled"):
+            return False
+        if any(last.get(name) != value for name, value in self._scoring(trial, last).items()):
+            return False
+        by_helper = last["decided_by"] not in ("rule", None)
+        return last["status"] != "unjudged" and not (by_helper and self.models)
+
+    def steps(self, trial: Trial, reply: Reply) -> Steps[tuple[Verdict, Record]]:
+        last = self._last(trial)
+        scoring = self._scoring(trial, last) | {"helper": None}
         if reply.error:
             return _FAILED, scoring
-        if self.scorer:
+        if self.scorer and trial.plan.method != "transcribe":  # which answers no question
             name = getattr(self.scorer, "__name__", type(self.scorer).__name__)
             scoring |= {"scorer": f"own:{name}", "protocol": None}
             verdict = yield from _own(self.scorer, trial, reply)
@@ -156,7 +174,8 @@ def judge(settings: Settings) -> None:
     """Score the replies in `output_dir`, after importing `source` if there is one.
 
     No model is called unless the settings name a judge or a parser model. Without one, what the
-    rules cannot settle keeps the verdict that a model or a log gave it before.
+    rules cannot settle keeps the verdict that a model or a log gave it before. A verdict of the
+    same scorer under the same settings is not worked out again, unless `rescore` is set.
     """
     if settings.dry_run:
         return
@@ -173,7 +192,7 @@ def judge(settings: Settings) -> None:
         jobs = [
             Job(trial, scoring.steps(trial, reply), models, scoring.done)
             for trial in trials
-            if (reply := store.reply(trial))
+            if not scoring.stands(trial) and (reply := store.reply(trial))
         ]
         runner = Runner(store, settings)
         runner.run(runner.waiting(jobs))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from isokit import methods
 from isokit.core import (
     InputError,
     Model,
-    Problem,
     Reply,
     Request,
     Steps,
@@ -18,6 +17,7 @@ from isokit.core import (
     modality,
     suggest,
 )
+from isokit.generators import RENDERINGS
 from isokit.loaders import load_tasks
 from isokit.loaders.caveats import GENERATED, REDRAWN
 from isokit.models import catalog
@@ -27,7 +27,10 @@ from isokit.runs.imports import folder_for
 from isokit.runs.judging import own_scorer
 from isokit.runs.plans import Entry, Plan
 from isokit.runs.store import Store
+from isokit.scorers import transcription
 from isokit.settings import Settings, imported, several
+
+Layout = dict[str, list[tuple[list[str], list[Entry]]]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ def _view_sets(task: Task, method: str, settings: Settings) -> list[list[str]]:
     """The views that each plan of a method shows together."""
     if task.benchmark == "visreason":
         return [["image"]]
+    if method == "blind":
+        return [[methods.NO_VIEW]]
+    if method == "transcribe":
+        return [["image"]] * (task.benchmark == "isobench" and task.name in transcription.TASKS)
+    if method == "rerendered":
+        return [[f"image:{name}"] for name in dict.fromkeys(settings.renderings or RENDERINGS)]
     texts = methods.text_views(task)
     every = list(dict.fromkeys(view for problem in task.problems for view in problem.views))
     others = [view for view in every if view not in texts]
@@ -74,6 +83,8 @@ def _view_sets(task: Task, method: str, settings: Settings) -> list[list[str]]:
         return [[picture, text] for picture in pictures for text in texts]
     if method == "scratchpad":
         return [[picture] for picture in pictures]
+    if method == "typeset":
+        return [[text] for text in texts or methods.text_views(task)[:1]]
     sides = {"text": texts, "image": pictures}
     dropped = [
         view for side, views in sides.items() if side not in settings.modalities for view in views
@@ -81,11 +92,49 @@ def _view_sets(task: Task, method: str, settings: Settings) -> list[list[str]]:
     return [[view] for view in texts + others if view not in dropped]
 
 
-def _entries(task: Task, views: list[str]) -> list[Entry]:
-    def entry(row: int, problem: Problem) -> Entry:
-        return Entry.of(row, problem, [part for view in views for part in problem.views[view]])
+def _entries(task: Task, method: str, views: list[str]) -> list[Entry]:
+    entries = []
+    for row, problem in enumerate(task.problems):
+        if (shown := methods.shown(method, task, problem, views)) is None:
+            continue
+        parts = [part for view in shown.values() for part in view]
+        if method == "transcribe":
+            drawn = any(not isinstance(part, str) and part.origin == "drawn" for part in parts)
+            numbered = drawn or problem.id.startswith("generated/")
+            problem = transcription.to_transcribe(task.name, problem, numbered)
+        entry = Entry.of(row, problem, parts)
+        # A typeset text stands in for no published image.
+        entries.append(replace(entry, redrawn=False) if method == "typeset" else entry)
+    return entries
 
-    return [entry(row, p) for row, p in enumerate(task.problems) if {*views} <= p.views.keys()]
+
+def _layout(task: Task, settings: Settings) -> Layout:
+    """For each method, the views and the problems of each plan. They are the same for any model."""
+    known = methods.METHODS["visreason" if task.benchmark == "visreason" else "isobench"]
+    if stray := [method for method in settings.methods if method not in known]:
+        raise InputError(f'methods: {task.name} has no "{stray[0]}". {suggest(stray[0], known)}')
+    return {
+        method: [
+            (views, entries)
+            for views in _view_sets(task, method, settings)
+            if (entries := _entries(task, method, views))
+        ]
+        for method in settings.methods or known[:1]
+    }
+
+
+def _passed_over(layouts: dict[str, Layout], settings: Settings) -> dict[str, str]:
+    """A note for each method that some tasks cannot take. Raises if none can."""
+    notes = {}
+    for method in (method for method in settings.methods if method in methods.NEEDS):
+        names = [name for name, layout in layouts.items() if not layout[method]]
+        needs = f"{method} needs {methods.NEEDS[method]}"
+        if len(names) == len(layouts):
+            fix = "other tasks or views" if settings.views else "other tasks"
+            raise InputError(f"methods: {needs}, and no task has that. Drop it, or choose {fix}.")
+        if names:
+            notes[method] = f"{needs}, so it passes over {', '.join(names)}."
+    return notes
 
 
 def _redrawn(task: Task, entries: list[Entry]) -> bool:
@@ -99,21 +148,21 @@ def _since(store: Store, group: tuple[str, str, str], settings: Settings) -> flo
     return max((p.setup.get("since", 0) for p in store.plans if p.group == group), default=0)
 
 
-def _work(store: Store, settings: Settings, model: Model, style: str, task: Task) -> Iterator[Work]:
+def _work(
+    store: Store,
+    settings: Settings,
+    model: Model,
+    style: str,
+    task: Task,
+    layout: Layout,
+    notes: dict[str, str],
+) -> Iterator[Work]:
     # In a sweep of styles each one is a row of its own in the tables.
     name = f"{model.name} ({style})" if isinstance(settings.prompt_style, list) else model.name
     if style == "auto":
         style = "bare" if catalog.is_tiny(str(model.identity.get("model"))) else "short"
-    known = methods.METHODS["visreason" if task.benchmark == "visreason" else "isobench"]
-    if stray := [method for method in settings.methods if method not in known]:
-        raise InputError(f'methods: {task.name} has no "{stray[0]}". {suggest(stray[0], known)}')
-    for method in dict.fromkeys(settings.methods or known[:1]):
+    for method, shown in layout.items():
         prompts = Prompts(style, settings.prompt_dir)
-        shown = [
-            (v, entries)
-            for v in _view_sets(task, method, settings)
-            if (entries := _entries(task, v))
-        ]
         for views, entries in shown:  # a template's fault shows now, and its text gets known
             next(methods.steps(method, task, task.problems[entries[0].row], views, prompts))
         setup: dict[str, Any] = {
@@ -140,7 +189,11 @@ def _work(store: Store, settings: Settings, model: Model, style: str, task: Task
                 entries=entries,
                 repeats=settings.repeats,
                 primary=views[-1:] == methods.text_views(task)[:1],
-                notices=[*task.notices, *[REDRAWN] * _redrawn(task, entries)],
+                notices=[
+                    *task.notices,
+                    *[REDRAWN] * _redrawn(task, entries),
+                    *several(notes.get(method)),
+                ],
             )
             yield Work(plan, model, task, views, prompts)
 
@@ -155,13 +208,19 @@ def plan_run(settings: Settings) -> list[Work]:
     views = {"all": None} | {view: None for t in tasks for p in t.problems for view in p.views}
     for view in set(settings.views) - views.keys():
         raise InputError(f'views: these tasks have no view "{view}". {suggest(view, views)}')
+    for name in set(settings.renderings) - set(RENDERINGS):
+        raise InputError(f'renderings: no rendering "{name}". {suggest(name, RENDERINGS)}')
+    if settings.renderings and "rerendered" not in settings.methods:
+        raise InputError("renderings: only the method rerendered uses them. Add it to methods.")
+    layouts = {task.name: _layout(task, settings) for task in tasks}
+    notes = _passed_over(layouts, settings)
     store = Store(settings.output_dir)
     work = [
         item
         for model in models
         for style in several(settings.prompt_style)
         for task in tasks
-        for item in _work(store, settings, model, style, task)
+        for item in _work(store, settings, model, style, task, layouts[task.name], notes)
     ]
     if not work:
         raise InputError("No problem has the views and modalities asked for. Widen them.")

@@ -1,0 +1,114 @@
+"""The tables of a diagnosis, laid out for people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from isokit.reports.formats import Table, missing, points
+from isokit.reports.tables import Row, interval, p_value, trouble
+
+_SCORED = "Percent of the scored problems, with Wilson's interval."
+
+
+def _with_interval(row: Row, name: str) -> str:
+    return interval({"low": row[f"{name}_low"], "high": row[f"{name}_high"], "": row[name]}, "")
+
+
+def _score(row: Row) -> Row:
+    return {
+        "Scored": f"{row['scored']} of {row['problems']}",
+        "Score (95% CI)": interval(row, "score"),
+        "Chance": points(row["chance"]),
+    }
+
+
+def _versus(row: Row, side: str, title: str) -> Row:
+    marked = not missing(row[f"vs_{side}"]) and row[f"vs_{side}_pairs"] < row["scored"]
+    pairs = f", {row[f'vs_{side}_pairs']:.0f} pairs" if marked else ""
+    return {
+        f"Minus {title} (95% CI)": _with_interval(row, f"vs_{side}") + pairs,
+        f"p, {title} (Holm)": p_value(row[f"vs_{side}_p_holm"]),
+    }
+
+
+def _method(row: Row) -> Row:
+    differences = {**_versus(row, "image", "image"), **_versus(row, "text", "text")}
+    return {"Method": row["method"], **_score(row), **differences, "Issues": trouble(row)}
+
+
+def _rendering(row: Row) -> Row:
+    difference = _versus(row, "image", "original")
+    return {"Rendering": row["rendering"], **_score(row), **difference, "Issues": trouble(row)}
+
+
+def _level(row: Row) -> Row:
+    view = row["view"] if row["method"] == "direct" else f"{row['method']}: {row['view']}"
+    return {"View": view, "Level": row["level"], **_score(row), "Issues": trouble(row)}
+
+
+def _parts(row: Row) -> Row:
+    def rate(name: str) -> str:
+        return "" if missing(row[name]) else f"{points(row[name])} of {row[f'{name}_of']:.4g}"
+
+    return {
+        "Pairs": row["pairs"],
+        "Gap (95% CI)": interval(row, "gap"),
+        "Misread the picture": _with_interval(row, "misread"),
+        "Read it right, reasoned wrong": _with_interval(row, "reasoned_wrong"),
+        "Cannot be told": points(row["cannot_tell"]),
+        "Right only as image": points(row["image_only"]),
+        "Fails as text too": _with_interval(row, "fails_as_text"),
+        "Misread, of wrong answers": rate("misread_if_wrong"),
+        "Misread, of right answers": rate("misread_if_right"),
+    }
+
+
+_LAYOUTS: dict[str, tuple[str, Callable[[Row], Row], list[str]]] = {
+    "methods_and_controls": (
+        "Methods and controls, beside the text and the image",
+        _method,
+        [
+            f"{_SCORED} Blind is the question alone, and typeset a picture of the text view.",
+            "Differences are in points, on the problems scored both ways. p is the exact McNemar "
+            "test, with Holm's correction over a model's column, and over All apart.",
+        ],
+    ),
+    "gap_parts": (
+        "The gap in parts: seeing or reasoning",
+        _parts,
+        [
+            "Percent of the pairs. The gap is the first three parts, minus those right only as an "
+            "image. Cannot be told: the transcript or the answer was unreadable, cut off, refused "
+            "or missing.",
+            "The transcript comes from a call of its own. The last two columns are percent of the "
+            "readable transcripts, by the answer to the image: if they are alike, misreading does "
+            "not explain the failures.",
+        ],
+    ),
+    "renderings": (
+        "The same problems in other renderings",
+        _rendering,
+        [
+            f"{_SCORED} A problem counts only if it was scored in every rendering.",
+            "The mean and the worst case leave out the original. The worst case takes each "
+            "problem's lowest score, so it falls with more renderings, and by chance alone.",
+        ],
+    ),
+    "levels": (
+        "Accuracy against level",
+        _level,
+        [f"{_SCORED} Each level has problems of its own."],
+    ),
+}
+
+
+def laid_out(frames: dict[str, pd.DataFrame]) -> dict[str, Table]:
+    made = {}
+    for name, data in frames.items():
+        caption, cells, notes = _LAYOUTS[name]
+        rows = data.to_dict("records")
+        shown = pd.DataFrame([{"Model": r["model"], "Task": r["group"], **cells(r)} for r in rows])
+        made[name] = Table(caption, data, shown.loc[:, (shown != "").any()], notes)
+    return made
