@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Any, Literal, TypeVar
 
 Status = Literal["answered", "no_answer", "truncated", "refused", "failed", "unjudged"]
@@ -140,7 +141,7 @@ class Request:
     parts: Sequence[Part]
     system: str = ""
     schema: Mapping[str, Any] | None = None
-    role: Literal["model", "judge", "parser"] = "model"
+    role: Literal["model", "judge", "parser", "playground"] = "model"
     usable: Callable[[Reply], bool] | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -208,6 +209,12 @@ class Model:
     name: str
     identity: Mapping[str, Any]
     most_in_flight: int | None = None
+    # Whether `ask` gives up by itself. If not, the runner ends it after `timeout`.
+    has_timeout = False
+    # Parameters that differ for this model, such as its `concurrency`.
+    own_settings: Mapping[str, Any] = MappingProxyType({})
+    # Makes this model anew on a cluster's worker. Without it the model itself is sent there.
+    recipe: Callable[[], Model] | None = None
 
     def start(self) -> None:
         """Get ready, before the run's first call. Raises InputError if that is impossible."""

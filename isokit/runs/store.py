@@ -1,35 +1,22 @@
-"""The store: append-only JSON Lines under `<output_dir>/_store`. docs/store.md has the format."""
+"""The store: what is kept under `<output_dir>/_store`. docs/store.md has the format."""
 
 from __future__ import annotations
 
 import json
 import os
-import sys
-import time
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from isokit.core import Image, InputError, Reply, Verdict, digest
-from isokit.files import json_text, loads, write_atomic
+from isokit.core import Image, Reply, Verdict, digest
+from isokit.files import json_text, write_atomic
+from isokit.runs.journal import Journal, Record, as_stored, writing
 from isokit.runs.plans import Plan, Trial
 
-FORMAT = 1
-Record = dict[str, Any]
 ReviewKind = Literal["overrule", "flag", "blind"]
-_REQUIRED = {
-    "replies": {"id", "key", "text"},
-    "plans": {"model", "task", "method", "view", "setup", "entries"},
-    "trials": {"trial", "reply"},
-    "verdicts": {"trial", "reply", "score", "status"},
-    "files": {"path", "sha256"},
-    "reviews": {"kind", "subject"},
-    "batches": {"name", "state"},
-}
+Index = dict[Any, Any]
 
 
 def _only(kind: Any, record: Mapping[str, Any]) -> Any:
@@ -40,94 +27,96 @@ def verdict_of(record: Record) -> Verdict:
     return _only(Verdict, record)
 
 
-def _as_stored(value: Any) -> Any:
-    return loads(json.dumps(value, default=str))
+def _supersede(groups: Index, record: Record) -> None:
+    plan = Plan.from_record(record)
+    views = groups.get(plan.group, {})
+    same = {view: old for view, old in views.items() if old.setup == plan.setup}
+    groups[plan.group] = same | {plan.view: plan}
+
+
+def _latest(*names: str) -> Callable[[Index, Record], None]:
+    return lambda index, record: index.update({tuple(record[name] for name in names): record})
+
+
+# Each kind of record: the fields that it must have, and how it enters the kind's index.
+_KINDS: dict[str, tuple[set[str], Callable[[Index, Record], object]]] = {
+    "replies": ({"id", "key", "text"}, lambda index, r: index.setdefault(r["id"], r)),
+    "plans": ({"model", "task", "method", "view", "setup", "entries"}, _supersede),
+    "trials": (
+        {"trial", "reply"},
+        lambda index, r: index.update({r["trial"]: (*r.get("earlier", ()), r["reply"])}),
+    ),
+    "verdicts": (
+        {"trial", "reply", "score", "status"},
+        lambda index, r: index.setdefault((r["trial"], r["reply"]), []).append(r),
+    ),
+    "reviews": ({"kind", "subject"}, _latest("kind", "subject")),
+    "batches": ({"name", "state"}, lambda index, r: index.setdefault(r["name"], {}).update(r)),
+    "budgets": ({"max_cost"}, _latest("max_cost")),
+    "files": ({"path", "sha256"}, _latest("path", "sha256")),
+}
 
 
 class Store:
-    """Nothing in it is ever changed or removed. Each Store writes to files of its own."""
+    """Nothing in it is ever changed or removed. Each kind of record is read on first use."""
 
     def __init__(self, output_dir: str | Path) -> None:
         self.output_dir = Path(output_dir)
         self.root = self.output_dir / "_store"
-        self.damage: list[str] = []
-        self._name = f"{time.strftime('%Y%m%dT%H%M%S')}-{uuid.uuid4().hex[:8]}.jsonl"
-        self._files: dict[str, IO[bytes]] = {}
-        self._clock = self._synced = 0.0
+        self._journal = Journal(self.root)
+        self.damage, self.now = self._journal.damage, self._journal.now
+        self._indexes: dict[str, Index] = {}
+        self._by_key: dict[str, Record] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._files:
-            with self._files.popitem()[1] as file:
-                os.fsync(file.fileno())
+        self._journal.close()
 
-    def now(self) -> float:
-        """Later than every record read or written, even if the clock is not."""
-        self._clock = max(time.time(), self._clock + 1e-6)
-        return self._clock
+    def _enter(self, kind: str, records: list[Record]) -> None:
+        index, enter = self._indexes.setdefault(kind, {}), _KINDS[kind][1]
+        for record in records:
+            enter(index, record)
+            if kind == "replies" and not record.get("error"):
+                known = self._by_key.get(record["key"], record)
+                self._by_key[record["key"]] = known if known["time"] > record["time"] else record
 
-    def _append(self, kind: str, record: Record) -> Record:
-        if kind not in self._files:
-            (self.root / kind).mkdir(parents=True, exist_ok=True)
-            self._files[kind] = (self.root / kind / self._name).open("ab")
-        record = _as_stored({**record, "format": FORMAT, "time": self.now()})
-        file = self._files[kind]
-        file.write(json.dumps(record).encode() + b"\n")
-        file.flush()  # from here on a killed process loses nothing
-        if kind == "replies" and time.monotonic() > self._synced + 1:
-            os.fsync(file.fileno())
-            self._synced = time.monotonic()
-        return record
+    def _index(self, kind: str) -> Index:
+        if kind not in self._indexes:
+            self._enter(kind, self._journal.read(kind, _KINDS[kind][0]))
+        return self._indexes[kind]
 
-    def _lines(self, path: Path, required: set[str]) -> Iterator[Record]:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    record = json.loads(line)
-                    newer = record["format"] > FORMAT
-                    whole = newer or (required <= record.keys() and record["time"] > 0)
-                except (ValueError, KeyError, TypeError):
-                    newer = whole = False
-                if newer:
-                    raise InputError(f"{path}: written by a newer isokit. Upgrade to open it.")
-                if whole:
-                    yield record
-                elif line.strip() and line.endswith(b"\n"):  # else torn by a kill, as expected
-                    self.damage.append(f"{path}, line {number} is damaged and was skipped.")
-                    print(f"Warning: {self.damage[-1]}", file=sys.stderr)
+    def _append(self, kind: str, record: Record) -> None:
+        self._index(kind)
+        self._enter(kind, [self._journal.append(kind, record)])
 
-    def _read(self, kind: str) -> list[Record]:
-        files = sorted((self.root / kind).glob("[!.]*.jsonl"))
-        records = [record for path in files for record in self._lines(path, _REQUIRED[kind])]
-        records.sort(key=lambda record: record["time"])
-        self._clock = max([self._clock, *(record["time"] for record in records[-1:])])
-        return records
+    def refresh(self) -> bool:
+        """Read what other writers have added since. Returns whether there was anything."""
+        # A trial's reply is written before its link, so it is read after it.
+        kinds = [kind for kind in reversed(_KINDS) if kind in self._indexes]
+        new = {kind: self._journal.read(kind, _KINDS[kind][0]) for kind in kinds}
+        for kind, records in new.items():
+            self._enter(kind, records)
+        return any(new.values())
 
     # Replies
 
-    @cached_property
+    @property
     def replies(self) -> dict[str, Record]:
         """Every call by its id, failures too, oldest first."""
-        return {record["id"]: record for record in self._read("replies")}
-
-    @cached_property
-    def _by_key(self) -> dict[str, Record]:
-        return {r["key"]: r for r in self.replies.values() if not r.get("error")}
+        return self._index("replies")
 
     def stored_reply(self, key: str, since: float = 0) -> Reply | None:
         """The latest reply to a request. A failure is never one."""
-        record = self._by_key.get(key)
+        record = self._by_key.get(key) if self.replies else None
         return _only(Reply, record) if record and record["time"] >= since else None
 
     def add_reply(self, key: str, reply: Reply, **context: Any) -> Reply:
-        by_key, reply = self._by_key, replace(reply, id=reply.id or uuid.uuid4().hex)
-        if reply.id not in self.replies:
-            self.replies[reply.id] = self._append("replies", {"key": key, **context, **vars(reply)})
-            if not reply.error:
-                by_key[key] = self.replies[reply.id]
-        return _only(Reply, self.replies[reply.id])
+        id_ = reply.id or os.urandom(16).hex()
+        if id_ not in self.replies:
+            self._append("replies", {"key": key, **context, **vars(reply), "id": id_})
+        return _only(Reply, self.replies[id_])
 
     def take_replies(self, other: Store) -> None:
         """Copy in another store's calls, so that none is paid for again."""
@@ -135,45 +124,49 @@ class Store:
             copy = self.root / "replies" / file.name
             if not copy.exists() or copy.stat().st_size < file.stat().st_size:
                 write_atomic(copy, file.read_bytes())
-                for cached in ("replies", "_by_key"):
-                    vars(self).pop(cached, None)
+                self.refresh()
+
+    # Money that is committed: batches at a provider, and what a run under `max_cost` has spent
+
+    @property
+    def batches(self) -> list[Record]:
+        """Each batch, as its records so far add up."""
+        return list(self._index("batches").values())
+
+    def add_batch(self, name: str, state: str, **fields: Any) -> Record:
+        self._append("batches", {"name": name, "state": state, **fields})
+        return self._index("batches")[name]
+
+    def open_budget(self, max_cost: float) -> None:
+        self._append("budgets", {"max_cost": max_cost})
+
+    def spent(self, max_cost: float) -> float:
+        """Dollars since inference last began under this cap, so that its judging shares it."""
+        if not (opened := self._index("budgets").get((max_cost,))):
+            return 0
+        return sum(r.get("cost") or 0 for r in self.replies.values() if r["time"] > opened["time"])
 
     # Plans, and the reply that each of their trials ended with
-
-    @cached_property
-    def _plans(self) -> dict[tuple[str, str, str], dict[str, Plan]]:
-        groups: dict[tuple[str, str, str], dict[str, Plan]] = {}
-        for record in self._read("plans"):
-            self._supersede(groups, Plan.from_record(record))
-        return groups
-
-    @staticmethod
-    def _supersede(groups: dict[tuple[str, str, str], dict[str, Plan]], plan: Plan) -> None:
-        views = groups.get(plan.group, {})
-        same = {view: old for view, old in views.items() if old.setup == plan.setup}
-        groups[plan.group] = same | {plan.view: plan}
 
     @property
     def plans(self) -> list[Plan]:
         """The latest experiment of each model, task and method, with each view's latest plan."""
-        return [plan for views in self._plans.values() for plan in views.values()]
+        return [plan for views in self._index("plans").values() for plan in views.values()]
 
     def add_plan(self, plan: Plan) -> None:
-        plan = Plan.from_record(_as_stored(plan.record()))
-        if self._plans.get(plan.group, {}).get(plan.view) != plan:
-            record = self._append("plans", plan.record() | {"isokit": version("isokit")})
-            self._supersede(self._plans, Plan.from_record(record))
+        record, known = plan.record(), self._index("plans").get(plan.group, {}).get(plan.view)
+        if known is None or known != Plan.from_record(as_stored(record)):
+            self._append("plans", record | {"isokit": version("isokit")})
 
-    @cached_property
+    @property
     def _links(self) -> dict[str, tuple[str, ...]]:
-        return {r["trial"]: (*r.get("earlier", ()), r["reply"]) for r in self._read("trials")}
+        return self._index("trials")
 
     def link(self, trial: Trial, reply: Reply, earlier: Sequence[str] = ()) -> None:
         """`earlier` are the ids of the method's replies before the last one."""
         if self._links.get(trial.id) != (*earlier, reply.id):
             steps = {"earlier": earlier} if earlier else {}
             self._append("trials", {"trial": trial.id, "reply": reply.id, **steps})
-            self._links[trial.id] = (*earlier, reply.id)
 
     def _reply_id(self, trial: Trial) -> str:
         return self._links.get(trial.id, ("",))[-1]
@@ -189,16 +182,9 @@ class Store:
 
     # Verdicts
 
-    @cached_property
-    def _verdicts(self) -> dict[tuple[str, str], list[Record]]:
-        history: dict[tuple[str, str], list[Record]] = {}
-        for record in self._read("verdicts"):
-            history.setdefault((record["trial"], record["reply"]), []).append(record)
-        return history
-
     def verdicts(self, trial: Trial) -> list[Record]:
         """Every verdict on the trial's reply, oldest first."""
-        return self._verdicts.get((trial.id, self._reply_id(trial)), [])
+        return self._index("verdicts").get((trial.id, self._reply_id(trial)), [])
 
     def last_verdict(self, trial: Trial) -> Record:
         """The verdict that counts: a person's, or else the scorer's last. Empty if none."""
@@ -220,16 +206,12 @@ class Store:
 
     def add_verdict(self, trial: Trial, verdict: Verdict, **scoring: Any) -> None:
         reply = self._reply_id(trial)
-        record = _as_stored({"trial": trial.id, "reply": reply, **vars(verdict), **scoring})
-        history = self._verdicts.setdefault((trial.id, reply), [])
+        record = as_stored({"trial": trial.id, "reply": reply, **vars(verdict), **scoring})
+        history = self.verdicts(trial)
         if not history or any(history[-1].get(name) != value for name, value in record.items()):
-            history.append(self._append("verdicts", record))
+            self._append("verdicts", record)
 
     # Reviews
-
-    @cached_property
-    def _reviews(self) -> dict[tuple[str, str], Record]:
-        return {(record["kind"], record["subject"]): record for record in self._read("reviews")}
 
     def _subject(self, kind: ReviewKind, trial: Trial) -> str:
         """A flag is about a problem's label, whoever was asked. The others are about one reply."""
@@ -239,15 +221,13 @@ class Store:
 
     def review(self, kind: ReviewKind, trial: Trial) -> Record:
         """The review that stands. Empty if there is none, or it was undone."""
-        record = self._reviews.get((kind, self._subject(kind, trial))) if self._reviews else None
+        reviews = self._index("reviews")
+        record = reviews.get((kind, self._subject(kind, trial))) if reviews else None
         return record if record and not record.get("undone") else {}
 
     def add_review(self, kind: ReviewKind, trial: Trial, **fields: Any) -> None:
-        """An `overrule` or a `blind` review has a `score`, and any a `note`. `undone=True` undoes."""
-        reviews, subject = self._reviews, self._subject(kind, trial)
-        reviews[kind, subject] = self._append(
-            "reviews", {"kind": kind, "subject": subject, **fields}
-        )
+        """An `overrule` or a `blind` review has a `score`, and any a `note` or `undone`."""
+        self._append("reviews", {"kind": kind, "subject": self._subject(kind, trial), **fields})
 
     # Images and files
 
@@ -255,21 +235,28 @@ class Store:
         """A drawn or downloaded image is made once, so no later library changes it."""
         if image.origin == "file":
             return image.load()
-        path = self.root / "sources" / image.id
-        return (path if path.exists() else write_atomic(path, image.load())).read_bytes()
+        path = self.source_path(image)
+        return (path if path.exists() else self.keep(path, image.load())).read_bytes()
 
-    def add_image(self, data: bytes) -> str:
-        name = digest(data) + (".png" if data.startswith(b"\x89PNG") else ".jpg")
-        if not self.image_path(name).exists():
-            write_atomic(self.image_path(name), data)
+    def source_path(self, image: Image) -> Path:
+        return self.root / "sources" / image.id
+
+    def keep(self, path: Path, data: bytes) -> Path:
+        with writing(self.root):
+            return write_atomic(path, data)
+
+    def add_image(self, data: bytes, sha256: str | None = None) -> str:
+        name = (sha256 or digest(data)) + (".png" if data.startswith(b"\x89PNG") else ".jpg")
+        if not (path := self._images / name).exists():
+            self.keep(path, data)
         return name
 
-    def image_path(self, name: str) -> Path:
-        return self.root.resolve() / "images" / Path(name).name
-
     @cached_property
-    def _ledger(self) -> set[tuple[str, str]]:
-        return {(record["path"], record["sha256"]) for record in self._read("files")}
+    def _images(self) -> Path:
+        return self.root.resolve() / "images"
+
+    def image_path(self, name: str) -> Path:
+        return self._images / Path(name).name
 
     def _entry(self, path: Path, content: bytes) -> tuple[str, str]:
         return Path(os.path.relpath(path, self.output_dir)).as_posix(), digest(content)
@@ -277,18 +264,19 @@ class Store:
     def knows(self, path: Path) -> bool:
         """Whether isokit wrote this file or has imported it, apart from an editor's white space."""
         content = path.read_bytes()
-        if self._entry(path, content) in self._ledger:
+        if self._entry(path, content) in self._index("files"):
             return True
         try:
-            return self._entry(path, json_text(json.loads(content)).encode()) in self._ledger
+            return self._entry(path, json_text(json.loads(content)).encode()) in self._index(
+                "files"
+            )
         except (ValueError, RecursionError):
             return False
 
     def remember(self, path: Path, content: bytes) -> None:
         entry = self._entry(path, content)
-        if entry not in self._ledger:
+        if entry not in self._index("files"):
             self._append("files", {"path": entry[0], "sha256": entry[1]})
-            self._ledger.add(entry)
 
     def keep_original(self, path: Path) -> str:
         """Copy in a file that isokit did not write. Returns its digest."""

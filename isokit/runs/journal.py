@@ -1,0 +1,134 @@
+"""Append-only JSON Lines, one file for each writer and kind of record."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from isokit.core import InputError, RunStopped
+from isokit.files import loads
+
+FORMAT = 1
+Record = dict[str, Any]
+
+
+def as_stored(value: Any) -> Any:
+    """The value as it would be read back."""
+    return loads(json.dumps(value, default=str))
+
+
+def _shared_names(record: Record) -> Record:
+    return {sys.intern(name): value for name, value in record.items()}
+
+
+@contextlib.contextmanager
+def writing(root: Path) -> Iterator[None]:
+    """A disk that takes no more stops the run, since a further reply could not be kept."""
+    try:
+        yield
+    except OSError as error:
+        raise RunStopped(
+            f"{root} cannot be written to ({error.strerror or error}). Free some space, or check "
+            "its permissions, and run again: what was stored is not asked for again."
+        ) from None
+
+
+def _sync_and_close(descriptor: int) -> None:
+    with contextlib.suppress(OSError):
+        os.fsync(descriptor)
+    os.close(descriptor)
+
+
+class Journal:
+    """Writes go to files that no one else writes to, so any number of runs can share `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.damage: list[str] = []
+        self._open: dict[str, int] = {}
+        self._name = ""
+        self._own: set[str] = set()
+        self._read_to: dict[Path, tuple[int, int]] = {}
+        self._clock = self._synced = 0.0
+
+    def now(self) -> float:
+        """Later than every record read or written, even if the clock is not."""
+        self._clock = max(time.time(), self._clock + 1e-6)
+        return self._clock
+
+    def close(self) -> None:
+        while self._open:
+            _sync_and_close(self._open.popitem()[1])
+
+    def _file(self, kind: str) -> int:
+        if kind not in self._open:
+            if not self._name:
+                self._name = f"{time.strftime('%Y%m%dT%H%M%S')}-{uuid.uuid4().hex[:8]}.jsonl"
+                self._own.add(self._name)
+            (self.root / kind).mkdir(parents=True, exist_ok=True)
+            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+            self._open[kind] = os.open(self.root / kind / self._name, flags, 0o666)
+        return self._open[kind]
+
+    def append(self, kind: str, record: Record) -> Record:
+        """Once this returns, a killed process loses nothing. Returns the record as it is read."""
+        text = json.dumps({**record, "format": FORMAT, "time": self.now()}, default=str)
+        record = loads(text)
+        line = (json.dumps(record) if "\\ud" in text else text).encode() + b"\n"
+        try:
+            file = self._file(kind)
+            while line:
+                line = line[os.write(file, line) :]
+        except OSError:
+            self.close()
+            self._name = ""  # a torn line must stay the last of its file
+            with writing(self.root):
+                raise
+        # Against a power cut, and in a thread, since a slow disk must not hold up the calls.
+        if kind == "batches":
+            _sync_and_close(os.dup(file))
+        elif kind == "replies" and time.monotonic() > self._synced + 1:
+            self._synced = time.monotonic()
+            threading.Thread(target=_sync_and_close, args=[os.dup(file)], daemon=True).start()
+        return _shared_names(record)
+
+    def read(self, kind: str, required: set[str]) -> list[Record]:
+        """What other writers have added since the last read, oldest first."""
+        files = sorted((self.root / kind).glob("[!.]*.jsonl"))
+        records = [r for f in files if f.name not in self._own for r in self._lines(f, required)]
+        records.sort(key=lambda record: record["time"])
+        self._clock = max([self._clock, *(record["time"] for record in records[-1:])])
+        return records
+
+    def _lines(self, path: Path, required: set[str]) -> Iterator[Record]:
+        offset, number = self._read_to.get(path, (0, 0))
+        if path.stat().st_size <= offset:
+            return
+        with path.open("rb") as file:
+            file.seek(offset)
+            for line in file:
+                try:
+                    record = json.loads(line)
+                    newer = record["format"] > FORMAT
+                    whole = newer or (required <= record.keys() and record["time"] > 0)
+                except (ValueError, KeyError, TypeError):
+                    newer = whole = False
+                if newer:
+                    raise InputError(f"{path}: written by a newer isokit. Upgrade to open it.")
+                if not whole and not line.endswith(b"\n"):  # torn by a kill, or being written
+                    break
+                offset, number = offset + len(line), number + 1
+                if whole:
+                    yield _shared_names(record)
+                elif line.strip():
+                    self.damage.append(f"{path}, line {number} is damaged and was skipped.")
+                    print(f"Warning: {self.damage[-1]}", file=sys.stderr)
+        self._read_to[path] = offset, number
