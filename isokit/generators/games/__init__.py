@@ -1,0 +1,1 @@
+"""What the chess generators build on: playing, steering and searching games."""
