@@ -19,8 +19,8 @@ SIZES = {
     1: (2, 3, 6, 1.0),
     2: (3, 4, 10, 0.5),
     3: (4, 5, 13, 0.3),
-    4: (5, 6, 16, 0.2),
-    5: (7, 7, 19, 0.12),
+    4: (5, 6, 16, 0.22),
+    5: (6, 7, 18, 0.16),
 }
 # A count of the pieces does tell these draws, so they are few.
 DEAD_DRAWS = 1 / 10
@@ -49,9 +49,9 @@ def _games(rng: random.Random, level: int) -> dict[str, list[chess.Move]]:
     while True:
         kept = {weak: [piece], not weak: rng.sample(army, rng.randint(fewest, most))}
         board = _trade_down(rng, kept, greed, weak)
-        if board and chess.popcount(board.occupied) >= crowd:
-            if found := endings(rng, board, weak):
-                return {result: board.move_stack + moves for result, moves in found.items()}
+        crowded = board and chess.popcount(board.occupied) >= crowd
+        if board and crowded and (found := endings(rng, board, weak)):
+            return {result: board.move_stack + moves for result, moves in found.items()}
 
 
 def _dead_draw(rng: random.Random, level: int) -> list[chess.Move]:
@@ -87,6 +87,11 @@ def _trade_down(
             for square in chess.scan_forward(prey):
                 hunters |= board.attackers_mask(board.turn, square)
             move = any_move(rng, board, movers & hunters, prey)
+        if not move and rng.random() < greed:
+            offered = 0
+            for square in chess.scan_forward(board.occupied_co[not board.turn] & ~board.kings):
+                offered |= board.attacks_mask(square)
+            move = any_move(rng, board, movers & (spare | loose), empty & offered)
         if not move and rng.random() < 0.4:
             move = any_move(rng, board, movers & loose, empty)
         if not move and rng.random() < 0.5:

@@ -8,27 +8,27 @@ import random
 
 import chess
 
-# For each square with a piece: the squares that it can reach, and in how many moves.
-Reach = dict[chess.Square, dict[chess.Square, int]]
-# Where the piece from each of those squares stands now.
-Places = dict[chess.Square, chess.Square]
+from isokit.generators.games.playing import ordered
 
-TRIES = 400
-LONGEST_WALK = 48
+# A piece is known by its square in the position that is steered from.
+Piece = chess.Square
+
+ATTEMPTS, CLIMB_STEPS, WALK_STEPS, LONGEST_WALK = 8, 50, 90, 48
 
 
 def endings(
     rng: random.Random, start: chess.Board, weak: chess.Color
 ) -> dict[str, list[chess.Move]] | None:
-    """Moves to each of the three results, or None unless all are found."""
-    reach = {
-        square: _reach(start, square) for square in chess.SquareSet(start.occupied & ~start.pawns)
-    }
-    found = {}
+    """Moves to each of the three results, or None unless all are found.
+
+    `weak` has one piece beside its king, and no pawn that can move.
+    """
+    pieces = chess.SquareSet(start.occupied & ~start.pawns)
+    reach, found = {piece: _reach(start, piece) for piece in pieces}, {}
     for stuck, check in ((not weak, True), (weak, False), (weak, True)):
-        for _ in range(3):
-            ending = _arrange(rng, start, reach, stuck, check)
-            if ending and (moves := _walk_back(rng, start, reach, *ending)):
+        for _ in range(ATTEMPTS):
+            ending = _Ending(rng, start, reach, stuck)
+            if ending.arrange(check) and (moves := ending.walk_back([], set())):
                 break
         else:
             return None
@@ -36,15 +36,14 @@ def endings(
     return found
 
 
-def _reach(start: chess.Board, origin: chess.Square) -> dict[chess.Square, int]:
-    """Distances among the pawns alone."""
-    piece = start.piece_at(origin)
-    assert piece is not None
-    board = chess.BaseBoard(None)
-    board.occupied = barred = start.pawns
-    if piece.piece_type == chess.KING:
+def _reach(start: chess.Board, origin: Piece) -> dict[chess.Square, int]:
+    """The squares that a piece can reach among the pawns alone, and in how many moves."""
+    board, piece, barred = start.copy(stack=False), start.piece_at(origin), start.pawns
+    for square in chess.scan_forward(start.occupied & ~start.pawns):
+        board.remove_piece_at(square)
+    if piece and piece.piece_type == chess.KING:
         for pawn in start.pieces(chess.PAWN, not piece.color):
-            barred |= chess.BB_PAWN_ATTACKS[not piece.color][pawn]
+            barred |= start.attacks_mask(pawn)
     steps, queue = {origin: 0}, [origin]
     barred |= chess.BB_SQUARES[origin]
     for square in queue:
@@ -58,86 +57,146 @@ def _reach(start: chess.Board, origin: chess.Square) -> dict[chess.Square, int]:
     return steps
 
 
-def _shift(board: chess.Board, origin: chess.Square, target: chess.Square) -> None:
-    board.set_piece_at(target, board.remove_piece_at(origin))
+class _Ending:
+    """One attempt at a position in which `stuck` has no move, and at a way there."""
 
+    def __init__(
+        self,
+        rng: random.Random,
+        start: chess.Board,
+        reach: dict[Piece, dict[chess.Square, int]],
+        stuck: chess.Color,
+    ) -> None:
+        self.rng, self.start, self.reach, self.stuck = rng, start, reach, stuck
+        self.board = board = start.copy(stack=False)
+        board.turn, board.castling_rights, board.ep_square = stuck, chess.BB_EMPTY, None
+        self.places = {piece: piece for piece in reach}
+        self.teams = {c: [p for p in reach if start.color_at(p) == c] for c in chess.COLORS}
+        self.kings = {c: chess.msb(start.pieces_mask(chess.KING, c)) for c in chess.COLORS}
 
-def _attacked(board: chess.Board, side: chess.Color) -> bool:
-    return board.is_attacked_by(not side, chess.msb(board.kings & board.occupied_co[side]))
+    def put(self, piece: Piece, square: chess.Square) -> bool:
+        """Move a piece, unless the square is taken or out of its reach."""
+        if self.board.occupied >> square & 1 or square not in self.reach[piece]:
+            return False
+        self.board.set_piece_at(square, self.board.remove_piece_at(self.places[piece]))
+        self.places[piece] = square
+        return True
 
+    def attacked(self, side: chess.Color) -> bool:
+        return self.board.is_attacked_by(not side, self.places[self.kings[side]])
 
-def _arrange(
-    rng: random.Random, start: chess.Board, reach: Reach, stuck: chess.Color, check: bool
-) -> tuple[chess.Board, Places] | None:
-    """Hill-climb to a position in which `stuck` has no move, and is in check or is not."""
-    board, places = start.copy(stack=False), {square: square for square in reach}
-    board.turn, board.castling_rights, board.ep_square = stuck, 0, None
-    king = chess.msb(start.kings & start.occupied_co[stuck])
-    choices = {piece: list(squares) for piece, squares in reach.items()}
-    pieces = list(reach)
+    def arrange(self, check: bool) -> bool:
+        """Give the check or the pin, then take away the moves that are left, one at a time."""
+        # A king with few squares around it is soonest caught. The other king starts in a tight
+        # spot too, or the kings' squares would name the loser.
+        for king in (self.kings[self.stuck], self.kings[not self.stuck]):
+            squares = self.reach[king]
+            room = sum(chess.BB_SQUARES[square] for square in squares)
+            tried = self.rng.choices(list(squares), k=10)
+            self.put(king, min(tried, key=lambda s: (chess.BB_KING_ATTACKS[s] & room).bit_count()))
+        if not (fixed := self._check() if check else self._pin()):
+            return False
+        fixed.append(self.kings[self.stuck])
+        free = [piece for piece in self.reach if piece not in fixed]
 
-    def miss(limit: int) -> int:
-        if _attacked(board, not stuck):
-            return 99
-        missed = 4 * (board.is_check() != check)
-        for _ in board.generate_legal_moves():
-            if (missed := missed + 1) > limit:
+        def faults() -> tuple[int, list[chess.Move]]:
+            if self.attacked(self.stuck) != check:
+                return 99, []
+            moves = list(self.board.generate_legal_moves())
+            return len(moves) + 2 * self.attacked(not self.stuck), moves
+
+        missed, moves = faults()
+        for _ in range(CLIMB_STEPS):
+            if not missed:
                 break
-        return missed
+            piece, square = self._remedy(free, moves, check)
+            before = self.places[piece]
+            if self.put(piece, square):
+                if (now := faults())[0] <= missed:
+                    missed, moves = now
+                else:
+                    self.put(piece, before)
+        return not missed
 
-    missed = miss(98)
-    for _ in range(TRIES):
-        piece = rng.choice(pieces)
-        target = min(
-            rng.choices(choices[piece], k=rng.choice((1, 4))),
-            key=lambda square: chess.square_distance(square, places[king]),
-        )
-        if board.piece_type_at(target):
-            continue
-        _shift(board, places[piece], target)
-        if (now := miss(missed + 1)) <= missed + (rng.random() < 0.1):
-            missed, places[piece] = now, target
-        else:
-            _shift(board, target, places[piece])
-        if missed == 0:
-            return board, places
-    return None
+    def _remedy(
+        self, free: list[Piece], moves: list[chess.Move], check: bool
+    ) -> tuple[Piece, chess.Square]:
+        """A piece and a square that may stop one of the moves."""
+        rng, piece = self.rng, self.rng.choice(free)
+        if moves:
+            move = rng.choice(ordered(moves))
+            if movers := [p for p in free if self.places[p] == move.from_square]:
+                piece = movers[0]
+            elif check and piece in self.teams[self.stuck]:
+                return piece, move.to_square
+            elif guards := self._guards(piece, move.to_square):
+                return piece, rng.choice(guards)
+        return piece, rng.choice(list(self.reach[piece]))
 
+    def _guards(self, piece: Piece, target: chess.Square) -> list[chess.Square]:
+        """The free squares from which a piece would attack the target."""
+        trial = chess.BaseBoard(None)
+        trial.occupied = self.board.occupied
+        trial.set_piece_at(target, self.start.piece_at(piece))
+        seen = trial.attacks_mask(target) & ~self.board.occupied
+        return [square for square in chess.scan_forward(seen) if square in self.reach[piece]]
 
-def _walk_back(
-    rng: random.Random, start: chess.Board, reach: Reach, board: chess.Board, places: Places
-) -> list[chess.Move] | None:
-    """Moves from `start` to the position on `board`, which is used up."""
-    side, moves, seen = not board.turn, [], set()
-    teams = {c: [piece for piece in reach if start.color_at(piece) == c] for c in chess.COLORS}
-    while len(moves) < LONGEST_WALK:
-        left = {c: sum(reach[piece][places[piece]] for piece in teams[c]) for c in chess.COLORS}
-        if not any(left.values()) and side != start.turn:
-            return moves[::-1]
-        # Both must get home together, so the side that is ahead loses time.
-        wanted = left[not side] - (side != start.turn)
-        steps = [
-            (
-                abs(left[side] + reach[piece][target] - reach[piece][places[piece]] - wanted),
-                piece,
-                target,
-            )
-            for piece in teams[side]
-            for target in chess.scan_forward(board.attacks_mask(places[piece]) & ~board.occupied)
-            if target in reach[piece]
+    def _check(self) -> list[Piece]:
+        enemies = [p for p in self.teams[not self.stuck] if p != self.kings[not self.stuck]]
+        enemy = self.rng.choice(enemies)
+        squares = self._guards(enemy, self.places[self.kings[self.stuck]])
+        return [enemy] if squares and self.put(enemy, self.rng.choice(squares)) else []
+
+    def _pin(self) -> list[Piece]:
+        """Pin the one piece of the stuck side, along a line on which it cannot move."""
+        (held,) = set(self.teams[self.stuck]) - {self.kings[self.stuck]}
+        king, kind = self.places[self.kings[self.stuck]], self.start.piece_type_at(held)
+        along = {
+            chess.BISHOP: chess.BB_DIAG_ATTACKS[king][0],
+            chess.ROOK: chess.BB_FILE_ATTACKS[king][0] | chess.BB_RANK_ATTACKS[king][0],
+        }.get(kind or 0, chess.BB_EMPTY)
+        pins = [
+            (near, enemy, far)
+            for enemy in self.teams[not self.stuck]
+            for far in self._guards(enemy, king)
+            for near in chess.scan_forward(chess.between(king, far) & ~along)
+            if near in self.reach[held]
         ]
-        for _, piece, target in sorted(steps, key=lambda step: step[0] + 1.2 * rng.random()):
-            # A king's move seldom mates, so as a last move it would point to a draw.
-            if not moves and start.piece_type_at(piece) == chess.KING:
-                continue
-            _shift(board, places[piece], target)
-            position = (side, *(places | {piece: target}).values())
-            if position not in seen and not any(_attacked(board, c) for c in chess.COLORS):
-                break
-            _shift(board, target, places[piece])
-        else:
+        if not pins:
+            return []
+        near, enemy, far = self.rng.choice(pins)
+        return [held, enemy] if self.put(held, near) and self.put(enemy, far) else []
+
+    def walk_back(self, moves: list[chess.Move], seen: set[object]) -> list[chess.Move] | None:
+        """Moves from the start, given those from here to the end, and the positions tried."""
+        side = self.stuck ^ (len(moves) % 2 == 0)
+        reach, places = self.reach, self.places
+        left = {c: sum(reach[p][places[p]] for p in self.teams[c]) for c in chess.COLORS}
+        if moves and not any(left.values()) and side != self.start.turn:
+            return moves
+        if len(moves) == LONGEST_WALK:
             return None
-        seen.add(position)
-        moves.append(chess.Move(target, places[piece]))
-        places[piece], side = target, not side
-    return None
+        # Both sides must get home together, so the one that is ahead loses time.
+        lag = left[side] - left[not side] + (side != self.start.turn)
+        steps = sorted(
+            (abs(lag + reach[p][back] - reach[p][places[p]]) + 1.2 * self.rng.random(), p, back)
+            for p in self.teams[side]
+            # A king's move seldom mates, so as the last move it would point to a draw.
+            if moves or p != self.kings[side]
+            for back in chess.scan_forward(
+                self.board.attacks_mask(places[p]) & ~self.board.occupied
+            )
+            if back in reach[p]
+        )
+        for _, piece, back in steps:
+            if len(seen) > WALK_STEPS:
+                break
+            before = places[piece]
+            self.put(piece, back)
+            position = (side, *places.values())
+            if position not in seen and not any(map(self.attacked, chess.COLORS)):
+                seen.add(position)
+                if found := self.walk_back([chess.Move(back, before), *moves], seen):
+                    return found
+            self.put(piece, before)
+        return None
