@@ -25,6 +25,7 @@ from isokit.reports.accuracy import (
 )
 from isokit.reports.formats import Table
 from isokit.reports.gaps import SIDES, grouped, paired, sides
+from isokit.reports.tables.diagnosis import laid_out
 
 # `text` and `image` are the two sides of the method `direct`.
 CONDITIONS = ("text", "image", "combination", "scratchpad", "typeset", "blind")
@@ -255,6 +256,4 @@ def frames(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def tables(results: pd.DataFrame) -> dict[str, Table]:
     """Each table of a diagnosis that these results can fill, by its file name."""
-    from isokit.reports.diagnosis_tables import laid_out
-
     return laid_out(frames(results))

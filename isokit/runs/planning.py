@@ -137,6 +137,13 @@ def _passed_over(layouts: dict[str, Layout], settings: Settings) -> dict[str, st
     return notes
 
 
+def applicable(settings: Settings) -> list[str]:
+    """Every method that one of these settings' tasks can take."""
+    every = settings.model_copy(update={"methods": methods.METHODS[settings.benchmark]})
+    layouts = [_layout(task, every) for task in tasks_of(settings)]
+    return [method for method in every.methods if any(layout[method] for layout in layouts)]
+
+
 def _redrawn(task: Task, entries: list[Entry]) -> bool:
     published = task.benchmark == "isobench" and GENERATED not in task.notices
     return published and any(entry.redrawn for entry in entries)

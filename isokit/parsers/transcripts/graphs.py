@@ -15,7 +15,7 @@ _NAMES = re.compile(
 )
 _NO_EDGES = re.compile(
     r"\b(?:no|0|zero) edges(?! (?:between|from|to|at|for|of|connect))"
-    r"|^(?:edges)? ?[:=]? ?(?:none|\[ ?\]|\{ ?\}),?$"
+    r"|^(?:edges)? ?[:=]? ?(?:none|\[ ?\]|\{ ?\})[ ,}]{0,3}$"
 )
 _DENIAL = re.compile(r"\b(?:no|not|none|isolated|neither|without|degrees?)\b|\b(?:is|are|does)nt\b")
 # Words become the signs that they stand for, until a line is only numbers and signs.
@@ -45,7 +45,7 @@ _NUMBER = re.compile(r"(\d++)")
 _WORD = re.compile(r"[^\W\d_]")
 
 
-def _matrix(text: str) -> list[list[int]] | None:
+def _matrix(text: str, directed: bool) -> list[list[int]] | None:
     """The last square block of numbers, without its headings if it has any."""
     cells = [_NUMBER.findall(row) for row in re.split(r"[\n;\]]", text)]
     if re.search(r"\d ?(?:[->]|to\b)", text) or any(len(n) > 9 for row in cells for n in row):
@@ -58,7 +58,7 @@ def _matrix(text: str) -> list[list[int]] | None:
         elif len(rows) == len(rows[0]) + 1 and rows[0] == [*range(len(rows[0]))] and len(rows) > 4:
             rows = rows[1:]
         # Three edges with capacities are a square too, but never one with an empty diagonal.
-        square = len(rows) == len(rows[0]) > 2
+        square = len(rows) == len(rows[0]) > 2 and (directed or max(map(max, rows)) < 2)
         if square and not any(row[i] for i, row in enumerate(rows)):
             return rows
     return None
@@ -66,7 +66,7 @@ def _matrix(text: str) -> list[list[int]] | None:
 
 def _statements(text: str) -> Iterator[str]:
     text = re.sub(r"(?<=[\[{,]) ?\n ?|\n ?(?=[\]}])", " ", text)  # JSON, spread over lines
-    for line in re.split(r"\n|\. |;", text):
+    for line in re.split(r"\n|\. |;|(?=\bedges ?[:=])", text):
         yield line.strip(" .")
 
 
@@ -100,7 +100,7 @@ def _pairs(numbers: list[int], gaps: list[str]) -> Edges | None:
 
 def _triples(numbers: list[int], gaps: list[str]) -> Edges | None:
     edges: Edges = []
-    i, tail = 0, None
+    i, tail, alone = 0, None, len(numbers) == 3
     while i < len(numbers):
         (a, *rest), (first, second, third) = numbers[i : i + 3], [*gaps[i : i + 3], "", ""][:3]
         if re.search(r"[:=>] ?[\[{]", first) or (":" in first and tail is None):
@@ -113,7 +113,7 @@ def _triples(numbers: list[int], gaps: list[str]) -> Edges | None:
         elif ">" in second and "-" in first and ">" not in first:  # 0 -4-> 1
             edges.append((a, rest[1], rest[0]))
             i += 3
-        elif re.search("[<>]", second) or not (_links(first) or _closes(third) or len(gaps) == 3):
+        elif re.search("[<>]", second) or not (_links(first + second) or _closes(third) or alone):
             return None
         else:
             edges.append((rest[0], a, rest[1]) if "<" in first else (a, *rest))
@@ -123,7 +123,9 @@ def _triples(numbers: list[int], gaps: list[str]) -> Edges | None:
 
 def _edges(line: str, directed: bool) -> Edges | None:
     """The edges that a line states. None if it has two numbers or more that are not understood."""
-    lead = _NUMBER.split(line, maxsplit=1)[0]
+    lead, *rest = _NUMBER.split(line)
+    if len(rest) < 4:
+        return []
     lists_nodes = re.search(r"\b(?:nodes|vertices|components?|v ?=)", lead) and not re.search(
         r"edge|arrow|connected to|are (?:connected|joined|linked|adjacent)", line
     )
@@ -141,7 +143,7 @@ def _edges(line: str, directed: bool) -> Edges | None:
 
 def _read(text: str, directed: bool) -> Transcript | None:
     text, doubtful = text.lower(), False
-    if matrix := _matrix(text):
+    if matrix := _matrix(text, directed):
         cells = [(a, b, value) for a, row in enumerate(matrix) for b, value in enumerate(row)]
         edges: Edges = [cell if directed else cell[:2] for cell in cells if cell[2]]
     else:

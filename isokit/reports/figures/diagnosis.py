@@ -66,7 +66,8 @@ def _by_task(table: pd.DataFrame, column: str, rows: list[str], title: str, note
         own = table[table["group"] == group]
         for place, model in enumerate(models):
             dots = own[own["model"] == model].dropna(subset="score")
-            y = dots[column].map(rows.index) + 0.8 * ((place + 0.5) / len(models) - 0.5)
+            offset = 0.8 * ((place + 0.5) / len(models) - 0.5)
+            y = [rows.index(name) + offset for name in dots[column]]
             colour = look(place)["color"]
             axes.hlines(y, 100 * dots["low"], 100 * dots["high"], color=colour, linewidth=1.1)
             axes.plot(100 * dots["score"], y, ls="none", ms=4, clip_on=False, **look(place))
@@ -127,10 +128,12 @@ def parts(table: pd.DataFrame) -> Figure:
         "own. Blank: no pairs.",
         key,
     )
-    panels[0, 0].get_gridspec().set_width_ratios([3, 1])
     lost = table[[*_PARTS][:3]].sum(axis=1)
     least = 100 * max([0.05, *table["image_only"].dropna(), *-table["low"].dropna()])
     most = 100 * max([0.1, *lost, *table["high"].dropna()])
+    inside = least + most + 6
+    outside = max([inside / 3, *(100 * table["fails_as_text"].dropna() + 3)])
+    panels[0, 0].get_gridspec().set_width_ratios([inside, outside])  # one scale for both
     for (left, right), (model, own) in zip(panels, models, strict=True):
         rows = own.set_index("group").drop(columns="model").reindex(groups).astype(float)
         y, start = np.arange(len(groups)), np.zeros(len(groups))
@@ -144,8 +147,9 @@ def parts(table: pd.DataFrame) -> Figure:
         left.axvline(0, color="0.3", linewidth=0.8)
         _stripes(left, [f"{g} ({n:.0f})" for g, n in rows["pairs"].fillna(0).items()])
         _stripes(right, groups, False)
-        left.set(xlim=(-least - 3, most + 3), title=label(model, 45))
-        right.set_xlim(0, 100)
+        left.set_xlim(-least - 3, most + 3)
+        left.set_title(label(model, 45), loc="left")
+        right.set_xlim(0, outside)
     panels[-1, 0].set_xlabel("In the gap (points)")
     panels[-1, 1].set_xlabel("Outside it (%)")
     return figure

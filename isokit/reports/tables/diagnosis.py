@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from isokit.reports.cells import Row, interval, p_value, trouble
 from isokit.reports.formats import Table, missing, points
-from isokit.reports.tables import Row, interval, p_value, trouble
 
 _SCORED = "Percent of the scored problems, with Wilson's interval."
 
