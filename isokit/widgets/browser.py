@@ -1,0 +1,97 @@
+"""The data browser: one problem at a time, with all its views."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from markupsafe import Markup
+
+from isokit.core import Image, InputError, Problem, Task, modality
+from isokit.loaders import hub, load_tasks, visreason
+from isokit.loaders.isobench_tasks import TASKS
+from isokit.settings import Settings, imported
+from isokit.widgets import markup, pictures
+from isokit.widgets.frontend import Shown
+from isokit.widgets.pages import render
+from isokit.widgets.pictures import Picture
+
+TASK_NAMES = {"isobench": tuple(TASKS), "visreason": visreason.CLASSES}
+GENERATED_ROWS = 10
+
+
+def _picture(image: Image) -> Picture:
+    if image.origin == "url":
+        return Picture(remark="This image is on the web. A run fetches it; browsing does not.")
+    try:
+        return pictures.from_bytes(image.load())
+    except InputError as error:
+        return Picture(remark=str(error))
+
+
+def _text(view: str, text: str) -> Markup:
+    if view != "latex":
+        return markup.typeset(text) if view == "description" else markup.exact(text)
+    bare = "$" not in text and "\\[" not in text and "\\begin" not in text
+    return render(
+        "browser.formula", markup.typeset(f"$${text}$$" if bare else text), markup.exact(text)
+    )
+
+
+def problem_html(task: Task, row: int) -> Markup:
+    problem, views = task.problems[row], {}
+    for view in sorted(problem.views, key=lambda name: modality(problem.views[name]) == "text"):
+        parts = [_text(view, p) if isinstance(p, str) else _picture(p) for p in problem.views[view]]
+        if problem.kind == "boxes" and parts and isinstance(parts[0], Picture):
+            parts[0] = pictures.with_boxes(parts[0], problem.facts.get("size"), problem.truth)
+        views[view] = parts
+    facts = {
+        name.replace("_", " "): value
+        for name, value in problem.facts.items()
+        if isinstance(value, str | int) and name not in ("type", "box_class", *problem.views)
+    }
+    return render("browser.problem", task, problem, markup.typeset(problem.question), facts, views)
+
+
+class Browser(Shown):
+    """`problem` is the one in view."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._view: Any = None
+        self.open(settings)
+
+    def open(self, settings: Settings) -> None:
+        """Generated and hub tasks load one by one as they are picked. A fault changes nothing."""
+        named = [*map(imported, settings.tasks)]
+        lazy = (settings.data == "generated" or hub.is_hub(settings.data)) and not named
+        known = TASK_NAMES[settings.benchmark]
+        loaded = self._load(settings, list(known[:1]) if lazy else named)
+        self.settings, self._tasks = settings, {task.name: task for task in loaded}
+        self.names = list(known if lazy else self._tasks)
+        self.task, self.row = loaded[0], 0
+
+    @staticmethod
+    def _load(s: Settings, tasks: list[Any]) -> list[Task]:
+        rows = s.max_samples or (GENERATED_ROWS if s.data == "generated" and not s.tasks else None)
+        return load_tasks(s.benchmark, s.data, tasks, rows, s.seed, s.level)
+
+    def go(self, task: str, row: int = 0) -> None:
+        if task not in self._tasks:
+            self._tasks[task] = self._load(self.settings, [task])[0]
+        self.task = self._tasks[task]
+        self.row = min(max(row, 0), len(self.task.problems) - 1)
+
+    @property
+    def problem(self) -> Problem:
+        return self.task.problems[self.row]
+
+    def html(self) -> Markup:
+        return problem_html(self.task, self.row)
+
+    def widget(self) -> Any:
+        from isokit.widgets.browser_view import BrowserView
+
+        self._view = self._view or BrowserView(self)
+        return self._view.root
+
+    def __repr__(self) -> str:
+        return f"Browser of {self.settings.data}: {self.task.name}, row {self.row}"

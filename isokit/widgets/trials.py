@@ -1,0 +1,197 @@
+"""A folder's trials, indexed so that a filter is a few array operations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isokit.core import InputError, suggest
+from isokit.reports.gaps import sides
+from isokit.reports.results import results_of
+from isokit.runs.plans import Plan, Trial
+from isokit.runs.store import ReviewKind, Store
+
+FIELDS = ("model", "task", "method", "view", "status")
+OUTCOMES = {
+    "text_only": "Right as text, wrong as image",
+    "image_only": "Wrong as text, right as image",
+    "both_wrong": "Both wrong",
+    "both_right": "Both right",
+    "wrong": "Wrong",
+    "right": "Right",
+    "disagree": "Models disagree",
+    "overruled": "Overruled",
+    "flagged": "Flagged",
+}
+PAIRED = ("text_only", "image_only", "both_wrong", "both_right")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """None, or no search, lets every trial through."""
+
+    model: str | None = None
+    task: str | None = None
+    method: str | None = None
+    view: str | None = None
+    status: str | None = None
+    outcome: str | None = None
+    search: str = ""
+
+
+def _numbered(*columns: Any) -> np.ndarray:
+    """One number for each distinct row of the columns, in order of first appearance."""
+    numbers: dict[tuple[Any, ...], int] = {}
+    rows = zip(*(np.asarray(c).tolist() for c in columns), strict=True)
+    return np.array([numbers.setdefault(row, len(numbers)) for row in rows], dtype=int)
+
+
+def _problems(trials: Sequence[Trial]) -> np.ndarray:
+    """A number for each trial's problem. An import has no ids: its row and label stand in."""
+
+    def place(trial: Trial) -> tuple[Any, ...]:
+        problem = trial.problem
+        return trial.plan.task, trial.entry.row, str(problem.truth), problem.question.strip()
+
+    places = [place(trial) for trial in trials]
+    ids = {
+        where: trial.problem.id
+        for where, trial in zip(places, trials, strict=True)
+        if not trial.plan.imported and not trial.problem.id.startswith("generated/")
+    }
+    names = [
+        ids.get(where, "") if trial.plan.imported else trial.problem.id
+        for where, trial in zip(places, trials, strict=True)
+    ]
+    numbers: dict[Any, int] = {}
+    return np.array([numbers.setdefault(k, len(numbers)) for k in zip(places, names, strict=True)])
+
+
+def _means(groups: np.ndarray, scores: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """For each trial, the mean score of the counted trials in its group."""
+    counted = counted & ~np.isnan(scores)
+    total, count = (np.bincount(groups, np.where(counted, w, 0)) for w in (scores, 1))
+    with np.errstate(invalid="ignore"):
+        return (total / count).round(12)[groups]
+
+
+class Trials:
+    """Trials are named by their place in `frame`. A case is one model on one problem."""
+
+    def __init__(self, store: Store, plans: Sequence[Plan]) -> None:
+        self.store, self.plans = store, list(plans)
+        self.trials = [trial for plan in plans for trial in plan.trials]
+        self.frame = frame = results_of(store, plans)
+        self.problem = _problems(self.trials)
+        self.case = _numbered(frame["model"], self.problem)
+        self._asked_alike = _numbered(self.problem, frame["method"], frame["view"])
+        self._model_asked = _numbered(self._asked_alike, frame["model"])
+        self.paired = np.zeros(len(frame), dtype=bool)
+        self.paired[sides(frame.assign(place=frame.index))["place"]] = True
+        self._codes = {name: pd.factorize(frame[name]) for name in FIELDS}
+        # Bytes, since one sign outside Latin-1 doubles the size of a str and slows its search.
+        self._texts = [
+            text.casefold().encode(errors="replace")
+            for text in frame["reply"].fillna(frame["error"]).fillna("")
+        ]
+        self._hits: tuple[str, np.ndarray] = ("", np.ones(len(frame), dtype=bool))
+        self._sort_out()
+
+    def _sort_out(self) -> None:
+        """Which trials each outcome holds. A pair's repeats are averaged, as in the tables."""
+        frame, paired = self.frame, self.paired
+        self._codes["status"] = pd.factorize(frame["status"])
+        self.score = score = frame["score"].to_numpy(dtype=float)
+        text, image = (
+            _means(self.case, score, paired & (frame["modality"] == side).to_numpy())
+            for side in ("text", "image")
+        )
+        means = pd.Series(_means(self._model_asked, score, np.ones_like(paired)))
+        spread = means.groupby(self._asked_alike)
+        differ = spread.transform("max") > spread.transform("min")
+        self.outcomes = {
+            "text_only": paired & (text > image),
+            "image_only": paired & (text < image),
+            "both_wrong": paired & (text == 0) & (image == 0),
+            "both_right": paired & (text == 1) & (image == 1),
+            "wrong": score < 1,
+            "right": score == 1,
+            "disagree": differ.to_numpy() & ~np.isnan(score),
+            "overruled": (frame["decided_by"] == "person").to_numpy(),
+            "flagged": frame["flag"].notna().to_numpy(),
+        }
+
+    def values(self, name: str) -> list[str]:
+        return list(self._codes[name][1])
+
+    def check(self, wanted: Filter) -> Filter:
+        known = {name: self.values(name) for name in FIELDS} | {"outcome": list(OUTCOMES)}
+        for name, values in known.items():
+            if (value := getattr(wanted, name)) is not None and value not in values:
+                raise InputError(f'{name}: no "{value}" in these results. {suggest(value, values)}')
+        return wanted
+
+    def _found(self, search: str) -> np.ndarray:
+        if search != self._hits[0]:
+            needle = search.casefold().encode(errors="replace")
+            self._hits = search, np.array([text.find(needle) >= 0 for text in self._texts])
+        return self._hits[1]
+
+    def narrowed(self, wanted: Filter) -> np.ndarray:
+        """A mask of the trials that pass all of the filter but its outcome."""
+        mask = self._found(wanted.search).copy() if wanted.search else np.ones_like(self.paired)
+        for name in FIELDS:
+            if (value := getattr(wanted, name)) is not None:
+                codes, values = self._codes[name]
+                mask &= codes == values.get_indexer([value])[0]
+        return mask
+
+    def cases(self, mask: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.case[mask]))
+
+    def kin(self, place: int) -> list[int]:
+        """Every trial of this one's problem, by any model."""
+        return np.flatnonzero(self.problem == self.problem[place]).tolist()
+
+    def side_by_side(self, case: int, mask: np.ndarray, outcome: str | None) -> list[int]:
+        """The one or two trials that show why a case is in the selection. Text is on the left."""
+        own = np.flatnonzero(self.case == case).tolist()
+        if outcome == "disagree":
+            first = next(place for place in own if mask[place])
+            rivals = [
+                place
+                for place in self.kin(first)
+                if self._asked_alike[place] == self._asked_alike[first]
+                and self.case[place] != case
+                and not np.isnan(self.score[place])
+            ]
+            return [first, max(rivals, key=lambda at: abs(self.score[at] - self.score[first]))]
+
+        def is_text(place: int) -> bool:
+            return self.trials[place].entry.modality == "text"
+
+        def rank(place: int) -> tuple[Any, ...]:
+            lean = {"text_only": 1, "image_only": -1}.get(outcome or "", 0)
+            score = lean * self.score[place] * (-1 if is_text(place) else 1) if lean else 0
+            return not mask[place], not self.paired[place], np.isnan(score), score
+
+        first, *others = sorted(own, key=rank)
+        others.sort(key=lambda place: is_text(place) == is_text(first))
+        return sorted([first, *others[:1]], key=lambda place: not is_text(place))
+
+    def review(self, kind: ReviewKind, place: int, **fields: Any) -> None:
+        """Store a review, and bring the rows that it touches up to date."""
+        trial = self.trials[place]
+        with self.store:
+            self.store.add_review(kind, trial, **fields)
+        # A flag is on a label, so it touches every model's trials of the problem.
+        for at in self.kin(place) if kind == "flag" else [place]:
+            alone = replace(self.trials[at].plan, entries=[self.trials[at].entry])
+            row = results_of(self.store, [alone]).iloc[self.trials[at].repeat]
+            for name, value in row.items():
+                self.frame.at[at, name] = value
+        self._sort_out()

@@ -1,0 +1,124 @@
+"""A real JupyterLab on 127.0.0.1, with a configuration of its own, driven in Chromium."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+
+PATIENCE = 180  # seconds; a loaded machine is slow, and a wait ends as soon as it can
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "extensionmanager-extension/plugin": {"enabled": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "docmanager-extension/plugin": {"autosave": False},
+}
+SERVER = (
+    "--no-browser",
+    "--allow-root",
+    "--ServerApp.ip=127.0.0.1",
+    "--ServerApp.port=0",
+    "--ServerApp.terminals_enabled=False",
+    "--LanguageServerManager.autodetect=False",
+    "--LabApp.expose_app_in_browser=True",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.news_url=",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+)
+CHROMIUM = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync")
+
+
+def until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def write_notebook(path, *cells):
+    """Each cell is code, or a cell as nbformat has it."""
+    cells = [nbformat.v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
+@contextlib.contextmanager
+def _server(folder):
+    """Yields the server's address and its token."""
+    home = Path(folder) / ".jupyter"
+    for name, values in SETTINGS.items():
+        file = home / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(values))
+    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    variables = os.environ | dict.fromkeys(names, str(home)) | {"OMP_NUM_THREADS": "1"}
+    line = [sys.executable, "-m", "jupyterlab", *SERVER]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(line, cwd=folder, env=variables, stdout=log, stderr=log)
+
+    def started():
+        assert process.poll() is None, (home / "log").read_text()
+        with contextlib.suppress(OSError, ValueError):
+            return json.loads((home / f"jpserver-{process.pid}.json").read_text())
+
+    try:
+        about = until(started, "JupyterLab")
+        yield f"http://127.0.0.1:{about['port']}", about["token"]
+    finally:
+        process.terminate()
+        process.wait(PATIENCE)
+
+
+class Lab:
+    """`outside` lists each request that was meant for another origin. None of them is sent."""
+
+    def __init__(self, page, origin):
+        self.page, self.origin, self.outside = page, origin, []
+        page.route(lambda url: not url.startswith(f"{origin}/"), self._refuse)
+
+    def _refuse(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+    def command(self, name, **arguments):
+        call = "async ([name, given]) => { await jupyterapp.commands.execute(name, given) }"
+        self.page.evaluate(call, [name, arguments])
+
+    def open(self, notebook):
+        self.command("docmanager:open", path=notebook)
+        session = "jupyterapp.shell.currentWidget?.sessionContext"
+        self.page.wait_for_function(
+            f"path => {session}?.path == path && {session}.session?.kernel?.status == 'idle'",
+            arg=notebook,
+        )
+
+    def run_all(self):
+        """Starts the cells, and does not wait for them."""
+        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+
+    def theme(self, name):
+        self.command("apputils:change-theme", theme=name)
+        self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]')
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+
+@contextlib.contextmanager
+def jupyterlab(folder, chromium, **page_options):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE * 1000)
+    with _server(folder) as (origin, token), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM)
+        page = browser.new_page(**{"viewport": {"width": 1366, "height": 900}} | page_options)
+        page.set_default_timeout(PATIENCE * 1000)
+        lab = Lab(page, origin)
+        page.goto(f"{origin}/lab?reset&token={token}")
+        page.wait_for_function("window.jupyterapp")
+        page.evaluate("async () => { await jupyterapp.restored }")
+        yield lab
+        browser.close()
