@@ -11,12 +11,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
 import isokit
 from isokit.core import InputError, RunStopped, Stop
+from isokit.reports.flags import read_audit
 from isokit.settings import Settings
 
 INFERENCE, JUDGING, AGGREGATION, FIGURES = (
@@ -55,66 +56,112 @@ class _Echo:
         self.log.flush()
 
 
-def _execute(notebook: Path, receipt: Path, parameters: Mapping[str, Any], log: TextIO) -> None:
-    import papermill
-    from jupyter_client.manager import AsyncKernelManager
+# Run while this process imports papermill. Reports make many objects and few cycles.
+_WARM_UP = "__import__('gc').set_threshold(100_000); __import__('isokit.settings')"
 
-    managers: list[Any] = []
-    failures: list[Exception] = []
-    ended = threading.Event()
 
-    class Manager(AsyncKernelManager):
+@contextlib.contextmanager
+def _kernel() -> Iterator[Any]:
+    """One kernel for all notebooks, which saves importing the same libraries for each."""
+    from jupyter_client.manager import KernelManager
+
+    clients: list[Any] = []
+
+    class Manager(KernelManager):
         def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
-            managers.append(self)
             # This Python, whichever one the user's own "python3" kernel names.
             start = [sys.executable, "-m", "ipykernel_launcher", "-f", self.connection_file]
-            return [*start, "--log-level=CRITICAL", *(extra_arguments or [])]
+            quiet = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
+            return [*start, *quiet, f"--IPKernelApp.exec_lines={_WARM_UP}"]
 
-    def work() -> None:
-        try:
-            # papermill reads braces in a path as parameters.
-            paths = [
-                str(p.absolute()).replace("{", "{{").replace("}", "}}") for p in (notebook, receipt)
-            ]
-            papermill.execute_notebook(
-                *paths,
-                parameters=dict(parameters),
-                kernel_name="python3",
-                kernel_manager_class=Manager,
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                coalesce_streams=True,
-                stdout_file=_Echo(sys.stdout, log),
-                stderr_file=_Echo(sys.stderr, log),
-            )
-        except Exception as error:
-            failures.append(error)
-        finally:
-            ended.set()
+        def client(self, **options: Any) -> Any:
+            """Each notebook connects anew, and starts with no variable of the one before."""
+            client = super().client(**options)
+            if clients:
+                clients.pop().stop_channels()
+                client.execute("get_ipython().reset(new_session=True)", silent=True)
+            clients.append(client)
+            return client
 
-    # In the main thread, papermill would answer Ctrl-C by killing the kernel with calls in flight.
-    threading.Thread(target=work, daemon=True).start()
-    interrupted = False
-    while not ended.is_set():
-        try:
-            ended.wait(0.1)
-        except KeyboardInterrupt:
-            interrupted = True
-            if not (managers and managers[0].has_kernel and managers[0].ready.done()):
-                raise
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(managers[0].provisioner.pid, signal.SIGINT)
-    if interrupted:
-        raise KeyboardInterrupt
-    for error in failures:
+    manager = Manager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    manager.start_kernel()
+    try:
+        yield manager
+    finally:
+        for client in clients:
+            client.stop_channels()
+        if manager.has_kernel:
+            manager.shutdown_kernel(now=not clients)
+
+
+def _execute(
+    notebook: Path, receipt: Path, parameters: Mapping[str, Any], log: TextIO, **options: Any
+) -> None:
+    # jsonschema would spend two seconds on this grammar of web addresses. Notebooks need none.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    import papermill
+
+    # papermill reads braces in a path as parameters.
+    paths = [str(p.absolute()).replace("{", "{{").replace("}", "}}") for p in (notebook, receipt)]
+    try:
+        papermill.execute_notebook(
+            *paths,
+            parameters=dict(parameters),
+            kernel_name="python3",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            coalesce_streams=True,
+            stdout_file=_Echo(sys.stdout, log),
+            stderr_file=_Echo(sys.stderr, log),
+            **options,
+        )
+    except Exception as error:
         name, message = (
             getattr(error, "ename", type(error).__name__),
             getattr(error, "evalue", error),
         )
         log.write(f"{name}: {message}\n")
         if name in ("InputError", "RunStopped"):
-            raise (InputError if name == "InputError" else RunStopped)(message)
-        raise Stop(f"{notebook.stem} failed with {name}: {message}\nThe details are in {receipt}.")
+            raise (InputError if name == "InputError" else RunStopped)(message) from None
+        raise Stop(
+            f"{notebook.stem} failed with {name}: {message}\nThe details are in {receipt}."
+        ) from None
+
+
+def _execute_all(steps: Mapping[Path, Mapping[str, Any]], receipts: Path, log: TextIO) -> None:
+    failures: list[BaseException] = []
+    begun, interrupted, ended = threading.Event(), threading.Event(), threading.Event()
+
+    def before_cell(**_: Any) -> None:
+        begun.set()
+        if interrupted.is_set():  # between two cells, where the kernel ignores it
+            raise KeyboardInterrupt
+
+    def work(kernel: Any) -> None:
+        try:
+            for notebook, values in steps.items():
+                receipt = receipts / notebook.name
+                _execute(notebook, receipt, values, log, km=kernel, on_cell_start=before_cell)
+        except BaseException as error:
+            failures.append(error)
+        finally:
+            ended.set()
+
+    with _kernel() as kernel:
+        # In the main thread, papermill would answer Ctrl-C by leaving with calls in flight.
+        threading.Thread(target=work, args=(kernel,), daemon=True).start()
+        while not ended.is_set():
+            try:
+                ended.wait(0.1)
+            except KeyboardInterrupt:
+                interrupted.set()
+                if begun.is_set():
+                    with contextlib.suppress(ProcessLookupError):
+                        os.kill(kernel.provisioner.pid, signal.SIGINT)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    for error in failures:
+        raise error
 
 
 def run_notebooks(
@@ -123,14 +170,17 @@ def run_notebooks(
     """`only` narrows judging to one run. Reports cover all that the settings select."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     os.environ.pop("JPY_SESSION_NAME", None)  # set in JupyterLab's cells, but this run is headless
+    steps = {}
+    for name in names:
+        notebook = shipped("notebooks") / f"{name}.ipynb"
+        steps[notebook] = {key: getattr(settings, key) for key in parameter_names(notebook)}
+        if name == JUDGING and only:
+            steps[notebook]["only"] = dict(only)
+    if settings.audit:  # a fault in it shows before any call
+        read_audit(Path(settings.audit))
     folder, stamp = Path(settings.output_dir), time.strftime("%Y-%m-%d %H:%M:%S")
     (folder / "receipts").mkdir(parents=True, exist_ok=True)
     log_name = "visreason.log" if settings.benchmark == "visreason" else "isobench_evaluation.log"
     with (folder / log_name).open("a", encoding="utf-8", errors="replace") as log:
         log.write(f"\n{stamp}: {', '.join(names)}\n")
-        for name in names:
-            notebook = shipped("notebooks") / f"{name}.ipynb"
-            values = {key: getattr(settings, key) for key in parameter_names(notebook)}
-            if name == JUDGING and only:
-                values["only"] = dict(only)
-            _execute(notebook, folder / "receipts" / notebook.name, values, log)
+        _execute_all(steps, folder / "receipts", log)

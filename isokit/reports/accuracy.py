@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from isokit.loaders.isobench_tasks import DOMAINS, TASKS
 from isokit.reports import stats
 
+Columns = dict[str, np.ndarray]
+# The one method whose score is not about the task's answer.
+TRANSCRIBE = "transcribe"
 # The statuses other than "answered", under the names that tables give them.
 TROUBLES = {
     "no_answer": "unreadable",
@@ -32,53 +38,107 @@ def troubles(trials: pd.DataFrame, prefix: str = "") -> dict[str, int]:
     return {prefix + name: int(counts.get(status, 0)) for status, name in TROUBLES.items()}
 
 
+def _trial_numbers(trials: pd.DataFrame) -> pd.DataFrame:
+    score = trials["score"].astype(float)
+    ends = {"min": score.fillna(0), "max": score.fillna(1)}
+    clear = (trials["status"] == "answered") & trials.get("settled", True)
+    best = ends["max"].where(clear | (trials.get("decided_by") == "person"), 1.0)
+    return pd.DataFrame({"score": score, **ends, "best": best})
+
+
 def by_problem(trials: pd.DataFrame) -> pd.DataFrame:
     """Each problem's mean over its scored repeats, and how far the other trials could move it.
 
     `min` and `max` count every unscored trial as wrong and as right. `best` also counts as right
     those that were unreadable, cut off, refused, logged as failed, or in want of a judge.
     """
-    score = trials["score"].astype(float)
-    ends = {"min": score.fillna(0), "max": score.fillna(1)}
-    clear = (trials["status"] == "answered") & trials.get("settled", True)
-    best = ends["max"].where(clear, 1.0)
-    frame = pd.DataFrame({"score": score, **ends, "best": best})
-    return frame.groupby([trials["task"], trials["problem"]], sort=False).mean()
+    return _trial_numbers(trials).groupby([trials["task"], trials["problem"]], sort=False).mean()
 
 
-def baselines(trials: pd.DataFrame) -> dict[str, float]:
-    """What a blind guess scores, and always giving each task's commonest answer."""
-    problems = trials.drop_duplicates(["task", "problem"])
-    if problems.empty:
-        return {"chance": math.nan, "majority": math.nan}
-    labels = problems["truth"].map(str)
-    if "truth_letter" in problems:  # options differ from problem to problem, and letters do not
-        labels = problems["truth_letter"].fillna(labels)
-    counts = problems.groupby(["task", labels]).size()
+def _labels(trials: pd.DataFrame) -> pd.Series:
+    labels = trials["truth"].astype(object).map(str)
+    if "truth_letter" in trials:  # options differ from problem to problem, and letters do not
+        labels = trials["truth_letter"].where(trials["truth_letter"].notna(), labels)
+    return labels
+
+
+def problem_rows(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """`by_problem` for each value of `keys` at once, with each problem's troubles, its `chance`
+    and its `label`. `keys` hold `task`."""
+    trials = trials.reset_index(drop=True)
+    keys = [*keys, "problem"]
+    number = trials.groupby(keys, sort=False, dropna=False).ngroup()
+    first, status = trials[~number.duplicated()].reset_index(drop=True), trials["status"].to_numpy()
+    counts = pd.DataFrame({name: status == kind for kind, name in TROUBLES.items()})
+    parts = [
+        first[keys].assign(chance=first.get("chance", math.nan), label=_labels(first)),
+        _trial_numbers(trials).groupby(number).mean(),
+        counts.groupby(number).sum(),
+    ]
+    return pd.concat(parts, axis=1)
+
+
+def split(frame: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], Columns]]:
+    """Each group's keys and its columns, in order of appearance.
+
+    A report of many models has thousands of groups, and arrays cost a hundredth of DataFrames.
+    """
+    columns = {name: frame[name].to_numpy() for name in frame}
+    groups = frame.groupby(list(keys), sort=False).indices.values()
+    for rows in sorted(groups, key=lambda rows: rows[0]):
+        yield {key: columns[key][rows[0]] for key in keys}, take(columns, rows)
+
+
+def take(columns: Columns, rows: np.ndarray) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def mean(values: np.ndarray) -> float:
+    """Of the values that are not missing."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else math.nan
+
+
+def _baselines(problems: Columns) -> dict[str, float]:
+    counts = Counter(zip(problems["task"], problems["label"], strict=True))
+    commonest = {task: count for (task, _), count in reversed(counts.most_common())}
     return {
-        "chance": problems["chance"].mean() if "chance" in problems else math.nan,
-        "majority": counts.groupby(level=0).max().sum() / len(problems),
+        "chance": mean(problems["chance"].astype(float)),
+        "majority": sum(commonest.values()) / counts.total() if counts else math.nan,
     }
 
 
-def _scores(trials: pd.DataFrame) -> dict[str, Any]:
-    problems = by_problem(trials)
-    scored = problems["score"].dropna()
+def baselines(trials: pd.DataFrame | Columns) -> dict[str, float]:
+    """What a blind guess scores, and always giving each task's commonest answer.
+
+    Takes trials, or the columns of `problem_rows`.
+    """
+    if isinstance(trials, dict):
+        return _baselines(trials)
+    problems = problem_rows(trials, ["task"])
+    return _baselines({name: problems[name].to_numpy() for name in problems})
+
+
+def _scores(problems: Columns) -> dict[str, Any]:
+    scored = problems["score"][~np.isnan(problems["score"])]
     low, high = stats.wilson(scored.sum(), len(scored))
     return {
-        **{"problems": len(problems), "scored": len(scored), "score": scored.mean()},
-        **{"low": low, "high": high, "min": problems["min"].mean(), "max": problems["max"].mean()},
-        **troubles(trials),
+        **{"problems": len(problems["score"]), "scored": len(scored), "score": mean(scored)},
+        **{"low": low, "high": high, "min": mean(problems["min"]), "max": mean(problems["max"])},
+        **{name: int(problems[name].sum()) for name in TROUBLES.values()},
     }
 
 
 def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
     """One row per model, task, method and view: the score with its Wilson interval, its bounds
-    (`min`, `max`) when trials are unscored, the count of each trouble, and the baselines."""
+    (`min`, `max`) when trials are unscored, the count of each trouble, and the baselines.
+
+    A transcription does not answer the task, so its score has no baseline.
+    """
     keys = ["model", "domain", "task", "method", "view", "modality"]
     rows = [
-        dict(zip(keys, key, strict=True)) | _scores(trials) | baselines(trials)
-        for key, trials in results.groupby(keys, sort=False)
+        key | _scores(problems) | ({} if key["method"] == TRANSCRIBE else _baselines(problems))
+        for key, problems in split(problem_rows(results, keys), keys)
     ]
     rows.sort(key=lambda row: (row["model"], in_order(str(row["task"]))))
     return pd.DataFrame(rows, columns=[*keys, *_SCORES, "chance", "majority"])
@@ -88,15 +148,21 @@ def _names(column: pd.Series) -> str:
     return " + ".join(sorted(column.dropna().unique()))
 
 
-def _class_row(trials: pd.DataFrame) -> dict[str, Any]:
-    row = _scores(trials)
-    boxes = trials["convention"].notna().any()
-    if row["unjudged"] and not boxes and not trials["decided_by"].isin(["model", "log"]).any():
-        # The rules alone settle a lopsided part of a class, so its mean would mislead.
-        row |= dict.fromkeys(("score", "low", "high"), math.nan)
+def _class_rows(trials: pd.DataFrame) -> list[dict[str, Any]]:
+    keys = ["model", "method", "task"]
+    problems = problem_rows(trials, keys)
     for name in ("reference", "corrected"):
-        row[name] = by_problem(trials.assign(score=trials[f"score_{name}"]))["score"].mean()
-    return row
+        problems[name] = problem_rows(trials.assign(score=trials[f"score_{name}"]), keys)["score"]
+    weighed = trials["convention"].notna() | trials["decided_by"].isin(["model", "log"])
+    beyond_rules = {*trials.loc[weighed, keys].itertuples(index=False, name=None)}
+    rows = []
+    for key, own in split(problems, keys):
+        row = _scores(own) | {name: mean(own[name]) for name in ("reference", "corrected")}
+        if row["unjudged"] and (*key.values(),) not in beyond_rules:
+            # The rules alone settle a lopsided part of a class, so its mean would mislead.
+            row |= dict.fromkeys(("score", "low", "high"), math.nan)
+        rows.append({"class": key.pop("task"), "classes": 1} | key | row)
+    return sorted(rows, key=lambda row: in_order(row["class"]))
 
 
 def _average(classes: pd.DataFrame) -> dict[str, Any]:
@@ -117,10 +183,10 @@ def class_table(results: pd.DataFrame) -> pd.DataFrame:
     Box classes also have their score under each protocol, as `reference` and `corrected`.
     """
     rows = []
-    runs = results[results["benchmark"] == "visreason"].groupby(["model", "method"])
-    for (model, method), run in runs:
-        by_class = sorted(run.groupby("task"), key=lambda item: in_order(item[0]))
-        classes = [{"class": name, "classes": 1} | _class_row(trials) for name, trials in by_class]
+    trials = results[results["benchmark"] == "visreason"]
+    every = _class_rows(trials) if len(trials) else []
+    for (model, method), run in trials.groupby(["model", "method"]):
+        classes = [row for row in every if (row["model"], row["method"]) == (model, method)]
         judges = run["helper"].where(run["decided_by"] != "log", "as logged")
         about = {
             "protocol": _names(run["protocol"]),

@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 import base64
-import io
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from PIL import Image as Pillow
 
-from isokit.core import Image, InputError
-from isokit.files import safe_name, write_atomic
-from isokit.loaders import images, visreason
+from isokit.core import InputError
+from isokit.files import write_atomic
 from isokit.loaders.caveats import GENERATED, caveats
-from isokit.reports import formats, isobench_files, tables, visreason_files
+from isokit.reports import diagnosis, formats, isobench_files, tables, visreason_files
+from isokit.reports.flags import audit_of
 from isokit.reports.formats import Table
-from isokit.reports.gaps import gap_table
-from isokit.reports.notices import notices
+from isokit.reports.notices import notices, overruled, pooled
 from isokit.reports.paper import paper_tables
 from isokit.reports.provenance import methods_paragraph
 from isokit.reports.results import changes_of, results_of
+from isokit.reports.usage import usage_tables
 from isokit.runs.imports import adopt
 from isokit.runs.plans import Plan
 from isokit.runs.store import Store
 from isokit.settings import Settings
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from isokit.reports.figures.files import Drawing, Preview
 
-BOXES_SHOWN = 3
+# With more models than this, a terminal gets one line for each.
+MOST_IN_FULL = 3
 
 
 class Report:
@@ -49,18 +48,31 @@ class Report:
             )
         settings.check_only(self.store.plans)
         self.plans = [plan for plan in self.store.plans if settings.selects(plan)]
-        self.results = results_of(self.store, self.plans)
+        self.audit = audit_of(settings.output_dir, settings.audit)
+        self.results = results_of(self.store, self.plans, self.audit, settings.prices)
         # Only runs on IsoBench's own problems stand beside the paper's numbers.
         self._published = [
             p for p in self.plans if p.benchmark == "isobench" and GENERATED not in p.notices
         ]
         self.figures: dict[str, Path] = {}
+        self._previews: dict[str, Preview] = {}
 
     def _results_of(self, plans: list[Plan]) -> pd.DataFrame:
-        return self.results if plans == self.plans else results_of(self.store, plans)
+        if plans == self.plans:
+            return self.results
+        return results_of(self.store, plans, self.audit, self.settings.prices)
 
-    def _caveats(self, name: str) -> list[str]:
-        return caveats(self._published if name.startswith("paper_") else self.plans)
+    @cached_property
+    def _cautions(self) -> tuple[list[str], list[str]]:
+        return pooled(self.results), overruled(self.results)
+
+    def _caveats(self, name: str, by_level: bool = False) -> list[str]:
+        """What a table or figure must say by itself, since it may travel alone."""
+        levels, reviews = self._cautions
+        if name.startswith("paper_"):
+            return [*caveats(self._published), *reviews * bool(self._published)]
+        of_scores = name not in ("usage", "rescoring")
+        return [*caveats(self.plans), *levels * (not by_level), *reviews * of_scores]
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -76,17 +88,22 @@ class Report:
             **tables.accuracy_tables(results),
             **tables.class_tables(results),
             **tables.comparison_tables(results),
+            **diagnosis.tables(results),
+            **tables.unflagged_tables(results),
+            **usage_tables(self.store, self.plans, results, self.settings.prices),
             **tables.change_tables(self.changes),
             **(paper_tables(self._results_of(self._published)) if with_paper else {}),
         }
         return {
-            name: replace(t, notes=[*t.notes, *self._caveats(name)]) for name, t in made.items()
+            name: replace(t, notes=[*t.notes, *self._caveats(name, name == "levels")])
+            for name, t in made.items()
         }
 
     @cached_property
     def notices(self) -> list[str]:
         gaps = self.tables["gaps"].data if "gaps" in self.tables else None
-        return [*self.store.damage, *notices(self.plans, self.results, gaps)]
+        faults = [*self.store.damage, *self.audit.warnings(self.plans)]
+        return [*faults, *notices(self.plans, self.results, gaps)]
 
     @cached_property
     def methods(self) -> str:
@@ -131,92 +148,47 @@ class Report:
                 self.folder / f"methods{suffix}", "\n\n".join(map(escape, paragraphs)) + "\n"
             )
 
-    def _with_images(self, trials: pd.DataFrame) -> pd.DataFrame:
-        """An import holds no images. With `data`, they come from the same questions there."""
-        if self.settings.data == "generated" or trials["image"].notna().all():
-            return trials
-        names, rows = [*trials["task"].unique()], trials["row"].max() + 1
-        try:
-            pictures = {
-                (task.name, problem.id, problem.question): images.prepare(part.load())
-                for task in visreason.load(self.settings.data, names, rows)
-                for problem in task.problems
-                for part in problem.views["image"][:1]
-                if isinstance(part, Image)
-            }
-        except InputError as error:
-            print(f"Note: boxes are drawn without their images. {error}")
-            return trials
-        found = [
-            pictures.get(key)
-            for key in zip(trials["task"], trials["problem"], trials["question"], strict=True)
-        ]
-        sizes = [p.size if p else size for p, size in zip(found, trials["image_size"], strict=True)]
-        return trials.assign(image=[p and p.data for p in found], image_size=sizes)
-
-    def _figures(self) -> Iterator[tuple[str, Figure]]:
-        from isokit.reports import figures
-        from isokit.reports.figures.visreason import cot_differences
+    def drawings(self) -> Iterator[Drawing]:
+        """Every figure that these results can fill, but the reference tool's radars."""
+        from isokit.reports import gallery
 
         data = {name: table.data for name, table in self.tables.items()}
-        for table, name, draw in (
-            ("gaps", "forest", figures.forest),
-            ("accuracy", "heat_map", figures.heat_map),
-            ("visreason_classes", "visreason_classes", figures.classes),
-            ("paper_table1", "paper_radars", figures.paper_radars),
-        ):
-            if table in data:
-                yield name, draw(data[table])
-        if len(self.results):
-            yield "outcomes", figures.outcomes(self.results)
-        if len(cot_differences(self.results)):
-            yield "cot_against_nocot", figures.cot_against_nocot(self.results)
-        boxes = self.results[self.results["convention"].notna()]
-        for (model, method), trials in boxes.groupby(["model", "method"]):
-            shown = self._with_images(trials.groupby("task").head(BOXES_SHOWN))
-            yield f"boxes_{safe_name(model)}_{method}", figures.boxes(shown)
+        yield from gallery.of_tables(data, self.results, self.settings.data)
+        yield from gallery.of_diagnosis(self.results)
 
-    def _radars(self) -> Iterator[tuple[Path, Callable[[], Figure]]]:
-        from isokit.reports import figures
+    def radars(self) -> Iterator[tuple[Path, Drawing]]:
+        from isokit.reports import gallery
 
-        top = Path(self.settings.output_dir)
-        folders = {
-            p.model: top / p.folder
-            for p in self.plans
-            if (p.benchmark, p.method) == ("isobench", "direct")
-        }
-        for by, kind in (("task", "detailed"), ("domain", "macro")) * bool(folders):
-            gaps = gap_table(self.results[self.results["benchmark"] == "isobench"], by)
-            yield (
-                top / f"models_{kind}_comparison_radar.png",
-                partial(figures.comparison_radar, gaps),
-            )
-            for model, rows in gaps.groupby("model"):
-                yield (
-                    folders[model] / f"{safe_name(model)}_{kind}_radar.png",
-                    partial(figures.model_radar, rows),
-                )
+        return gallery.radars(self.results, self.plans, Path(self.settings.output_dir))
 
     def write_figures(self) -> None:
         """Each figure as PNG and PDF, and then the whole report as HTML and as LaTeX."""
-        from isokit.reports.figures.style import save, styled, with_note
-
-        def noted(figure: Figure, name: str = "") -> Figure:
-            note = " ".join(self._caveats(name))
-            return styled(with_note)(figure, note) if note else figure
+        from isokit.reports.figures.files import Easel
 
         folder, written = self.folder / "figures", []
-        for name, figure in self._figures():
-            self.figures[name] = save(noted(figure, name), folder / f"{name}.png")
-            written += [self.figures[name], save(figure, folder / f"{name}.pdf")]
-        for path, draw in self._radars():
-            pdf = folder / f"{path.stem}.pdf"
+        easel = Easel(folder)
+        wanted = [(folder / f"{drawing.name}.png", drawing) for drawing in self.drawings()]
+        for path, drawing in self.radars():
             if self.settings.radar_plots:
-                self.figures[path.stem] = save(figure := noted(draw()), path)
-                written.append(save(figure, pdf))
-            elif pdf.exists():  # so we drew it, for results that may since have changed
-                path.unlink(missing_ok=True)
+                wanted.append((path, drawing))
+            elif (folder / f"{drawing.name}.pdf").exists():
+                path.unlink(missing_ok=True)  # we drew it, for results that may since have changed
+        while wanted:  # each figure's memory is freed once it is written
+            path, drawing = wanted.pop(0)
+            note = " ".join([drawing.note, *self._caveats(drawing.name, drawing.by_level)]).strip()
+            self._previews[drawing.name] = easel.write(replace(drawing, note=note), path)
+            self.figures[drawing.name] = path
+            written += [folder / f"{drawing.name}.pdf", *[path] * (path.parent == folder)]
+        easel.close()
+        for page in {*self.folder.parent.glob("models_*_radar_page*.png")} - {
+            *self.figures.values()
+        }:
+            if (folder / f"{page.stem}.pdf").exists():
+                page.unlink()
         self._replace("figures", written)
+        self._write_report()
+
+    def _write_report(self) -> None:
         page = formats.TEMPLATES.get_template("report.html").render(
             notices=self.notices,
             tables=self.tables.values(),
@@ -236,33 +208,22 @@ class Report:
         body = [r"\begin{document}\sloppy", r"\input{methods.tex}", *inputs, "\\end{document}\n"]
         write_atomic(self.folder / "report.tex", "\n".join(head + body))
 
-    @cached_property
-    def _previews(self) -> dict[str, tuple[int, bytes]]:
-        """Each figure at half its resolution, with its width on a screen."""
-        previews = {}
-        for name, path in self.figures.items():
-            with Pillow.open(path) as picture:
-                picture.convert("RGB").reduce(2).save(buffer := io.BytesIO(), "PNG")
-                previews[name] = (picture.width // 3, buffer.getvalue())
-        return previews
-
-    def show(self, *names: str) -> None:
-        """In a notebook, display the tables and the written figures whose names contain these."""
+    def show(self, *names: str, but: str | None = None) -> None:
+        """In a notebook, display the tables, or else the figures if they have been written, whose
+        names contain one of `names`, and not `but`."""
         from IPython.display import Image as Shown
         from IPython.display import display
 
-        figures: dict[str, Any] = (
-            {n: Shown(png, width=w) for n, (w, png) in self._previews.items()}
-            if self.figures
-            else {}
-        )
+        figures = {name: Shown(png, width=w) for name, (w, png) in self._previews.items()}
         for name, item in (figures or self.tables).items():
-            if any(part in name for part in names):
+            if any(part in name for part in names) and not (but and but in name):
                 display(item)
 
     def summary(self) -> str:
         """The main tables, the notices and where the files are, as plain text."""
-        main = [name for name in ("gaps", "visreason_classes", "rescoring") if name in self.tables]
+        many = self.results["model"].nunique() > MOST_IN_FULL
+        wanted = ("gaps_by_model", "visreason_models") if many else ("gaps", "visreason_classes")
+        main = [name for name in (*wanted, "rescoring") if name in self.tables]
         parts = [self.tables[name].to_text() for name in main or [*self.tables][:1]]
         wrapped = [
             textwrap.fill(formats.one_line(n), 100, initial_indent="- ", subsequent_indent="  ")

@@ -5,34 +5,49 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from isokit.core import InputError, suggest
 from isokit.loaders.isobench_tasks import TASKS
 from isokit.parsers import normalise
 from isokit.reports import stats
-from isokit.reports.accuracy import TROUBLES, baselines, by_problem, in_order, troubles
+from isokit.reports.accuracy import (
+    TRANSCRIBE,
+    TROUBLES,
+    Columns,
+    baselines,
+    in_order,
+    mean,
+    problem_rows,
+    split,
+    take,
+    troubles,
+)
 
+SIDES = ("text", "image")
+_PROBLEM = ["model", "task", "problem"]
+_OF_A_SIDE = ("view", "score", "min", "max", "best", *TROUBLES.values())
+_TROUBLES = [f"{side}_{name}" for side in SIDES for name in TROUBLES.values()]
 GAP_COLUMNS = (
     *("model", "group", "pairs", "text", "image", "gap", "low", "high", "p", "p_holm"),
     *("text_only", "image_only", "agreement", "text_view", "optimistic", "gap_min", "gap_max"),
     *("fragile", "detectable", "chance", "majority"),
-    *(f"{side}_{name}" for side in ("text", "image") for name in TROUBLES.values()),
+    *_TROUBLES,
 )
-
 
 _normalised = functools.lru_cache(4096)(normalise)
 
 
-def _text_view(texts: pd.DataFrame, wanted: str | None) -> str:
+def _text_view(texts: Columns, wanted: str | None) -> str:
+    views = list(dict.fromkeys(texts["view"]))
     if wanted == "best":
-        return str(texts.groupby("view", sort=False)["score"].mean().fillna(-1).idxmax())
-    views = list(texts["view"].unique())
-    spec = TASKS.get(texts["task"].iloc[0])
-    marked = texts.loc[texts["primary"], "view"] if "primary" in texts else []
+        scores = [mean(texts["score"][texts["view"] == view]) for view in views]
+        return str(views[np.nan_to_num(scores, nan=-1).argmax()])
+    spec = TASKS.get(texts["task"][0])
+    marked = texts["view"][texts["primary"].astype(bool)] if "primary" in texts else []
     return wanted or next(
         iter(marked), spec.text_view if spec and spec.text_view in views else views[0]
     )
@@ -41,20 +56,21 @@ def _text_view(texts: pd.DataFrame, wanted: str | None) -> str:
 def sides(results: pd.DataFrame, text_view: str | None = None) -> pd.DataFrame:
     """The trials that gaps are made of: the image, and one text view for each model and task."""
     direct = results[results["method"] == "direct"].reset_index(drop=True)
-    keep = direct["modality"] == "image"
-    for _, texts in direct[direct["modality"] == "text"].groupby(["model", "task"]):
-        keep[texts.index] = texts["view"] == _text_view(texts, text_view)
+    keep = (direct["modality"] == "image").to_numpy(copy=True)
+    needed = direct.filter(["model", "task", "view", "score", "primary"])
+    for _, texts in split(needed[direct["modality"] == "text"].reset_index(), ["model", "task"]):
+        keep[texts["index"]] = texts["view"] == _text_view(texts, text_view)
     return direct[keep]
 
 
-def _groups(trials: pd.DataFrame, by: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def grouped(frame: pd.DataFrame, by: str) -> pd.DataFrame:
+    """With the column `group`: each row's task, its domain, or All."""
     if by not in ("task", "domain", "all"):
         raise InputError(f'by: no grouping "{by}". {suggest(by, ("task", "domain", "all"))}')
-    groups = [("All", trials)] if by == "all" else list(trials.groupby(by, sort=False))
-    yield from sorted(groups, key=lambda item: in_order(item[0]))
+    return frame.assign(group="All" if by == "all" else frame[by])
 
 
-def _paired(differences: pd.Series) -> dict[str, Any]:
+def paired(differences: np.ndarray) -> dict[str, Any]:
     low, high = stats.paired_interval(differences)
     return {"pairs": len(differences), "low": low, "high": high, "p": stats.paired_p(differences)}
 
@@ -65,54 +81,74 @@ def _same_form(answer: Any) -> str | None:
     return None if answer is None else _normalised(str(answer))
 
 
-def _agreement(text: pd.DataFrame, image: pd.DataFrame) -> float:
-    """The share of pairs with the same answer on both sides. No answer agrees with nothing."""
-    both = text.dropna(subset="score").merge(image.dropna(subset="score"), on=["task", "problem"])
+def _agreement(trials: pd.DataFrame) -> pd.DataFrame:
+    """How often a problem has the same answer on both sides. No answer agrees with nothing."""
+    scored = trials[[*_PROBLEM, "modality", "answer"]][trials["score"].notna()]
+    both = pd.merge(*(scored[scored["modality"] == side] for side in SIDES), on=_PROBLEM)
     forms = zip(map(_same_form, both["answer_x"]), map(_same_form, both["answer_y"]), strict=True)
-    same = pd.Series([a is not None and a == b for a, b in forms], dtype=float)
-    return same.groupby([both["task"], both["problem"]]).mean().mean()
+    same = np.array([a is not None and a == b for a, b in forms], dtype=float)
+    return both.assign(agreement=same).groupby(_PROBLEM, as_index=False)["agreement"].mean()
 
 
-def _fragile(both: pd.DataFrame, row: dict[str, Any]) -> bool:
+def side_by_side(results: pd.DataFrame, text_view: str | None = None) -> pd.DataFrame:
+    """One row per model and problem, with the numbers of each side, such as `text_score`."""
+    trials = sides(results, text_view)
+    problems = problem_rows(trials, ["model", "domain", "task", "modality", "view"])
+    both = problems[[*_PROBLEM, "domain", "chance", "label"]].drop_duplicates(_PROBLEM)
+    for side in SIDES:
+        own = problems[problems["modality"] == side].drop_duplicates(_PROBLEM)
+        names = {name: f"{side}_{name}" for name in _OF_A_SIDE}
+        both = both.merge(own[[*_PROBLEM, *names]].rename(columns=names), how="left", on=_PROBLEM)
+    return both.merge(_agreement(trials), how="left", on=_PROBLEM)
+
+
+def _fragile(both: Columns, row: dict[str, Any]) -> bool:
     """Whether the trials with no clear answer could change the gap's sign or leave its interval."""
 
     def sign(low: float, high: float) -> int:
         return int(low > 0) - int(high < 0)
 
+    extremes = both["text_best"] - both["image_min"], both["text_min"] - both["image_best"]
     return any(
         sign(*stats.paired_interval(extreme)) != sign(row["low"], row["high"])
         or not row["low"] - 1e-9 <= extreme.mean() <= row["high"] + 1e-9
-        for extreme in (both["best_t"] - both["min_i"], both["min_t"] - both["best_i"])
-        if not extreme.equals(both["score_t"] - both["score_i"])
+        for extreme in extremes
+        if not np.array_equal(extreme, both["text_score"] - both["image_score"])
     )
 
 
-def _gap(trials: pd.DataFrame) -> dict[str, Any]:
-    text, image = (trials[trials["modality"] == side] for side in ("text", "image"))
-    both = by_problem(text).add_suffix("_t").join(by_problem(image).add_suffix("_i"), how="inner")
-    pairs = both.dropna(subset=["score_t", "score_i"])
-    differences = (pairs["score_t"] - pairs["score_i"]).round(12)
-    row = _paired(differences) | troubles(text, "text_") | troubles(image, "image_")
-    if pairs.empty:
-        row |= {
-            "text": by_problem(text)["score"].mean(),
-            "image": by_problem(image)["score"].mean(),
-        }
-    else:
-        row |= {"text": pairs["score_t"].mean(), "image": pairs["score_i"].mean()}
+def _gap(problems: Columns) -> dict[str, Any]:
+    both = take(problems, ~np.isnan(problems["text_min"] + problems["image_min"]))
+    pairs = take(both, ~np.isnan(both["text_score"] + both["image_score"]))
+    differences = (pairs["text_score"] - pairs["image_score"]).round(12)
+    counted = pairs if differences.size else problems
+    row = paired(differences) | {side: mean(counted[f"{side}_score"]) for side in SIDES}
+    if differences.size:
         row["gap"] = row["text"] - row["image"]
-        row["agreement"] = _agreement(text, image)
-        row["detectable"] = stats.detectable_gap(len(pairs), (differences != 0).mean())
-        trials = trials[pd.MultiIndex.from_frame(trials[["task", "problem"]]).isin(pairs.index)]
+        row["agreement"] = mean(pairs["agreement"])
+        row["detectable"] = stats.detectable_gap(differences.size, (differences != 0).mean())
+    views = problems["text_view"][~np.isnan(problems["text_min"])]
     return row | {
-        **baselines(trials),
+        **baselines(counted),
+        **{name: int(np.nansum(problems[name])) for name in _TROUBLES},
         "text_only": int((differences > 0).sum()),
         "image_only": int((differences < 0).sum()),
-        "text_view": ", ".join(text["view"].unique()),
-        "gap_min": (both["min_t"] - both["max_i"]).mean(),
-        "gap_max": (both["max_t"] - both["min_i"]).mean(),
+        "text_view": ", ".join(dict.fromkeys(views)),
+        "gap_min": mean(both["text_min"] - both["image_max"]),
+        "gap_max": mean(both["text_max"] - both["image_min"]),
         "fragile": _fragile(both, row),
     }
+
+
+def gaps_of(both: pd.DataFrame, by: str, optimistic: bool = False) -> pd.DataFrame:
+    """The `gap_table` of a `side_by_side`, which several groupings can share."""
+    rows = [key | _gap(own) for key, own in split(grouped(both, by), ["model", "group"])]
+    rows.sort(key=lambda row: (row["model"], in_order(row["group"])))
+    for _, model_rows in itertools.groupby(rows, key=lambda row: row["model"]):
+        own = list(model_rows)
+        for row, p in zip(own, stats.holm([row["p"] for row in own]), strict=True):
+            row |= {"p_holm": p, "optimistic": optimistic}
+    return pd.DataFrame(rows, columns=list(GAP_COLUMNS))
 
 
 def gap_table(
@@ -123,28 +159,32 @@ def gap_table(
     `text_view` is a view's name, or "best" for each task's highest-scoring one, which is picked
     on the same problems and so marked `optimistic`. docs/statistics.md explains each column.
     """
-    rows = []
-    for model, trials in sides(results, text_view).groupby("model"):
-        own = [{"model": model, "group": name} | _gap(group) for name, group in _groups(trials, by)]
-        for row, p in zip(own, stats.holm([row["p"] for row in own]), strict=True):
-            rows.append(row | {"p_holm": p, "optimistic": text_view == "best"})
-    return pd.DataFrame(rows, columns=list(GAP_COLUMNS))
+    return gaps_of(side_by_side(results, text_view), by, text_view == "best")
 
 
-def _matched(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+def _scored(trials: pd.DataFrame) -> dict[str, Columns]:
+    """Each model's problems, as arrays in one order, with a missing score where it has none."""
+    known = {"imported": trials.get("imported", False), "question": trials.get("question", "")}
+    scored = trials.assign(**known).dropna(subset="score")
+    first = dict.fromkeys(("problem", "truth", *known), "first")
+    problems = scored.groupby(["task", "row", "model"]).agg({"score": "mean", **first})
+    task = problems.index.get_level_values("task")
+    texts = {"problem": problems["problem"], "task": task, "truth": problems["truth"].map(str)}
+    texts["question"] = problems["question"].map(str.strip)
+    codes = {name: pd.factorize(text)[0] for name, text in texts.items()}
+    wide = problems.assign(**codes).astype(float).unstack("model")
+    return {
+        model: {name: wide[name, model].to_numpy() for name in problems.columns.union(codes)}
+        for model in scored["model"].unique()
+    }
+
+
+def _matched(a: Columns, b: Columns) -> np.ndarray:
     """Problems that both runs scored. An import has no ids, so there the row and label must do."""
-
-    def problems(trials: pd.DataFrame) -> pd.DataFrame:
-        known = {"imported": trials.get("imported", False), "question": trials.get("question", "")}
-        scored = trials.assign(**known).dropna(subset="score")
-        first = dict.fromkeys(("problem", "truth", *known), "first")
-        return scored.groupby(["task", "row"]).agg({"score": "mean", **first})
-
-    both = problems(a).add_suffix("_a").join(problems(b).add_suffix("_b"), how="inner")
-    same_id = (both["problem_a"] == both["problem_b"]) | both["imported_a"] | both["imported_b"]
-    same = same_id & (both["truth_a"].map(str) == both["truth_b"].map(str))
-    same &= both["question_a"].str.strip() == both["question_b"].str.strip()
-    return both[same.groupby(level="task").transform("all").astype(bool)]
+    both = ~np.isnan(a["score"] + b["score"])
+    same = (a["problem"] == b["problem"]) | (a["imported"] + b["imported"] > 0)
+    same &= (a["truth"] == b["truth"]) & (a["question"] == b["question"])
+    return both & ~np.isin(a["task"], a["task"][both & ~same])
 
 
 def compare_models(
@@ -155,35 +195,29 @@ def compare_models(
     models = sorted(results["model"].unique())
     for name in {a, b} - {None, *models}:
         raise InputError(f'These results have no model "{name}". {suggest(name, models)}')
-    trials = pd.concat([sides(results), results[results["method"] != "direct"]])
     couples = (
         [(a, b)]
         if a and b
         else [c for c in itertools.combinations(models, 2) if {a, b} <= {None, *c}]
     )
+    # Two models may have been shown different renderings, and a transcription is no answer.
+    others = results[~results["method"].isin(["direct", "rerendered", TRANSCRIBE])]
+    trials = grouped(pd.concat([sides(results), others]), by)
+    keys = ["benchmark", "method", "modality", "group"]
+    groups = sorted(trials.groupby(keys), key=lambda item: (item[0][:3], in_order(item[0][3])))
     rows = []
-    for couple, (key, side) in itertools.product(
-        couples, trials.groupby(["benchmark", "method", "modality"])
-    ):
-        for name, group in _groups(side, by):
-            first, second = (group[group["model"] == model] for model in couple)
-            both = _matched(first, second)
-            if both.empty:
-                continue
-            scores = {"score_a": both["score_a"].mean(), "score_b": both["score_b"].mean()}
-            differences = both["score_a"] - both["score_b"]
-            rows.append(
-                dict(
-                    zip(("a", "b", "benchmark", "method", "modality"), (*couple, *key), strict=True)
-                )
-                | {
-                    "group": name,
-                    **scores,
-                    "difference": differences.mean(),
-                    **_paired(differences),
-                }
-                | troubles(first, "a_")
-                | troubles(second, "b_")
-            )
-    table = pd.DataFrame(rows)
+    for key, group in groups * bool(couples):
+        scored = _scored(group)
+        issues = {model: troubles(own) for model, own in group[["status"]].groupby(group["model"])}
+        for couple in (couple for couple in couples if scored.keys() >= {*couple}):
+            first, second = (scored[model] for model in couple)
+            if (both := _matched(first, second)).any():
+                one, two = first["score"][both], second["score"][both]
+                row = dict(zip(("a", "b", *keys), (*couple, *key), strict=True))
+                row |= {"score_a": one.mean(), "score_b": two.mean()}
+                row |= {"difference": (one - two).mean(), **paired(one - two)}
+                for letter, model in zip("ab", couple, strict=True):
+                    row |= {f"{letter}_{name}": count for name, count in issues[model].items()}
+                rows.append(row)
+    table = pd.DataFrame(sorted(rows, key=lambda row: (row["a"], row["b"])))
     return table.assign(p_holm=stats.holm(table["p"])) if rows else table

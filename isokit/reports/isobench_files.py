@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from isokit.files import json_text
 from isokit.loaders.caveats import caveats
 from isokit.loaders.isobench_tasks import DOMAINS, TASKS
-from isokit.reports.accuracy import by_problem
+from isokit.reports.accuracy import Columns, split
 from isokit.reports.formats import missing, points, to_csv
-from isokit.reports.gaps import sides
+from isokit.reports.gaps import SIDES, sides
+from isokit.reports.notices import overruled, pooled
 from isokit.reports.results import outcome
 from isokit.runs.plans import Plan, Trial
 from isokit.runs.store import Store
-
-SIDES = ("text", "image")
 
 
 def _label(value: Any, kind: str) -> Any:
@@ -62,22 +63,18 @@ def _entry(store: Store, trial: Trial) -> dict[str, Any]:
     }
 
 
-def _count(trials: pd.DataFrame) -> dict[str, Any]:
-    scores = trials["score"].dropna()
-    correct = float(scores.sum())
+def _count(scores: np.ndarray) -> dict[str, Any]:
+    total, correct = int((~np.isnan(scores)).sum()), float(np.nansum(scores))
     return {
-        "total": len(scores),
+        "total": total,
         "correct": int(correct) if correct.is_integer() else correct,
-        "accuracy": correct / len(scores) if len(scores) else None,
+        "accuracy": correct / total if total else None,
     }
 
 
-def _sums(trials: pd.DataFrame) -> dict[str, Any]:
+def _sums(trials: Columns, gap: float) -> dict[str, Any]:
     """Each side over all of its scored trials, and the gap over pairs."""
-    both = {side: trials[trials["modality"] == side] for side in SIDES}
-    counts = {side: _count(group) for side, group in both.items()}
-    pairs = pd.concat([by_problem(group)["score"] for group in both.values()], axis=1).dropna()
-    gap = pairs.iloc[:, 0].mean() - pairs.iloc[:, 1].mean()
+    counts = {side: _count(trials["score"][trials["modality"] == side]) for side in SIDES}
     return {
         **{f"{side}_accuracy": counts[side]["accuracy"] for side in SIDES},
         "gap": None if missing(gap) else gap,
@@ -90,24 +87,32 @@ def _sums(trials: pd.DataFrame) -> dict[str, Any]:
 
 
 def _summary(model: str, trials: pd.DataFrame, time: float) -> dict[str, Any]:
-    def task(name: str, group: pd.DataFrame) -> dict[str, Any]:
-        total = _count(group)
+    trials = trials[["model", "domain", "task", "problem", "modality", "score"]]
+    means = trials.groupby(["model", "domain", "task", "problem", "modality"])["score"].mean()
+    pairs = means.unstack().reindex(columns=SIDES).dropna()
+
+    def groups(by: str, names: Iterable[str]) -> list[tuple[str, Columns, float]]:
+        both = pairs.groupby(level=by).mean()
+        gaps, found = both["text"] - both["image"], {k[by]: own for k, own in split(trials, [by])}
+        return [(name, found[name], gaps.get(name)) for name in names if name in found]
+
+    def task(name: str, own: Columns, gap: float) -> dict[str, Any]:
+        total, sides = _count(own["score"]), dict.fromkeys(own["modality"])
         return {
             "total_samples": total["total"],
             "correct_samples": total["correct"],
             "overall_accuracy": total["accuracy"],
-            "modality_breakdown": {s: _count(g) for s, g in group.groupby("modality", sort=False)},
-            "gap": _sums(group)["gap"],
+            "modality_breakdown": {s: _count(own["score"][own["modality"] == s]) for s in sides},
+            "gap": None if missing(gap) else gap,
             "log_file": f"{name}.json",
         }
 
-    tasks, domains = dict([*trials.groupby("task")]), dict([*trials.groupby("domain")])
     return {
         "model_name": model,
         "timestamp": _time(time),
-        "task_summaries": {name: task(name, tasks[name]) for name in TASKS if name in tasks},
-        "macro_task_summaries": {name: _sums(domains[name]) for name in DOMAINS if name in domains},
-        "overall_summary": _sums(trials),
+        "task_summaries": {group[0]: task(*group) for group in groups("task", TASKS)},
+        "macro_task_summaries": {n: _sums(own, gap) for n, own, gap in groups("domain", DOMAINS)},
+        "overall_summary": _sums(*groups("model", [model])[0][1:]),
     }
 
 
@@ -153,11 +158,11 @@ def _breakdown_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _details(model: str, trials: pd.DataFrame, entries: list[dict[str, Any]]) -> dict[str, Any]:
-    count = _count(trials)
+def _details(model: str, trials: Columns, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    count = _count(trials["score"])
     return {
-        "task": trials["task"].iloc[0],
-        "modality": trials["modality"].iloc[0],
+        "task": trials["task"][0],
+        "modality": trials["modality"][0],
         "model_name": model,
         "accuracy": count["accuracy"],
         "total_samples": count["total"],
@@ -175,19 +180,18 @@ def write(
     by_key = {(p.model, p.task, p.view): p for p in plans if p.method == "direct"}
     summaries, details = [], []
     for model, trials in sides(results[results["benchmark"] == "isobench"]).groupby("model"):
-        own = []
-        for task, group in trials.groupby("task", sort=False):
-            entries = []
-            for view, side in group.groupby("view", sort=False):
-                own.append(plan := by_key[model, task, view])
-                asked = [_entry(store, trial) for trial in plan.trials if store.reply(trial)]
-                details.append(_details(model, side, asked))
-                entries += asked
+        own, logs = [], defaultdict(list)
+        for key, side in split(trials[["task", "view", "modality", "score"]], ["task", "view"]):
+            own.append(plan := by_key[model, key["task"], key["view"]])
+            asked = [_entry(store, trial) for trial in plan.trials if store.calls(trial)]
+            details.append(_details(model, side, asked))
             if not plan.setup.get("in_place"):  # that file is the user's own log
-                store.export(store.output_dir / plan.folder / f"{task}.json", json_text(entries))
+                logs[store.output_dir / plan.folder / f"{plan.task}.json"] += asked
+        for path, entries in logs.items():
+            store.export(path, json_text(entries))
         folder = store.output_dir / own[0].folder
         summaries.append(_summary(model, trials, max(plan.time for plan in own)))
-        if notes := caveats(own):
+        if notes := [*caveats(own), *pooled(trials), *overruled(trials)]:
             summaries[-1]["note"] = " ".join(notes)
         store.export(folder / "evaluation_summary.json", json_text(summaries[-1]))
         store.export(

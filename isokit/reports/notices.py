@@ -8,10 +8,13 @@ import pandas as pd
 
 from isokit.core import digest
 from isokit.loaders import visreason
+from isokit.loaders.caveats import GENERATED
 from isokit.models.catalog import is_tiny
-from isokit.reports.accuracy import class_table
+from isokit.reports.accuracy import TRANSCRIBE, class_table
+from isokit.reports.cells import listed, tally
 from isokit.reports.formats import points
 from isokit.reports.results import NOT_ASKED
+from isokit.reports.tables.unflagged import flagged, vanished
 from isokit.runs.plans import Plan
 
 # A class is flagged when this share of its replies with boxes fit another convention better.
@@ -51,7 +54,31 @@ def _of_data(plans: Sequence[Plan]) -> Iterator[str]:
     isobench = [plan for plan in plans if plan.benchmark == "isobench"]
     if any("story" in plan.view for plan in isobench):
         yield "The story view is isokit's own wording. The paper's is not published."
-    yield from (f"{plan.task}: {FLAWS[plan.task]}." for plan in isobench if plan.task in FLAWS)
+    published = [plan.task for plan in isobench if GENERATED not in plan.notices]
+    yield from (f"{task}: {FLAWS[task]}." for task in published if task in FLAWS)
+
+
+def pooled(results: pd.DataFrame) -> list[str]:
+    """What a table or figure that is not split by level must say."""
+    levels = sorted(results["level"].dropna().unique())
+    if len(levels) < 2:
+        return []
+    if results.groupby(["model", "task"])["level"].nunique().max() > 1:
+        return [f"Problems of the levels {listed(levels)} are pooled."]
+    return [f"Models or tasks were run at different levels ({listed(levels)})."]
+
+
+def overruled(results: pd.DataFrame) -> list[str]:
+    count = int(results["overruled"].sum())
+    return [f"A person changed {count:,} verdict{'s' * (count > 1)}."] * bool(count)
+
+
+def _of_flags(results: pd.DataFrame) -> Iterator[str]:
+    if found := flagged(results):
+        yield (
+            f"The main tables include {found}. The tables whose names end in _unflagged do not. "
+            + vanished(results)
+        ).strip()
 
 
 def _of_setups(plans: list[Plan]) -> Iterator[str]:
@@ -68,7 +95,8 @@ def _of_setups(plans: list[Plan]) -> Iterator[str]:
 
 def _of_model(trials: pd.DataFrame) -> Iterator[str]:
     failed = trials[trials["status"] == "failed"]
-    if count := failed["score"].notna().sum():
+    yield from overruled(trials)
+    if count := (failed["decided_by"] == "log").sum():
         yield (
             f"{count} failed calls score 0, as they did in the imported log, which lowers its "
             "accuracy. Import with --rescore to leave them out."
@@ -77,6 +105,9 @@ def _of_model(trials: pd.DataFrame) -> Iterator[str]:
     if count := failed["score"].isna().sum() - not_asked:
         again = "" if failed["imported"].all() else " Run again to retry them."
         yield f"{count} failed calls are not scored.{again}"
+    for kind, part in (("Failed calls", failed), ("Incomplete replies", trials.drop(failed.index))):
+        if part["cause"].notna().any():
+            yield f"{kind} by cause: {tally(part['cause'])}."
     if not_asked:
         yield f"{not_asked} trials have not been asked yet, and show as failed. Run again to go on."
     for why, count in (
@@ -90,7 +121,7 @@ def _of_model(trials: pd.DataFrame) -> Iterator[str]:
             else ""
         )
         yield f"{count} trials are unjudged{f' ({why})' if why else ''}. {fix}".strip()
-    open_ = trials[~trials["settled"] & trials["score"].notna()]
+    open_ = trials[~trials["settled"] & trials["score"].notna() & (trials["method"] != TRANSCRIBE)]
     if count := (open_["status"] == "no_answer").sum():
         yield (
             f"The rules could not read {count} replies, which count as wrong. --parser-model "
@@ -127,7 +158,13 @@ def _of_boxes(trials: pd.DataFrame) -> Iterator[str]:
 
 
 def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | None) -> list[str]:
-    found = list(_of_data(plans))
+    found = [*_of_data(plans), *pooled(results), *_of_flags(results)]
+    if (results["method"] == TRANSCRIBE).any():
+        found.append(
+            "The score of transcribe says whether a transcription matches the image. It is no "
+            "accuracy on the task, and enters no accuracy or gap."
+        )
+    shared: dict[str, list[str]] = {}
     for model, trials in results.groupby("model"):
         if is_tiny(str(model)):
             found.append(
@@ -152,5 +189,10 @@ def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | N
                 own.append(
                     f"({method}) Warning: its verdicts mix protocols or judges. Judge it again."
                 )
-        found += [f"{model}: {notice}" for notice in own]
+        for notice in own:
+            shared.setdefault(notice, []).append(str(model))
+    for notice, models in shared.items():
+        every = len({*models}) == results["model"].nunique() > 2
+        who = "Each model" if every else "Each of " * (len({*models}) > 1) + listed(models)
+        found.append(f"{who}: {notice}")
     return list(dict.fromkeys(found))

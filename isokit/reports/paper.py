@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from isokit.loaders.isobench_tasks import DOMAINS, TASKS
 from isokit.reports.accuracy import troubles
+from isokit.reports.cells import trouble
 from isokit.reports.formats import Table, missing
 from isokit.reports.gaps import sides
-from isokit.reports.tables import trouble
 
 CITATION = "Fu et al., IsoBench, COLM 2024, arXiv 2404.01266"
 OURS = "† Your run, on other prompts than the paper's, so not strictly comparable."
@@ -28,10 +29,17 @@ def _by_task(trials: pd.DataFrame, column: str) -> pd.DataFrame:
     """Percent right, and problems counted, for each task and value of `column`. Only problems
     that were scored under every value count, so that any difference is between pairs."""
     rows = []
-    for task, group in trials.dropna(subset="score").groupby("task"):
-        scores = group.pivot_table(index="problem", columns=column, values="score").dropna()
-        whole = len(scores) >= ROWS[str(task)] and not group["redrawn"].any()
-        rows += [(task, value, 100 * mean, whole) for value, mean in scores.mean().dropna().items()]
+    scored = trials.dropna(subset="score")
+    means = scored.groupby(["task", "problem", column])["score"].mean().unstack(column)
+    redrawn = {*scored.loc[scored["redrawn"], "task"]}
+    for task, group in means.groupby(level="task"):
+        asked = group.notna().to_numpy().any(axis=0)
+        scores = group.to_numpy()[:, asked]
+        scores = scores[~np.isnan(scores).any(axis=1)]
+        whole = len(scores) >= ROWS[str(task)] and task not in redrawn
+        if len(scores):
+            values = zip(group.columns[asked], scores.mean(axis=0), strict=True)
+            rows += [(task, value, 100 * mean, whole) for value, mean in values]
     return pd.DataFrame(rows, columns=["task", column, "score", "whole"])
 
 
@@ -80,7 +88,8 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
     data, notes = cited(name), []
     marks: dict[tuple[tuple[str, str], str], str] = {}
     column = _table1_column if name == "table1" else _methods_column
-    for model, trials in results[results["benchmark"] == "isobench"].groupby("model"):
+    papers = results["method"].isin(["direct", "combination", "scratchpad"])
+    for model, trials in results[papers & (results["benchmark"] == "isobench")].groupby("model"):
         cells = column(trials)
         if ("Algorithm", "matrix") in cells and ("Algorithm", "matrix") not in data.index:
             keys = list(data.index)

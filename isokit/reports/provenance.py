@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -12,15 +12,19 @@ import pandas as pd
 
 from isokit.core import digest
 from isokit.loaders.caveats import GENERATED, SAMPLE, caveats
+from isokit.reports.cells import listed
+from isokit.reports.notices import overruled, pooled
 from isokit.reports.paper import CITATION
 from isokit.runs.plans import Plan
+from isokit.settings import several
 
+_METHODS = {
+    "blind": "The control blind asks the question with neither the image nor a text view.",
+    "typeset": "The control typeset shows the text view as a picture.",
+    "transcribe": "The method transcribe is scored on its transcription, and not on the task.",
+    "rerendered": "The method rerendered shows the same problems in other drawings.",
+}
 _BENCHMARKS = {"isobench": f"IsoBench ({CITATION})", "visreason": "VisReason"}
-
-
-def _listed(items: Iterable[object]) -> str:
-    *most, last = [*dict.fromkeys(map(str, items))] or [""]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _data(sources: list[Mapping[str, Any]]) -> str:
@@ -28,12 +32,12 @@ def _data(sources: list[Mapping[str, Any]]) -> str:
         if "hub" in source:
             return f"{source['hub']} at revision {source['revision']}"
         if "generator" in source:
-            level = f", level {source['level']}" if "level" in source else ""
+            level = f", level {listed(several(source['level']))}" if "level" in source else ""
             return f"isokit's generator {source['generator']} (seed {source['seed']}{level})"
         sample = "a generated sample, " if source.get("sample") else ""
         return f"{source.get('file', 'Python')} ({sample}SHA-256 {source['sha256'][:12]})"
 
-    return _listed(map(one, sources))
+    return listed(map(one, sources))
 
 
 def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
@@ -43,8 +47,8 @@ def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
     kind = "generated problems in the style of" if made else "problems of"
     scope = (
         f"{problems:,} {kind} {_BENCHMARKS.get(first.benchmark, 'our own')}"
-        f" (tasks: {_listed(p.task for p in plans)}; views: {_listed(p.view for p in plans)};"
-        f" methods: {_listed(p.method for p in plans)})"
+        f" (tasks: {listed(p.task for p in plans)}; views: {listed(p.view for p in plans)};"
+        f" methods: {listed(p.method for p in plans)})"
     )
     if first.imported:
         files = digest(sorted({plan.setup["sha256"] for plan in plans}))[:12]
@@ -53,7 +57,7 @@ def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
             f"(SHA-256 {files}), with the prompts that are logged there."
         )
     identity = first.setup["model"]
-    served = _listed(trials["served_by"].dropna())
+    served = listed(trials["served_by"].dropna())
     about = [
         f"{identity.get('provider', 'custom')} model {identity.get('model', first.model)}",
         *[f"reported as {served}"] * bool(served),
@@ -66,11 +70,11 @@ def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
     drawn = len(trials[trials["redrawn"]].drop_duplicates(["task", "problem"]))
     return (
         f"{first.model} ({'; '.join(about)}) was asked {scope}, with "
-        f"{_listed(p.repeats for p in plans)} trial(s) of each, in a run begun on {days[0]} with "
-        f"isokit {_listed(p.isokit for p in plans)}. The data came from "
+        f"{listed(p.repeats for p in plans)} trial(s) of each, in a run begun on {days[0]} with "
+        f"isokit {listed(p.isokit for p in plans)}. The data came from "
         f"{_data([plan.setup['data'] for plan in plans])}. The prompts were "
         f"{'our own' if any(p['replaced'] for p in prompts) else 'isokit’s'} "
-        f"{_listed(p['style'] for p in prompts)} templates (version "
+        f"{listed(p['style'] for p in prompts)} templates (version "
         f"{digest(sorted({p['version'] for p in prompts}))[:12]})."
         + f" The images of {drawn:,} problems were drawn by isokit."
         * bool(drawn)
@@ -80,21 +84,21 @@ def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
 def _scored(trials: pd.DataFrame) -> str:
     counts = trials["decided_by"].value_counts()
     names = {"rule": "by rule", "log": "as logged", "person": "by a person"}
-    names["model"] = f"by the model {_listed(trials['helper'].dropna())}"
+    names["model"] = f"by the model {listed(trials['helper'].dropna())}"
     ways = [f"{counts[way]:,} {names[way]}" for way in counts.index]
-    scorers = _listed(trials["scorer"].dropna()[lambda s: s != "log"])
+    scorers = listed(trials["scorer"].dropna()[lambda s: s != "log"])
     about = [
         f"{name} {value}"
         for name, value in (
             ("scorer version", scorers),
-            ("protocol", _listed(trials["protocol"].dropna())),
-            ("box convention", _listed(trials["convention"].dropna())),
+            ("protocol", listed(trials["protocol"].dropna())),
+            ("box convention", listed(trials["convention"].dropna())),
         )
         if value
     ]
     return (
         f"Of {len(trials):,} trials, {trials['score'].isna().sum():,} are unscored"
-        + f", and the others were scored: {_listed(ways)}" * bool(ways)
+        + f", and the others were scored: {listed(ways)}" * bool(ways)
         + f" ({'; '.join(about)})" * bool(about)
         + "."
     )
@@ -110,12 +114,14 @@ def methods_paragraph(plans: Sequence[Plan], results: pd.DataFrame) -> str:
     keys = pd.MultiIndex.from_frame(results[["model", "task", "method"]])
     for own in runs.values():
         trials = results[keys.isin([plan.group for plan in own])]
-        sentences += [_asked(own, trials), _scored(trials)]
+        sentences += [_asked(own, trials), _scored(trials), *overruled(trials)]
     if not plans:
         return f"{sentences[0]} Its numbers are cited from {CITATION}."
     sentences.append(
         "Repeats are averaged within a problem, and accuracies have 95% Wilson intervals."
     )
+    sentences += pooled(results)
+    sentences += [text for name, text in _METHODS.items() if (results["method"] == name).any()]
     if (results["method"] == "direct").any():
         sentences.append(
             "A gap is text minus image accuracy on the problems scored on both sides, with Bonett "

@@ -11,40 +11,27 @@ import pandas as pd
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.loaders.caveats import GENERATED
 from isokit.loaders.isobench_tasks import TASKS
+from isokit.reports.accuracy import TRANSCRIBE
+from isokit.reports.flags import REVIEW, Audit, audit_of
+from isokit.reports.usage import AMOUNTS, Prices, usage_of
 from isokit.runs.plans import Plan, Trial
 from isokit.runs.store import Store, verdict_of
 
 COLUMNS = (
     *("model", "benchmark", "domain", "task", "problem", "row", "view", "modality", "method"),
     *("repeat", "status", "reply", "answer", "truth", "score", "decided_by"),
-    *(
-        "rule",
-        "span",
-        "settled",
-        "error",
-        "question",
-        "truth_letter",
-        "chance",
-        "primary",
-        "redrawn",
-        "imported",
-    ),
+    *("rule", "span", "settled", "error", "question", "truth_letter", "chance"),
+    *("primary", "redrawn", "imported"),
     *("scorer", "protocol", "helper", "input_tokens", "output_tokens", "served_by"),
     *("image", "image_size", "score_reference", "score_corrected", "convention", "looks_like"),
-    *("level", "flag"),
+    *("level", "flag", "overruled", "calls", "reasoning_tokens", "cost", "seconds", "cause"),
 )
-_NUMBERS = (
-    "score",
-    "chance",
-    "input_tokens",
-    "output_tokens",
-    "score_reference",
-    "score_corrected",
-)
+_NUMBERS = ("score", "chance", "score_reference", "score_corrected", *AMOUNTS, "seconds")
 CHANGES = (
     *("model", "task", "view", "method", "row", "repeat", "problem", "truth"),
     *("answer_before", "answer", "score_before", "score", "status_before", "status", "why", "read"),
 )
+_COMPARED = ("answer", "score", "status")
 NOT_ASKED = "not asked yet"
 
 
@@ -73,48 +60,58 @@ def outcome(store: Store, trial: Trial) -> tuple[Reply, Verdict]:
     return reply, Verdict(None, None, "failed" if reply.error else "unjudged", None)
 
 
-def _row(store: Store, trial: Trial) -> dict[str, Any]:
-    plan, problem = trial.plan, trial.problem
+def _box_scores(verdict: Verdict) -> dict[str, Any]:
+    """A person's verdict is about the reply, so it stands under both protocols."""
+    return {
+        f"score_{name}": verdict.score if verdict.decided_by == "person" else found.get("score")
+        for name in ("reference", "corrected")
+        if (found := verdict.details.get(name))
+    }
+
+
+def _row(store: Store, trial: Trial, audit: Audit, prices: Prices) -> dict[str, Any]:
+    plan, entry, problem = trial.plan, trial.entry, trial.problem
     reply, verdict = outcome(store, trial)
-    scoring = store.last_verdict(trial)
+    scoring, scorers = store.last_verdict(trial), store.verdicts(trial) or [{"score": None}]
     image = reply.images[0] if reply.images else {}
-    boxes = {name: verdict.details.get(name, {}) for name in ("reference", "corrected")}
+    flags = audit.kinds(plan, entry) + [REVIEW] * bool(store.review("flag", trial))
     return {
         **{name: getattr(plan, name) for name in ("model", "benchmark", "domain", "task", "view")},
         **{name: getattr(plan, name) for name in ("method", "primary", "imported")},
-        **{name: getattr(trial.entry, name) for name in ("row", "modality", "redrawn")},
-        **{
-            name: getattr(reply, name)
-            for name in ("error", "input_tokens", "output_tokens", "served_by")
-        },
+        **{name: getattr(entry, name) for name in ("row", "modality", "redrawn")},
+        **{name: getattr(reply, name) for name in ("error", "served_by", "cause")},
         **{name: scoring.get(name) for name in ("scorer", "protocol", "helper")},
         **vars(verdict),
+        **_box_scores(verdict),
+        **usage_of(store.calls(trial), plan.model, prices),
         "problem": problem.id,
         "question": problem.question,
         "truth": problem.truth,
         "truth_letter": _letter(problem),
         "repeat": trial.repeat,
         "reply": None if reply.error else reply.text,
-        "chance": _chance(trial),
+        "chance": None if plan.method == TRANSCRIBE else _chance(trial),
         "image": str(store.image_path(image["file"])) if "file" in image else None,
         "image_size": image.get("size") or problem.facts.get("size"),
-        "score_reference": boxes["reference"].get("score"),
-        "score_corrected": boxes["corrected"].get("score"),
         "level": problem.facts.get("level"),
-        "flag": "review" if store.review("flag", trial) else None,
+        "flag": ", ".join(flags) or None,
+        "overruled": verdict.decided_by == "person" and verdict.score != scorers[-1]["score"],
         "convention": verdict.details.get("convention"),
-        "looks_like": boxes["corrected"].get("looks_like"),
+        "looks_like": verdict.details.get("corrected", {}).get("looks_like"),
     }
 
 
-def results_of(store: Store, plans: Sequence[Plan]) -> pd.DataFrame:
-    rows = [_row(store, trial) for plan in plans for trial in plan.trials]
+def results_of(
+    store: Store, plans: Sequence[Plan], audit: Audit | None = None, prices: Prices | None = None
+) -> pd.DataFrame:
+    """With no `audit`, flags come from the one in the store's folder. `prices` reprice."""
+    audit = audit or audit_of(store.output_dir)
+    rows = [_row(store, trial, audit, prices or {}) for plan in plans for trial in plan.trials]
     # As objects, an answer of 2 stays 2 beside a missing one, and does not become 2.0.
     frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
-    flags = ("settled", "primary", "redrawn", "imported")
+    flags = ("settled", "primary", "redrawn", "imported", "overruled")
     types = {
-        "row": int,
-        "repeat": int,
+        **dict.fromkeys(("row", "repeat", "calls"), int),
         **dict.fromkeys(_NUMBERS, float),
         **dict.fromkeys(flags, bool),
     }
@@ -142,23 +139,27 @@ def load_results(folder: str | Path) -> pd.DataFrame:
 
 
 def changes_of(store: Store, plans: Sequence[Plan]) -> pd.DataFrame:
-    """Each trial whose verdict differs from the logged one, or else from the previous one."""
+    """Each trial whose verdict differs from the logged one, or else from the previous one.
+
+    These are the scorers' verdicts: a person's review is no rescoring, and hides none.
+    """
     rows = []
     for trial in (trial for plan in plans for trial in plan.trials):
-        earlier = [
-            record for record in store.verdicts(trial)[:-1] if record["status"] != "unjudged"
-        ]
+        history = store.verdicts(trial)
+        earlier = [record for record in history[:-1] if record["status"] != "unjudged"]
         if not earlier:
             continue
-        before, now = (
-            earlier[0] if earlier[0]["scorer"] == "log" else earlier[-1],
-            _row(store, trial),
-        )
-        if any(before[name] != now[name] for name in ("answer", "score", "status")):
-            start, end = now["span"] or (0, 0)
-            was = {f"{name}_before": before[name] for name in ("answer", "score", "status")}
+        before, now = earlier[0] if earlier[0]["scorer"] == "log" else earlier[-1], history[-1]
+        if any(before[name] != now[name] for name in _COMPARED):
+            plan, reply = trial.plan, outcome(store, trial)[0]
+            start, end = now.get("span") or (0, 0)
             rows.append(
-                now | was | {"why": now["rule"], "read": (now["reply"] or "")[start:end][:300]}
+                {name: getattr(plan, name) for name in ("model", "task", "view", "method")}
+                | {"row": trial.entry.row, "repeat": trial.repeat}
+                | {"problem": trial.problem.id, "truth": trial.problem.truth}
+                | {name: now[name] for name in _COMPARED}
+                | {f"{name}_before": before[name] for name in _COMPARED}
+                | {"why": now["rule"], "read": reply.text[start:end][:300]}
             )
     frame = pd.DataFrame(rows, columns=list(CHANGES), dtype=object)
     return frame.astype({"score": float, "score_before": float})

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, stats
+from scipy import special  # scipy.stats and statsmodels would take a second to import
 
 ALPHA = 0.05
 POWER = 0.8
-Z = float(stats.norm.ppf(1 - ALPHA / 2))
+Z = float(special.ndtri(1 - ALPHA / 2))
 NOTHING = (math.nan, math.nan)
+
+
+def _at_most(count: ArrayLike, tosses: ArrayLike, chance: float) -> np.ndarray:
+    """The binomial distribution function, for counts from -1 to one less than the tosses."""
+    count = np.asarray(count)
+    return np.where(count < 0, 0, special.betainc(tosses - count, count + 1, 1 - chance))
 
 
 def wilson(correct: float, total: int) -> tuple[float, float]:
     """Wilson's interval. It is on the wide side for scores between 0 and 1."""
-    from statsmodels.stats.proportion import proportion_confint
-
     if not total:
         return NOTHING
-    low, high = proportion_confint(correct, total, ALPHA, method="wilson")
-    return max(0.0, float(low)), min(1.0, float(high))
+    centre = (correct + Z**2 / 2) / (total + Z**2)
+    margin = Z * math.sqrt(max(0, correct * (1 - correct / total)) + Z**2 / 4) / (total + Z**2)
+    return max(0.0, float(centre - margin)), min(1.0, float(centre + margin))
 
 
 def paired_interval(differences: ArrayLike) -> tuple[float, float]:
@@ -50,7 +56,8 @@ def paired_p(differences: ArrayLike) -> float:
         return 1.0
     sizes = np.abs(steps) // np.gcd.reduce(steps)
     if sizes.max() == 1:
-        return float(stats.binomtest(int((steps > 0).sum()), sizes.size).pvalue)
+        fewer = min((steps > 0).sum(), (steps < 0).sum())
+        return min(1.0, 2 * float(_at_most(fewer, sizes.size, 0.5)))
     smaller = int(min(sizes[steps > 0].sum(), sizes[steps < 0].sum()))
     chances = np.zeros(smaller + 1)  # of each total on one side, when every sign is a coin toss
     chances[0] = 1
@@ -62,13 +69,22 @@ def paired_p(differences: ArrayLike) -> float:
 
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Holm's correction over the values that are not missing."""
-    from statsmodels.stats.multitest import multipletests
-
     adjusted = np.array(p_values, dtype=float)
-    present = ~np.isnan(adjusted)
-    if present.sum() > 1:
-        adjusted[present] = multipletests(adjusted[present], method="holm")[1]
+    rising = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    stepped = adjusted[rising] * np.arange(rising.size, 0, -1)
+    adjusted[rising] = np.minimum(1, np.maximum.accumulate(stepped))
     return adjusted
+
+
+@functools.lru_cache(64)
+def _rejections(pairs: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each count of pairs that differ, the most on the rarer side at which the test rejects, and
+    the logarithm of the ways to choose that many pairs."""
+    counts = np.arange(pairs + 1)
+    critical = np.floor((counts - Z * np.sqrt(counts)) / 2)  # right, or too high by one
+    critical -= _at_most(critical, counts, 0.5) >= ALPHA / 2
+    critical[0] = -1
+    return counts, critical, -np.log(pairs + 1) - special.betaln(pairs - counts + 1, counts + 1)
 
 
 def detectable_gap(pairs: int, discordance: float = 0.0) -> float:
@@ -76,13 +92,16 @@ def detectable_gap(pairs: int, discordance: float = 0.0) -> float:
 
     `discordance` is the share of pairs whose two sides differ. Missing if no gap is large enough.
     """
-    counts = np.arange(pairs + 1)
-    critical = stats.binom.ppf(ALPHA / 2, counts, 0.5) - 1
+    from scipy import optimize
+
+    counts, critical, ways = _rejections(pairs)
 
     def shortfall(gap: float) -> float:
         differing = max(discordance, gap)
-        rejects = stats.binom.cdf(critical, counts, (1 - gap / differing) / 2)
-        return POWER - float(stats.binom.pmf(counts, pairs, differing) @ rejects)
+        logs = ways + special.xlogy(counts, differing) + special.xlog1py(pairs - counts, -differing)
+        likely = logs > -40
+        rejects = _at_most(critical[likely], counts[likely], (1 - gap / differing) / 2)
+        return POWER - float(np.exp(logs[likely]) @ rejects)
 
     return math.nan if shortfall(1) > 0 else float(optimize.brentq(shortfall, 1e-9, 1, xtol=1e-5))
 

@@ -12,7 +12,7 @@ from isokit.core import Reply, Verdict
 from isokit.files import json_text
 from isokit.reports.accuracy import class_table
 from isokit.reports.formats import missing
-from isokit.reports.notices import incomplete
+from isokit.reports.notices import incomplete, overruled
 from isokit.reports.results import outcome
 from isokit.runs.plans import Plan, Trial
 from isokit.runs.store import Store
@@ -73,10 +73,13 @@ def _judged(store: Store, plan: Plan) -> list[dict[str, Any]] | None:
             scoring = store.last_verdict(trial)
             found = verdict.details.get(str(scoring.get("protocol")))
             entries.append(record | {"judge": found["ious"] if found else _word(verdict)})
+            if verdict.decided_by == "person":  # the overlaps stay as they were measured
+                entries[-1]["score_by_person"] = verdict.score
+                found = found and found | {"score": verdict.score}
             if found:
                 truths.append(len(trial.problem.truth))
                 boxes.append(found)
-    if not any(store.verdicts(trial) for trial in plan.trials):
+    if not any(store.last_verdict(trial) for trial in plan.trials):
         return None
     return [*entries, {"summary": _box_summary(truths, boxes)}] if boxes else entries
 
@@ -112,6 +115,7 @@ def write(store: Store, plans: Sequence[Plan], results: pd.DataFrame) -> None:
         notes = [
             *dict.fromkeys(notice for plan in own for notice in plan.notices),
             *incomplete(classes),
+            *overruled(results[(results["model"] == model) & (results["method"] == method)]),
         ]
         summary = _summary(classes) | ({"note": " ".join(notes)} if notes else {})
         store.export(folder / "summary.json", json_text(summary) if any_judged else None)

@@ -9,48 +9,19 @@ import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from isokit.reports.accuracy import TRANSCRIBE
 from isokit.reports.figures import style
-from isokit.reports.figures.style import canvas, label, legend_below, look, styled
+from isokit.reports.figures.dots import NAME_SIZE, difference_chart, panels, row_names
+from isokit.reports.figures.style import canvas, label, legend_below, styled
 
-
-def dots(axes: Axes, table: pd.DataFrame, series: str, group: str, value: str) -> None:
-    """A row for each group, and in it a dot with its interval for each series, in percent."""
-    groups = list(dict.fromkeys(table[group]))
-    groups.sort(key=lambda name: name in ("All", "average"))
-    names = list(dict.fromkeys(table[series]))
-    for place, name in enumerate(names):
-        rows = table[table[series] == name].dropna(subset=value)
-        y = np.array([*map(groups.index, rows[group])]) + 0.7 * ((place + 0.5) / len(names) - 0.5)
-        axes.hlines(
-            y, 100 * rows["low"], 100 * rows["high"], color=look(place)["color"], linewidth=1.4
-        )
-        axes.plot(
-            100 * rows[value], y, linestyle="none", markersize=5, clip_on=False, **look(place)
-        )
-        if "fragile" in rows:
-            weak = rows["fragile"].to_numpy(bool)
-            axes.plot(
-                100 * rows[value][weak],
-                y[weak],
-                linestyle="none",
-                markersize=5,
-                markerfacecolor="white",
-                **look(place),
-            )
-    for row in range(0, len(groups), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0, linewidth=0)
-    axes.set_yticks(range(len(groups)), [label(name, 30) for name in groups])
-    axes.set_ylim(len(groups) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    legend_below(axes, [Line2D([], [], **look(place)) for place in range(len(names))], names)
-
-
-def dots_height(table: pd.DataFrame, series: str, group: str) -> float:
-    count = table[series].nunique()
-    return 1.7 + 0.18 * count + table[group].nunique() * (0.2 + 0.09 * count)
+MOST_PANELS = 3
+MOST_COLUMNS = 24
+_HEAT = (
+    "Accuracy by task and view",
+    "Percent of scored problems. Blank: not run, or no trial scored.",
+)
 
 
 @styled
@@ -62,69 +33,93 @@ def forest(gaps: pd.DataFrame) -> Figure:
     )
     notes += ["Blank: no pairs."] * int(gaps["gap"].isna().any())
     notes += ["The best text view is optimistic."] * int(gaps["optimistic"].any())
-    figure = canvas(
-        6.5,
-        dots_height(gaps, "model", "group"),
+    return difference_chart(
+        gaps,
+        ("model", "group", "gap"),
         "How much better is text than the image?",
         " ".join(notes),
+        "Text minus image accuracy (points)",
     )
-    axes = figure.subplots()
-    dots(axes, gaps, "model", "group", "gap")
-    axes.axvline(0, color="0.3", linewidth=0.8)
-    if gaps["gap"].isna().all():
-        axes.set_xlim(-100, 100)
-    axes.set_xlabel("Text minus image accuracy (points)")
-    return figure
 
 
-@styled
-def heat_map(accuracy: pd.DataFrame) -> Figure:
-    """The scores of an `accuracy_table`, task by view, with a panel for each model."""
-    direct = accuracy["method"] == "direct"
-    table = accuracy.assign(
-        view=accuracy["view"].where(direct, accuracy["method"] + ": " + accuracy["view"])
+def _heat(axes: Axes, grid: pd.DataFrame, size: float = 9) -> None:
+    seaborn.heatmap(
+        100 * grid.astype(float),
+        ax=axes,
+        vmin=0,
+        vmax=100,
+        cmap="cividis",
+        annot=True,
+        annot_kws={"fontsize": size, "in_layout": False},
+        fmt=".1f",
+        linewidths=1,
+        cbar=False,
+        xticklabels=False,
+        yticklabels=False,
     )
-    tasks = list(dict.fromkeys(table["task"]))
-    views = sorted(dict.fromkeys(table["view"]), key=lambda view: (":" in view, view != "image"))
+    axes.set(xlabel="", ylabel="")
+    axes.tick_params(length=0)
+
+
+def _heat_by_model(table: pd.DataFrame, tasks: list[str], views: list[str]) -> Figure:
     models = list(table.groupby("model"))
     slanted = max(map(len, views)) > 11
     height = 0.8 + len(models) * (0.7 + 0.7 * slanted + 0.27 * len(tasks))
-    figure = canvas(
-        max(6.5, 2.8 + 0.78 * len(views) / (1 + slanted / 2)),
-        height,
-        "Accuracy by task and view",
-        "Percent of scored problems. Blank: not run, or no trial scored.",
-    )
-    panels = figure.subplots(len(models), squeeze=False)[:, 0]
-    for axes, (model, rows) in zip(panels, models, strict=True):
-        grid = 100 * rows.pivot(index="task", columns="view", values="score").reindex(
-            index=tasks, columns=views
-        )
-        seaborn.heatmap(
-            grid.astype(float),
-            ax=axes,
-            vmin=0,
-            vmax=100,
-            cmap="cividis",
-            annot=True,
-            fmt=".1f",
-            linewidths=1,
-            cbar=False,
-        )
+    figure = canvas(max(6.5, 2.8 + 0.78 * len(views) / (1 + slanted / 2)), height, *_HEAT)
+    made = figure.subplots(len(models), squeeze=False)[:, 0]
+    for axes, (model, rows) in zip(made, models, strict=True):
+        grid = rows.pivot(index="task", columns="view", values="score")
+        _heat(axes, grid.reindex(index=tasks, columns=views))
         axes.set_xticks(
             np.arange(len(views)) + 0.5,
             map(label, views),
             rotation=35 * slanted,
             ha="right" if slanted else "center",
         )
-        axes.set_yticks(
-            np.arange(len(tasks)) + 0.5, [label(task, 30) for task in tasks], rotation=0
-        )
-        axes.set(xlabel="", ylabel="", title=label(model, 55))
-        axes.tick_params(length=0)
-    figure.colorbar(
-        panels[0].collections[0], ax=panels, fraction=0.04, aspect=25
-    ).outline.set_visible(False)
+        axes.set_yticks(np.arange(len(tasks)) + 0.5, [label(t, 30) for t in tasks], rotation=0)
+        axes.set_title(label(model, 55))
+    return figure
+
+
+def _heat_of_many(table: pd.DataFrame, tasks: list[str], views: list[str]) -> Figure:
+    """A row for each model. The columns go on in a further panel when one is full."""
+    grid = table.pivot(index="model", columns=["task", "view"], values="score")
+    runs: list[list[tuple[str, str]]] = [[]]
+    for task in tasks:
+        own = [(task, view) for view in views if (task, view) in grid]
+        if runs[-1] and len(runs[-1]) + len(own) > MOST_COLUMNS:
+            runs.append([])
+        runs[-1] += own
+    names, wide, high = row_names(grid.index)
+    most = max(map(len, runs))
+    figure = canvas(max(6.5, wide + 1 + 0.42 * most), 1 + len(runs) * (1.4 + 1.25 * high), *_HEAT)
+    for axes, run in zip(figure.subplots(len(runs), squeeze=False)[:, 0], runs, strict=True):
+        _heat(axes, grid[run], 7)
+        headings = [label(f"{task}, {view}", 45) for task, view in run]
+        turned: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(np.arange(len(run)) + 0.5, headings, fontsize=NAME_SIZE, **turned)
+        axes.set_yticks(np.arange(len(names)) + 0.5, names, fontsize=NAME_SIZE, rotation=0)
+        starts = [n for n in range(1, len(run)) if run[n][0] != run[n - 1][0]]
+        axes.vlines(starts, 0, len(names), color="white", linewidth=4)
+        axes.set_xlim(0, most)
+    return figure
+
+
+@styled
+def heat_map(accuracy: pd.DataFrame) -> Figure:
+    """The scores of an `accuracy_table`: a panel for each model or, if there are many, a row."""
+    method, view = accuracy["method"], accuracy["view"]
+    several = accuracy.groupby(["task", "method"])["view"].transform("nunique") > 1
+    other = (method + ": " + view).where(several.groupby(method).transform("any"), method)
+    table = accuracy.assign(view=view.where(method == "direct", other))[method != TRANSCRIBE]
+    tasks, direct = list(dict.fromkeys(table["task"])), {*view[method == "direct"]}
+    views = sorted(
+        dict.fromkeys(table["view"]), key=lambda v: (v * (v not in direct), v != "image")
+    )
+    many = table["model"].nunique() > MOST_PANELS
+    figure = (_heat_of_many if many else _heat_by_model)(table, tasks, views)
+    scale = figure.colorbar(figure.axes[0].collections[0], ax=figure.axes, fraction=0.04, aspect=25)
+    scale.outline.set_visible(False)
     return figure
 
 
@@ -139,6 +134,22 @@ _OUTCOMES = {
 }
 
 
+_LOOKS: dict[str, dict[str, Any]] = {
+    name: {"facecolor": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+    for name, (colour, hatch) in _OUTCOMES.items()
+}
+
+
+def _bars(axes: Axes, shares: pd.DataFrame) -> None:
+    left = np.zeros(len(shares))
+    for name, own in _LOOKS.items():
+        width = 100 * shares[name].fillna(0).to_numpy()
+        rows = np.flatnonzero(width)
+        axes.barh(rows, width[rows], left=left[rows], height=0.65, **own)
+        left += width
+    axes.set(xlim=(0, 100), ylim=(len(shares) - 0.5, -0.5))
+
+
 @styled
 def outcomes(results: pd.DataFrame) -> Figure:
     """What became of every trial, for each model and side. Part credit is split."""
@@ -149,23 +160,29 @@ def outcomes(results: pd.DataFrame) -> Figure:
         {name: right if name == "right" else (1 - right) * (rest == name) for name in _OUTCOMES}
     )
     grouped = shares.groupby([results["model"], side])
-    means, sizes = grouped.mean(), grouped.size()
+    means, models = grouped.mean(), sorted(results["model"].unique())
+    title, unit = "What became of each trial", "Percent of trials"
+    note = "For transcribe, right means that the transcription matches the image."
+    note *= bool((side == TRANSCRIBE).any())
+    words = [{"no_answer": "unreadable", "truncated": "cut off"}.get(name, name) for name in _LOOKS]
+    patches = [Patch(**own) for own in _LOOKS.values()]
+    if len(models) > MOST_PANELS:
+        sides = sorted(side.unique())
+        figure, made = panels(models, sides, title, note, unit)
+        for axes, name in zip(made, sides, strict=True):
+            _bars(axes, means.xs(name, level=1).reindex(models))
+        figure.set_figwidth(figure.get_figwidth() + 1.2)
+        figure.legend(patches, words, loc="outside right center")
+        return figure
     names = [
         f"{label(model, 32)}\n{label(kind)}, {size:,} trials"
-        for (model, kind), size in sizes.items()
+        for (model, kind), size in grouped.size().items()
     ]
     lines = max(name.count("\n") + 1 for name in names)
-    figure = canvas(6.5, 1.7 + (0.15 + 0.16 * lines) * len(means), "What became of each trial")
-    axes, left = figure.subplots(), np.zeros(len(means))
-    looks: dict[str, dict[str, Any]] = {
-        name: {"facecolor": c, "hatch": h, "edgecolor": "white", "linewidth": 0}
-        for name, (c, h) in _OUTCOMES.items()
-    }
-    for name, own in looks.items():
-        axes.barh(range(len(means)), 100 * means[name], left=left, height=0.65, **own)
-        left += 100 * means[name].to_numpy()
+    figure = canvas(6.5, 1.7 + (0.15 + 0.16 * lines) * len(means), title, note)
+    axes = figure.subplots()
+    _bars(axes, means)
     axes.set_yticks(range(len(means)), names)
-    axes.set(xlim=(0, 100), ylim=(len(means) - 0.5, -0.5), xlabel="Percent of trials")
-    words = [{"no_answer": "unreadable", "truncated": "cut off"}.get(name, name) for name in looks]
-    legend_below(axes, [Patch(**own) for own in looks.values()], words, columns=4)
+    axes.set_xlabel(unit)
+    legend_below(axes, patches, words, columns=4)
     return figure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from isokit.reports.formats import points
 from isokit.reports.paper import CITATION, OURS, PARTIAL
 
 MOST_MODELS = 4
+LABELS = "Labels give text / image accuracy in percent."
 RINGS = "The centre is 0%, and each ring adds 25 points. A blank is not a 0: it has no score."
 CLOCKWISE = ("Math", "Science", "Game", "Algorithm")
 _SIDES: dict[str, dict[str, Any]] = {
@@ -81,28 +82,43 @@ def _side_lines(**change: Any) -> list[Line2D]:
 @styled
 def model_radar(gaps: pd.DataFrame) -> Figure:
     """One model's rows of a `gap_table`, by task or by domain: text in red, image in blue."""
-    figure = canvas(
-        6.5,
-        5.7,
-        str(gaps["model"].iloc[0]),
-        f"Labels give text / image accuracy in percent. {RINGS}",
-    )
+    figure = canvas(6.5, 5.7, str(gaps["model"].iloc[0]), f"{LABELS} {RINGS}")
     axes = figure.subplots()
     _both_sides(axes, gaps.set_index("group").reindex(_axes_of(gaps)))
     legend_below(axes, _side_lines(), ["Text", "Image"], drop=0)
     return figure
 
 
+def _small_radars(
+    scores: Mapping[str, pd.DataFrame], title: str, note: str, sides: Sequence[str]
+) -> Figure:
+    """A radar for each model, from its `text` and `image` shares."""
+    by_task = max(map(len, scores.values())) > len(CLOCKWISE)
+    columns = 3 if by_task or len(scores) < 7 else 4 if len(scores) <= 8 else 5
+    rows = math.ceil(len(scores) / columns)
+    names = [label(model, 42 if by_task else 28) for model in scores]
+    more = 0.15 * max(name.count("\n") for name in names)
+    wide, high = (4.1, 3.0) if by_task else (2.7, 2.15)
+    figure = canvas(wide * columns, 1.2 + (high + more) * rows, title, note)
+    for place, (name, own) in enumerate(zip(names, scores.values(), strict=True)):
+        axes = figure.add_subplot(rows, columns, place + 1)
+        _both_sides(axes, own, 7.5)
+        axes.set(xlim=(-2.25, 2.25), ylim=(-1.55, 1.55))
+        axes.set_title(name, fontsize=9, fontweight="bold")
+    figure.legend(_side_lines(), sides, loc="outside upper right", ncols=2)
+    return figure
+
+
 @styled
 def comparison_radar(gaps: pd.DataFrame) -> Figure:
-    """The first four models of a `gap_table` on one plot."""
-    models = sorted(gaps["model"].unique())
-    cut = f"The first {MOST_MODELS} of {len(models)} models, by name. " * (
-        len(models) > MOST_MODELS
-    )
-    models = models[:MOST_MODELS]
-    figure = canvas(6.5, 5.2 + 0.15 * len(models), "Accuracy as text and as image", cut + RINGS)
-    axes, names = figure.subplots(), _axes_of(gaps)
+    """The models of a `gap_table`: up to four on one plot, and more in a small plot each."""
+    models, names = sorted(gaps["model"].unique()), _axes_of(gaps)
+    title = "Accuracy as text and as image"
+    if len(models) > MOST_MODELS:
+        scores = {m: own.set_index("group").reindex(names) for m, own in gaps.groupby("model")}
+        return _small_radars(scores, title, f"{LABELS} {RINGS}", ["Text", "Image"])
+    figure = canvas(6.5, 5.2 + 0.15 * len(models), title, RINGS)
+    axes = figure.subplots()
     spokes = _web(axes, [label(name) for name in names])
     for place, model in enumerate(models):
         scores = gaps[gaps["model"] == model].set_index("group").reindex(names)
@@ -125,27 +141,17 @@ def comparison_radar(gaps: pd.DataFrame) -> Figure:
 @styled
 def paper_radars(table1: pd.DataFrame) -> Figure:
     """A small radar for each model of the paper's Table 1: the image, and the best text view."""
-    table = table1.drop(columns="Random guess").set_index(["domain", "representation"]) / 100
+    table = table1.set_index(["domain", "representation"]) / 100
+    table = table.drop(columns="Random guess", errors="ignore")
     is_image = table.index.get_level_values(1) == "image"
     text, image = (
         table[rows].groupby(level=0).max().reindex(CLOCKWISE) for rows in (~is_image, is_image)
     )
-    columns = 4 if table.shape[1] <= 8 else 5
-    rows = math.ceil(table.shape[1] / columns)
     ours = "".join(f" {note}" for note in (OURS, PARTIAL) if any(note[0] in m for m in table))
     note = (
-        "Labels give text / image accuracy in percent. Text is each domain's best view, which is "
+        f"{LABELS} Text is each domain's best view, which is "
         f"optimistic. {RINGS} Cited from {CITATION}.{ours}"
     )
-    figure = canvas(
-        2.7 * columns, 1.2 + 2.15 * rows, "IsoBench: the same problems as text and as images", note
-    )
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for axes in panels:
-        axes.set_axis_off()
-    for axes, model in zip(panels, table, strict=False):
-        _both_sides(axes, pd.DataFrame({"text": text[model], "image": image[model]}), 7.5)
-        axes.set(xlim=(-2.25, 2.25), ylim=(-1.55, 1.55))
-        axes.set_title(label(model, 28), fontsize=9, fontweight="bold")
-    figure.legend(_side_lines(), ["Best text", "Image"], loc="outside upper right", ncols=2)
-    return figure
+    scores = {model: pd.DataFrame({"text": text[model], "image": image[model]}) for model in table}
+    title = "IsoBench: the same problems as text and as images"
+    return _small_radars(scores, title, note, ["Best text", "Image"])

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib
+import numpy as np
 import seaborn
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.transforms import blended_transform_factory, offset_copy
+from PIL import Image as Pillow
 
 from isokit.files import write_atomic
 from isokit.reports.formats import one_line
@@ -40,19 +45,34 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "text.usetex": False,
+    "pdf.fonttype": 42,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
 }
 P = ParamSpec("P")
 
 
+@contextlib.contextmanager
+def _our_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        yield
+
+
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
-    """Draw in our style, and leave the user's own matplotlib settings as they are."""
+    """Draw in our style, and leave the user's own matplotlib settings as they are.
+
+    The figure is laid out when it is first saved or shown.
+    """
 
     @functools.wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")
+        with _our_style():
             figure = draw(*args, **kwargs)
-            figure.draw_without_rendering()  # ticks are made on first use, and take the style then
+            for axes in (axes for axes in figure.axes if axes.axison):
+                # Ticks are made on first use, and later ones copy the first one's style.
+                axes.xaxis.get_major_ticks(1)
+                axes.yaxis.get_major_ticks(1)
         return figure
 
     return wrapper
@@ -64,6 +84,7 @@ def label(text: object, width: int = 200) -> str:
 
 
 def look(place: int) -> dict[str, Any]:
+    """Colours repeat after seven, so more series than that need rows or pages of their own."""
     return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
 
 
@@ -100,14 +121,30 @@ def legend_below(
     )
 
 
+def render(figure: Figure) -> Pillow.Image:
+    """The figure's pixels at 300 DPI. It is laid out here for good, which is half the work."""
+    screen = figure.dpi
+    with _our_style():
+        figure.set_dpi(DPI)
+        (surface := FigureCanvasAgg(figure)).draw()
+        picture = Pillow.fromarray(np.asarray(surface.buffer_rgba())).convert("RGB")
+        figure.set_dpi(screen)
+        figure.set_layout_engine(None)
+    return picture
+
+
+def png(picture: Pillow.Image, **options: Any) -> bytes:
+    # Runs of one colour are all that there is to find in a chart, and much quicker to look for.
+    picture.save(buffer := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE, **options)
+    return buffer.getvalue()
+
+
 def save(figure: Figure, path: Path) -> Path:
     """Write a figure as PNG at 300 DPI, or as PDF with real text, by the path's suffix."""
     buffer, form = io.BytesIO(), path.suffix.removeprefix(".")
+    if form == "png":
+        return write_atomic(path, png(render(figure), dpi=(DPI, DPI)))
     stamp: dict[str, Any] = {"metadata": {"CreationDate": None}} if form == "pdf" else {}
-    with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        layout = figure.get_layout_engine()
-        figure.set_layout_engine("none")  # it is laid out already, and that is half the work
+    with _our_style():
         figure.savefig(buffer, format=form, dpi=DPI, facecolor="white", **stamp)
-        figure.set_layout_engine(layout)
     return write_atomic(path, buffer.getvalue())

@@ -16,7 +16,7 @@ from PIL import Image as Pillow
 
 from isokit.reports import stats
 from isokit.reports.accuracy import by_problem, class_table
-from isokit.reports.figures.charts import dots, dots_height
+from isokit.reports.figures.dots import difference_chart, dot_chart
 from isokit.reports.figures.style import BLUE, RED, canvas, label, styled
 from isokit.reports.formats import missing, points
 
@@ -48,10 +48,10 @@ def classes(table: pd.DataFrame) -> Figure:
     note = (
         f"{_protocols(table)} Bars are 95% intervals. The average is unweighted. Blank: no score."
     )
-    figure = canvas(6.5, dots_height(table, "run", "class"), "VisReason by class", note)
-    axes = figure.subplots()
-    dots(axes, table, "run", "class", "score")
-    axes.set(xlim=(-2, 102), xlabel="Score (percent)")
+    figure = dot_chart(
+        table, ("run", "class", "score"), "VisReason by class", note, "Score (percent)"
+    )
+    figure.axes[0].set_xlim(-2, 102)
     return figure
 
 
@@ -77,14 +77,8 @@ def cot_differences(results: pd.DataFrame) -> pd.DataFrame:
 def cot_against_nocot(results: pd.DataFrame) -> Figure:
     table = cot_differences(results)
     note = f"{_protocols(results)} Bars are paired 95% intervals. All pools the questions."
-    figure = canvas(
-        6.5, dots_height(table, "model", "class"), "Does reasoning in steps help?", note
-    )
-    axes = figure.subplots()
-    dots(axes, table, "model", "class", "difference")
-    axes.axvline(0, color="0.3", linewidth=0.8)
-    axes.set_xlabel("cot minus nocot (points)")
-    return figure
+    title, unit = "Does reasoning in steps help?", "cot minus nocot (points)"
+    return difference_chart(table, ("model", "class", "difference"), title, note, unit)
 
 
 def _draw_boxes(axes: Any, trial: Any) -> None:

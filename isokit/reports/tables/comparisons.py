@@ -1,0 +1,84 @@
+"""The tables of one model against another, and of one scoring against the one before."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import pandas as pd
+
+from isokit.reports.cells import Row, interval, laid_out, p_value, trouble
+from isokit.reports.formats import Table, points
+from isokit.reports.gaps import compare_models
+
+# Five models make ten pairs, and thirty make 435.
+MOST_IN_PAIRS = 4
+_SIDE = ["benchmark", "method", "modality"]
+
+
+def _against_leaders(pairs: pd.DataFrame) -> pd.DataFrame:
+    """For each side, the pairs of the model that is furthest ahead on average, with it as `a`."""
+    swapped = {"a": "b", "score_a": "score_b", "low": "high"}
+    swapped |= {name: f"b{name[1:]}" for name in pairs if name.startswith("a_")}
+    mirror = pairs.rename(columns=swapped | {b: a for a, b in swapped.items()})
+    mirror[["difference", "low", "high"]] *= -1
+    return pd.concat(
+        side[side["a"] == side.groupby("a")["difference"].mean().idxmax()].sort_values("difference")
+        for _, side in pd.concat([pairs, mirror]).groupby(_SIDE)
+    )
+
+
+def comparison_tables(results: pd.DataFrame) -> dict[str, Table]:
+    data = compare_models(results)
+    if data.empty:
+        return {}
+    many = len({*data["a"], *data["b"]}) > MOST_IN_PAIRS
+
+    def cells(row: Row) -> Row:
+        side = f"{row['benchmark']}, {row['modality' if row['method'] == 'direct' else 'method']}"
+        return {
+            **(
+                {"Side": f"{side}. A: {row['a']}", "Model B": row["b"]}
+                if many
+                else {"Models": f"A: {row['a']}, B: {row['b']}", "Side": side}
+            ),
+            "Pairs": row["pairs"],
+            "A": points(row["score_a"]),
+            "B": points(row["score_b"]),
+            "Difference (95% CI)": interval(row, "difference"),
+            "p (Holm)": p_value(row["p_holm"]),
+            "A issues": trouble(row, "a_"),
+            "B issues": trouble(row, "b_"),
+        }
+
+    note = "All problems that both models were scored on, pooled. Holm's correction is over "
+    if not many:
+        return {"models": laid_out("Models compared in pairs", data, cells, note + "this table.")}
+    note += (
+        f"all {len(data):,} comparisons, which models.csv lists. A is picked for its lead on these "
+        "same problems. p allows for that, and the intervals do not."
+    )
+    table = laid_out("Each model against the leading one", _against_leaders(data), cells, note)
+    return {"models": replace(table, data=data)}
+
+
+def change_tables(changes: pd.DataFrame) -> dict[str, Table]:
+    before, after = changes["score_before"], changes["score"]
+    counts = changes.assign(
+        changed=True,
+        now_right=after > before,
+        now_wrong=after < before,
+        now_unscored=after.isna() & before.notna(),
+    )
+    columns = ["changed", "now_right", "now_wrong", "now_unscored"]
+    data = counts.groupby(["model", "task", "why"])[columns].sum().reset_index()
+
+    def cells(row: Row) -> Row:
+        return {name.replace("_", " ").capitalize(): value for name, value in row.items()}
+
+    note = (
+        "Against the logged verdict for an import, else the one before. changed_trials.csv "
+        "lists each."
+    )
+    return (
+        {} if data.empty else {"rescoring": laid_out("What rescoring changed", data, cells, note)}
+    )

@@ -1,0 +1,143 @@
+"""Tokens, cost and latency. A sum with an unknown part never passes for a total."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from isokit.reports.accuracy import Columns, split
+from isokit.reports.cells import Row, laid_out
+from isokit.reports.formats import Table, missing
+from isokit.runs.plans import Plan
+from isokit.runs.store import Record, Store
+
+Prices = Mapping[str, Mapping[Any, float]]
+AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost")
+USAGE_COLUMNS = (
+    *("model", "method", "view", "trials", "calls", *AMOUNTS, "seconds_median", "seconds_p90"),
+    *(f"{name}_{part}" for name in AMOUNTS for part in ("at_least", "unknown")),
+)
+WHOLE_STORE = "The whole store"
+
+
+def _cost(call: Record, name: str, prices: Prices) -> float | None:
+    """At the price for the model's name in tables or at its provider, or else as it was bought."""
+    identity = call.get("model") or {}
+    names = (name, identity.get("model"), f"{identity.get('provider')}/{identity.get('model')}")
+    price = next((prices[key] for key in names if key in prices), None)
+    if price is None:
+        return call.get("cost")
+    tokens = [call.get(f"{side}_tokens") for side in ("input", "output")]
+    if tokens[0] is None or tokens[1] is None:
+        return None
+    dollars = (tokens[0] * price["input"] + tokens[1] * price["output"]) / 1e6
+    return dollars / 2 if call.get("batch") else dollars
+
+
+def usage_of(calls: Sequence[Record], name: str, prices: Prices) -> dict[str, Any]:
+    """The sums over one trial's calls. A failed call counts only if it reported its tokens."""
+    calls = [c for c in calls if not c.get("error") or c.get("input_tokens") is not None]
+    parts = {amount: [call.get(amount) for call in calls] for amount in (*AMOUNTS, "seconds")}
+    if prices:
+        parts["cost"] = [_cost(call, name, prices) for call in calls]
+    sums = {key: sum(part) if part and None not in part else None for key, part in parts.items()}  # type: ignore[arg-type]
+    return sums | {"calls": len(calls)}
+
+
+def _sums(trials: Columns) -> dict[str, Any]:
+    asked = trials["calls"] > 0
+    row: dict[str, Any] = {"trials": len(asked), "calls": int(trials["calls"].sum())}
+    for name in AMOUNTS:
+        parts = trials[name][asked].astype(float)
+        known, unknown = float(np.nansum(parts)), int(np.isnan(parts).sum())
+        row |= {name: math.nan if unknown else known}
+        row |= {f"{name}_at_least": known, f"{name}_unknown": unknown}
+    seconds = trials["seconds"].astype(float)
+    if (timed := seconds[~np.isnan(seconds)]).size:
+        row["seconds_median"], row["seconds_p90"] = np.percentile(timed, [50, 90])
+    return row
+
+
+def usage_table(results: pd.DataFrame) -> pd.DataFrame:
+    """Tokens, US dollars and seconds a trial, by model, method and view. Imports are left out.
+
+    A total such as `cost` is missing if any trial's part is unknown. `cost_unknown` counts those
+    trials, and `cost_at_least` sums the others.
+    """
+    keys = ["model", "method", "view"]
+    own = results.loc[~results["imported"], [*keys, "calls", *AMOUNTS, "seconds"]]
+    rows = [key | _sums(trials) for key, trials in split(own, keys)]
+    return pd.DataFrame(sorted(rows, key=lambda row: row["model"]), columns=list(USAGE_COLUMNS))
+
+
+def _store_rows(store: Store, plans: Sequence[Plan], prices: Prices) -> pd.DataFrame:
+    """Every call that was ever made, once: the judge's and the parser's, and all together."""
+    names = {str(plan.setup.get("model")): plan.model for plan in store.plans}
+    shown = {call["id"]: p.model for p in plans for t in p.trials for call in store.calls(t)}
+    calls = []
+    for call in store.replies.values():
+        if identity := call.get("model"):  # which an imported reply lacks
+            served = str(identity.get("model", "own model"))
+            name = shown.get(call["id"]) or names.get(str(identity), served)
+            role = call.get("role", "model")
+            kind = "in this report" if call["id"] in shown else "superseded, or not in this report"
+            view = served if role != "model" else kind
+            calls.append({"method": role, "view": view} | usage_of([call], name, prices))
+    made = [call for call in calls if call["calls"]]
+    made.sort(key=lambda call: (call["method"] != "model", call["method"], call["view"]))
+    made += [call | {"method": "all", "view": "", "seconds": None} for call in made]
+    if not made:
+        return pd.DataFrame(columns=list(USAGE_COLUMNS))
+    rows = usage_table(pd.DataFrame(made).assign(model=WHOLE_STORE, imported=False))
+    return rows.assign(trials=math.nan)
+
+
+def _amount(row: Row, name: str) -> str:
+    known = row[f"{name}_at_least"]
+    text = f"{known:,.0f}" if name != "cost" else f"{known:,.2f}" if known >= 1 else f"{known:.4f}"
+    if 0 < known < 0.0001:
+        text = f"{known:.1e}"
+    if not row[f"{name}_unknown"]:
+        return text
+    return f"at least {text}" if known else "unknown"
+
+
+def _cells(row: Row) -> Row:
+    view = row["view"] if row["method"] == "direct" else f"{row['method']}: {row['view']}"
+    seconds = {"Seconds, median": row["seconds_median"], "Seconds, 90%": row["seconds_p90"]}
+    return {
+        "Model": row["model"],
+        "View": view.removesuffix(": "),
+        "Calls": f"{row['calls']:,}",
+        **{name.replace("_", " ").capitalize(): _amount(row, name) for name in AMOUNTS[:3]},
+        "Cost (USD)": _amount(row, "cost"),
+        **{name: "" if missing(value) else f"{value:.2f}" for name, value in seconds.items()},
+    }
+
+
+def usage_tables(
+    store: Store, plans: Sequence[Plan], results: pd.DataFrame, prices: Prices
+) -> dict[str, Table]:
+    parts = [
+        part for part in (usage_table(results), _store_rows(store, plans, prices)) if len(part)
+    ]
+    if not parts:
+        return {}
+    data = pd.concat(parts, ignore_index=True)
+    table = laid_out(
+        "Tokens, cost and latency",
+        data,
+        _cells,
+        "Totals over the calls that got a reply. Output tokens include reasoning tokens. Seconds "
+        "are for one trial, with both calls of a two-step method. A batch has none.",
+        f"{WHOLE_STORE} counts each call ever made in this folder once, even if several trials "
+        "share its reply. Imported replies are left out.",
+        "Unknown: the provider gave no count, or the price is not known. Set it with the "
+        "parameter prices." * bool(data[list(AMOUNTS)].isna().any(axis=None)),
+        f"Costs are at the prices that were set for {', '.join(prices)}." * bool(prices),
+    )
+    return {"usage": table}
