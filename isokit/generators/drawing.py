@@ -60,6 +60,4 @@ def _prepare(task: str, row: Mapping[str, Any], rendering: str) -> Callable[[], 
             raise InputError(f'"{name}" is missing. Fill it in, or give the row an image.')
 
     drawer = importlib.import_module(f"isokit.generators.{_DRAWERS[task.partition('_')[0]]}")
-    if drawer.prepare.__code__.co_argcount == 2:
-        return drawer.prepare(task, fields)
     return drawer.prepare(task, fields, renderings.named(rendering))

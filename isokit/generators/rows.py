@@ -35,7 +35,7 @@ _GENERATORS = {
     "winner_id": ("winners", "chess", "resvg_py"),
     "puzzle": ("puzzles", "chess", "resvg_py"),
 }
-GENERATED_TASKS = tuple(task for task in ("math_parity", "graph_connectivity", "graph_maxflow"))
+GENERATED_TASKS = tuple(_GENERATORS)
 
 Row = dict[str, Any]
 Levels = int | Sequence[int]

@@ -3,11 +3,20 @@
 import random
 from typing import Any
 
+from isokit.generators.functions.printing import power, written
+
 # Power to coefficient, highest power first.
 Polynomial = dict[int, float]
 
-# By level: the highest degree, and the fewest and most terms above the line.
-SIZES = {1: (10, 2, 4), 2: (14, 4, 5), 3: (20, 6, 8)}
+# By level: the highest degree; the fewest and most terms above the line; the factors that both
+# lines are then multiplied by; and the least asymmetry of a "neither", as a share of its height.
+SIZES = {
+    1: (10, 2, 4, 0, 1 / 7),
+    2: (14, 4, 5, 0, 1 / 7),
+    3: (18, 6, 7, 0, 1 / 8),
+    4: (12, 4, 5, 1, 1 / 9),
+    5: (14, 5, 6, 2, 1 / 10),
+}
 # The points that are checked. Plots reach to between 2 and 3 on each side.
 GRID = [step / 20 for step in range(1, 81)]
 
@@ -21,7 +30,7 @@ def make(rng: random.Random, label: str, level: int) -> dict[str, Any]:
 
     An odd function passes through the origin, so all of these do. Otherwise f(0) would tell.
     """
-    most_degree, fewest, most = SIZES[level]
+    most_degree, fewest, most, factors, asymmetry = SIZES[level]
     # Sizes are fixed before any retry, so that they cannot come to depend on the label.
     terms = rng.randint(fewest, most)
     degree = rng.randrange(max(6, 2 * terms, most_degree - 4), most_degree + 1, 2)
@@ -33,12 +42,22 @@ def make(rng: random.Random, label: str, level: int) -> dict[str, Any]:
     }[label]
     while True:
         above = _polynomial(rng, rng.sample(powers, terms))
-        if label != "neither" or _plainly_asymmetric(above, below):
+        if label != "neither":
             break
+        # From level 3 a single term breaks the symmetry.
+        one_stray = sum(p % 2 for p in above) in (1, terms - 1)
+        if (level < 3 or one_stray) and _plainly_asymmetric(above, below, asymmetry):
+            break
+    # A factor with no root and no parity leaves the function as it is, but mixes even and odd
+    # powers in both lines, whatever the label.
+    for _ in range(factors):
+        factor: Polynomial = {2: 1, 1: rng.choice((-2, -1, 1, 2)), 0: rng.randint(2, 4)}
+        above, below = _times(above, factor), _times(below, factor)
     return {
         "domain": None,
         "latex": f"$$f(x) = \\frac{{{_written(above, True)}}}{{{_written(below, True)}}}$$",
         "code": f"f(x) = ({_written(above, False)})/({_written(below, False)})",
+        "label": _solve(above, below),
     }
 
 
@@ -54,7 +73,7 @@ def _denominator(rng: random.Random, degree: int, middle_terms: int) -> Polynomi
             **_polynomial(rng, rng.sample(range(2, degree, 2), middle_terms)),
             0: rng.randint(100, 2000) / 100,
         }
-        unsigned = {power: abs(coefficient) for power, coefficient in below.items()}
+        unsigned = {p: abs(coefficient) for p, coefficient in below.items()}
         # Past the grid the leading term alone outweighs the rest: 9/16 + 9/16² + … < 1.
         if all(_at(below, x) > 0.2 * _at(unsigned, x) for x in GRID):
             return below
@@ -63,19 +82,19 @@ def _denominator(rng: random.Random, degree: int, middle_terms: int) -> Polynomi
 def _at(polynomial: Polynomial, x: float) -> float:
     # Horner's rule: unlike pow and sum, + and * round alike in every Python on every platform.
     value = 0.0
-    for power in range(max(polynomial), -1, -1):
-        value = value * x + polynomial.get(power, 0)
+    for p in range(max(polynomial), -1, -1):
+        value = value * x + polynomial.get(p, 0)
     return value
 
 
-def _plainly_asymmetric(above: Polynomial, below: Polynomial) -> bool:
+def _plainly_asymmetric(above: Polynomial, below: Polynomial, share: float) -> bool:
     """Whether the curve strays far from both of its mirror images, for x within ±2.
 
     Comparing at the same x is not enough: a steep wall that is shifted by a hair would pass.
     """
     half = [x for x in GRID if x <= 3]
     y = [_at(above, x) / _at(below, x) for x in [*(-x for x in reversed(half)), 0, *half]]
-    far = (max(y) - min(y)) / 7
+    far = (max(y) - min(y)) * share
 
     def strays(mirror: list[float]) -> bool:
         nearby = {i: mirror[i - 12 : i + 13] for i in range(len(half) - 40, len(half) + 41)}
@@ -84,15 +103,20 @@ def _plainly_asymmetric(above: Polynomial, below: Polynomial) -> bool:
     return strays(y[::-1]) and strays([-value for value in reversed(y)])
 
 
+def _times(a: Polynomial, b: Polynomial) -> Polynomial:
+    """The product. It is exact for coefficients with up to two decimals each."""
+    product: Polynomial = {}
+    for i, j in ((i, j) for i in a for j in b):
+        product[i + j] = round(product.get(i + j, 0) + a[i] * b[j], 4)
+    return {p: product[p] for p in sorted(product, reverse=True) if product[p]}
+
+
+def _solve(above: Polynomial, below: Polynomial) -> str:
+    """f(x) is above(x) · below(-x) over an even function, so that product has f's parity."""
+    mirrored = {p: -coefficient if p % 2 else coefficient for p, coefficient in below.items()}
+    remainders = {p % 2 for p in _times(above, mirrored)}
+    return "neither" if len(remainders) == 2 else "odd" if 1 in remainders else "even"
+
+
 def _written(polynomial: Polynomial, latex: bool) -> str:
-    """The polynomial as SymPy would print it."""
-    text = ""
-    for power, coefficient in polynomial.items():
-        variable = {0: "", 1: "x"}.get(power, f"x^{{{power}}}" if latex else f"x**{power}")
-        number = "" if variable and abs(coefficient) == 1 else f"{abs(coefficient):g}"
-        if text:
-            text += " - " if coefficient < 0 else " + "
-        elif coefficient < 0:
-            text = "- " if latex else "-"
-        text += (" " if latex else "*").join(filter(None, (number, variable)))
-    return text
+    return written([(a, power(p, latex)) for p, a in polynomial.items()], latex)

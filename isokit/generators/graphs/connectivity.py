@@ -1,14 +1,13 @@
 """Undirected graphs in which two marked nodes are joined by a path, or are not."""
 
-import json
 import random
-from itertools import combinations
+from itertools import pairwise
 from typing import Any
 
-Edge = tuple[int, int]
+from isokit.generators.graphs.edges import Edge, matrix_text, neighbours, steps_from
 
 # By level: the fewest and most nodes, and the fewest steps between query nodes that are joined.
-SIZES = {1: (8, 15, 3), 2: (16, 22, 4), 3: (23, 30, 5)}
+SIZES = {1: (8, 15, 3), 2: (15, 19, 4), 3: (19, 23, 5), 4: (24, 28, 7), 5: (29, 32, 9)}
 COLORS = ("blue", "gray", "green", "red")
 
 
@@ -27,31 +26,26 @@ def make(rng: random.Random, label: bool, level: int) -> dict[str, Any]:
     nodes = rng.sample(range(n), n)
     smallest = max(steps + 1, n // 3)
     split = rng.randint(smallest, n - smallest)
-    edges, (first, joined) = _component(rng, nodes[:split], steps)
-    other_edges, (_, apart) = _component(rng, nodes[split:], steps)
-
-    matrix = [[0] * n for _ in range(n)]
-    for a, b in edges + other_edges:
-        matrix[a][b] = matrix[b][a] = 1
+    edges, (first, joined) = _component(rng, n, nodes[:split], steps)
+    other_edges, (_, apart) = _component(rng, n, nodes[split:], steps)
+    edges += other_edges
+    second = joined if label else apart
     return {
         "query_nodes_color": rng.choice(COLORS),
-        "adjacency_matrix": json.dumps(matrix),
+        "adjacency_matrix": matrix_text(n, edges),
         "query_node_1": first,
-        "query_node_2": joined if label else apart,
+        "query_node_2": second,
+        "label": second in steps_from(first, neighbours(n, edges)),
     }
 
 
-def _component(rng: random.Random, nodes: list[int], steps: int) -> tuple[list[Edge], Edge]:
-    """A tree with some more edges, and two of its nodes at least `steps` apart."""
-    while True:
-        edges = [(rng.choice(nodes[:i]), nodes[i]) for i in range(1, len(nodes))]
-        spare = [edge for edge in combinations(nodes, 2) if edge not in edges]
-        edges += rng.sample(spare, rng.randint(0, min(5, len(nodes) - steps)))
-        near = {node: {node} for node in nodes}
-        for _ in range(steps - 1):
-            before = {node: set(reached) for node, reached in near.items()}
-            for a, b in edges:
-                near[a] |= before[b]
-                near[b] |= before[a]
-        if distant := [(a, b) for a in nodes for b in nodes if b not in near[a]]:
-            return edges, rng.choice(distant)
+def _component(rng: random.Random, n: int, nodes: list[int], steps: int) -> tuple[list[Edge], Edge]:
+    """A path of `steps` edges with branches and cycles that do not shorten it, and its ends."""
+    start, stop = nodes[0], nodes[steps]
+    edges = list(pairwise(nodes[: steps + 1]))
+    edges += [(rng.choice(nodes[:i]), nodes[i]) for i in range(steps + 1, len(nodes))]
+    for _ in range(rng.randint(0, 5)):
+        a, b = rng.sample(nodes, 2)
+        if steps_from(start, neighbours(n, [*edges, (a, b)]))[stop] == steps:
+            edges.append((a, b))
+    return edges, (start, stop)

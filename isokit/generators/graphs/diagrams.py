@@ -9,10 +9,10 @@ import numpy as np
 
 from isokit.core import InputError
 from isokit.generators.canvas import Canvas
+from isokit.generators.graphs.edges import Edge
 from isokit.generators.graphs.layout import (
     LABEL_RADIUS,
     NODE_RADIUS,
-    Edge,
     Layout,
     place_graph,
     place_network,
@@ -104,7 +104,8 @@ def _edges(matrix: np.ndarray) -> list[Edge]:
 
 
 def _single(matrix: np.ndarray, marked: Mapping[int, str], rendering: Rendering) -> bytes:
-    layout = place_graph(len(matrix), _edges(np.triu(matrix)), rendering.layout)
+    pair = sorted(marked) if len(marked) == 2 else []
+    layout = place_graph(len(matrix), _edges(np.triu(matrix)), rendering.layout, pair=pair)
     canvas = Canvas(layout.side, layout.side, rendering)
     _paint_graph(canvas, layout, marked)
     return canvas.png()

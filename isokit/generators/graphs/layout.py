@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Edge = tuple[int, int]
+from isokit.generators.graphs.edges import Edge
 
 NODE_RADIUS = 17
 LABEL_RADIUS = 12
@@ -29,34 +29,40 @@ class Layout:
     labels: np.ndarray
 
 
-def place_graph(n: int, edges: Sequence[Edge], variant: int = 0, seed: str = "") -> Layout:
-    """Lay out an undirected graph, with no node on another node or on a stranger's edge."""
+def place_graph(
+    n: int, edges: Sequence[Edge], variant: int = 0, seed: str = "", pair: Sequence[int] = ()
+) -> Layout:
+    """Lay out an undirected graph, with no node on another node or on a stranger's edge.
+
+    The two nodes of `pair` are set a random distance apart, so that it says nothing of a path.
+    """
     ends = np.array(edges, dtype=int).reshape(-1, 2)
     side = 600 if n <= 15 else 700 if n <= 24 else 800
-    nodes = next(_arrangements(n, ends, side, seed + "+" * variant, room=1.25, angle=0), None)
+    nodes = next(_arrangements(n, ends, side, seed + "+" * variant, 1.25, 0, pair), None)
     if nodes is None:
         side = max(side, _circle_side(n))
-        nodes = _circle(n, side)
+        nodes = _circle(n, side, variant)
     return Layout(side, nodes, nodes[ends], np.empty((0, 2)))
 
 
 def place_network(n: int, edges: Sequence[Edge], variant: int = 0) -> Layout:
     """Lay out a directed graph so that each label also touches no edge but its own."""
     ends = np.array(edges, dtype=int).reshape(-1, 2)
-    side = 600 if n <= 7 else 700
+    side = 600 if n <= 6 else 700 if n <= 9 else 800
     if n > 5:
         for nodes in _arrangements(n, ends, side, "+" * variant, room=2, angle=ARROW_ANGLE):
             if layout := _labelled(side, nodes, ends):
                 return layout
     # A large enough circle has room for any graph.
     side = max(side, _circle_side(n))
-    while not (layout := _labelled(side, _circle(n, side), ends)):
+    while not (layout := _labelled(side, _circle(n, side, variant), ends)):
         side += side // 8
     return layout
 
 
-def _circle(n: int, side: int) -> np.ndarray:
-    angles = np.pi - 2 * np.pi * np.arange(n) / n
+def _circle(n: int, side: int, variant: int) -> np.ndarray:
+    order = random.Random(f"circle/{variant}").sample(range(n), n) if variant else range(n)
+    angles = np.pi - 2 * np.pi * np.array(order) / n + variant * np.pi / 2
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     return (ring - (ring.min(axis=0) + ring.max(axis=0)) / 2) * (side / 2 - MARGIN) + side / 2
 
@@ -67,13 +73,21 @@ def _circle_side(n: int) -> int:
 
 
 def _arrangements(
-    n: int, ends: np.ndarray, side: int, seed: str, room: float, angle: float
+    n: int,
+    ends: np.ndarray,
+    side: int,
+    seed: str,
+    room: float,
+    angle: float,
+    pair: Sequence[int] = (),
 ) -> Iterator[np.ndarray]:
     """Placings that keep the gaps, those with the fewest crossings first."""
     rng = random.Random(f"layout/{seed}")
+    share = random.Random(f"{seed}/{ends.tolist()}").uniform(0.35, 0.85)
     for _ in range(3):
         starts = np.array([rng.random() for _ in range(6 * n * 2)]).reshape(6, n, 2)
-        for nodes in sorted(_relax(starts, ends), key=lambda nodes: _crossings(nodes[ends])):
+        relaxed = _relax(starts, ends, pair, share)
+        for nodes in sorted(relaxed, key=lambda nodes: _crossings(nodes[ends])):
             centred = nodes - (nodes.min(axis=0) + nodes.max(axis=0)) / 2
             reach = np.maximum(np.abs(centred).max(axis=0), 0.5)
             fitted = centred / reach * (side / 2 - MARGIN) + side / 2
@@ -81,10 +95,11 @@ def _arrangements(
                 yield separated
 
 
-def _relax(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _relax(starts: np.ndarray, ends: np.ndarray, pair: Sequence[int], share: float) -> np.ndarray:
     """Stress majorisation from several starts: distances come to match path lengths.
 
     The spring layout of networkx throws separate components apart and shrinks each to a knot.
+    A stiff spring holds the nodes of `pair` apart by `share` of the picture's side.
     """
     n = starts.shape[1]
     hops = np.full((n, n), np.inf)
@@ -94,11 +109,20 @@ def _relax(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         hops = np.minimum(hops, hops[:, via, None] + hops[via])
     hops[np.isinf(hops)] = 0.75 * math.sqrt(n)
     weights = (1 - np.eye(n)) / np.maximum(hops, 1) ** 2
+    held = (list(pair), list(pair)[::-1])
+    weights[held] = 5
     solve = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, rcond=1e-9)
     points = starts[..., 0] + 1j * starts[..., 1]
-    for _ in range(60):
+    lengths = np.tile(hops, (len(starts), 1, 1))
+    for step in range(60):
         apart = points[:, :, None] - points[:, None]
-        points = (weights * hops * apart / (np.abs(apart) + 1e-9)).sum(axis=2) @ solve
+        if pair and step > 5:
+            gap = apart[:, pair[0], pair[1]]
+            now = np.hypot(
+                gap.real / np.ptp(points.real, axis=1), gap.imag / np.ptp(points.imag, axis=1)
+            )
+            lengths[:, *held] = (np.abs(gap) * share / now)[:, None]
+        points = (weights * lengths * apart / (np.abs(apart) + 1e-9)).sum(axis=2) @ solve
     return np.stack([points.real, points.imag], axis=-1)
 
 
