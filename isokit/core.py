@@ -7,7 +7,6 @@ import hashlib
 import json
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import MappingProxyType
 from typing import Any, Literal, TypeVar
 
 Status = Literal["answered", "no_answer", "truncated", "refused", "failed", "unjudged"]
@@ -195,6 +194,11 @@ class CallError(Exception):
         super().__init__(message)
         self.action, self.wait, self.cause = action, wait, cause
 
+    @classmethod
+    def timed_out(cls, seconds: float) -> CallError:
+        message = f"No reply within {seconds:g} s. If the model needs longer, raise timeout."
+        return cls(message, "retry", cause="timeout")
+
     def __reduce__(self) -> tuple[Any, ...]:  # it crosses from a cluster's workers
         return CallError, (str(self), self.action, self.wait, self.cause)
 
@@ -212,7 +216,7 @@ class Model:
     # Whether `ask` gives up by itself. If not, the runner ends it after `timeout`.
     has_timeout = False
     # Parameters that differ for this model, such as its `concurrency`.
-    own_settings: Mapping[str, Any] = MappingProxyType({})
+    own_settings: Mapping[str, Any] = {}
     # Makes this model anew on a cluster's worker. Without it the model itself is sent there.
     recipe: Callable[[], Model] | None = None
 

@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from loopback import Loopback
 import isokit
 from isokit.models.catalog import BASE_URLS
 from isokit.models.keys import KEY_NAMES
+from isokit.runs.store import Store
 
 settings.register_profile(
     "seeded",
@@ -46,6 +49,35 @@ def command(*arguments, **more):
     """The real command, in a process of its own."""
     line = [sys.executable, "-m", "isokit", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, timeout=600, **more)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def stored_calls(folder="out"):
+    return list(Store(folder).replies.values())
+
+
+def files_with(text, folder="out"):
+    return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def sums(count, name="sums"):
+    """A task in text alone, which takes no time to make. `solve` gets every other one right."""
+    problems = [
+        isokit.Problem(str(n), f"What is {n} plus {n}?", 2 * n, {"text": ["Add."]}, "integer")
+        for n in range(count)
+    ]
+    return isokit.Task(name, problems)
+
+
+def solve(call):
+    number = int(re.search(r"What is (\d+) plus", call.text)[1])
+    return rf"\boxed{{{2 * number + number % 2}}}"
 
 
 @pytest.fixture(scope="session")
@@ -87,6 +119,15 @@ def run(server):
         "max_retries": 0,
     }
     return lambda **changes: isokit.run(**defaults | changes)
+
+
+@pytest.fixture
+def ask(run, monkeypatch):
+    """`run` for one model by its provider's own route: by default one problem, as an image."""
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.setenv(name, KEY)
+    usual = {"base_url": None, "max_samples": 1, "modalities": ["image"]}
+    return lambda model, **more: run(models=[model], **usual | more)
 
 
 @pytest.fixture

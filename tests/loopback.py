@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,6 +19,9 @@ class Raw:
     status: int
     body: object = field(default_factory=lambda: {"error": {"message": "trouble"}})
     headers: dict = field(default_factory=dict)
+
+
+DROP = Raw(0)  # the connection closes with no response
 
 
 @dataclass
@@ -42,6 +46,9 @@ class Call:
     path: str
     headers: dict
     body: dict
+    method: str = "POST"
+    data: bytes = b""
+    time: float = field(default_factory=time.monotonic)
 
     @property
     def text(self):
@@ -79,6 +86,12 @@ def _wrapped(call, said):
     return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "served-1"}
 
 
+def as_raw(call, answer):
+    if isinstance(answer, Raw):
+        return answer
+    return Raw(200, _wrapped(call, Said(answer) if isinstance(answer, str) else answer))
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -90,7 +103,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         body = json.loads(data) if data.startswith(b"{") else {}
-        call = Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+        headers = {k.lower(): v for k, v in self.headers.items()}
+        call = Call(self.path, headers, body, self.command, b"" if body else data)
         with server.lock:
             server.calls.append(call)
             server.in_flight += 1
@@ -98,8 +112,10 @@ class Handler(BaseHTTPRequestHandler):
         answer = server.respond(call) if callable(server.respond) else server.respond
         with server.lock:
             server.in_flight -= 1
-        if not isinstance(answer, Raw):
-            answer = Raw(200, _wrapped(call, Said(answer) if isinstance(answer, str) else answer))
+        if answer is DROP:
+            self.close_connection = True
+            return
+        answer = as_raw(call, answer)
         data = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         with contextlib.suppress(OSError):  # the client may have been killed
             self.send_response(answer.status)

@@ -3,25 +3,18 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
-import threading
-import time
 import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import KEY, ROOT, command, read_json
+from conftest import KEY, ROOT, command, files_with, read_json
 from loopback import Raw
 
 import isokit
 from isokit.cli import main
-
-
-def anywhere(folder, text):
-    return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
 
 
 def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, server):
@@ -39,7 +32,7 @@ def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, serv
     done = command(*line)
     assert done.returncode == 0, done.stderr
     assert len(server.calls) == 2 * 1887 - 150
-    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}" and not anywhere(out, KEY)
+    assert server.calls[0].headers["authorization"] == f"Bearer {KEY}" and not files_with(KEY, out)
     assert re.search(r"math_parity +384 +33.3 +33.3", done.stdout)  # a third of them are even
     assert {path.name for path in out.iterdir()} >= {
         *("table1_report.csv", "table1_comprehensive_report.csv", "task_breakdown_report.csv"),
@@ -70,7 +63,7 @@ def test_run_takes_changes_exits_1_on_a_failed_call_and_saves_no_key(server):
     done = command("run", "p.yaml", "-p", "tasks", "[math_parity]", "-p", "max_samples", "2")
     assert done.returncode == 1 and "2 failed calls are not scored" in done.stdout
     assert KEY in str(server.calls[0].headers)
-    assert not anywhere("results/p", KEY) and KEY not in done.stdout + done.stderr
+    assert not files_with(KEY, "results/p") and KEY not in done.stdout + done.stderr
 
 
 def test_a_refused_key_gets_one_message_and_no_table(server):
@@ -107,57 +100,6 @@ def test_infer_and_judge_work_as_the_reference_tools_do(server, monkeypatch):
     assert done.returncode == 0 and "reference protocol, judge j" in done.stdout
     assert read_json("results/m_cot/summary.json")["average"] == pytest.approx(0.8)
     assert len(isokit.load_results("results/m_cot")) == 10 and len(server.calls) == 18
-
-
-def stored(folder="out"):
-    return sum(len(f.read_bytes().splitlines()) for f in Path(folder).glob("_store/replies/*"))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def test_killed_twice_and_resumed_the_stored_replies_are_never_asked_again(server, run):
-    release, allowed = threading.Event(), [7]
-    server.respond = lambda call: (len(server.calls) <= allowed[0] or release.wait(180)) and "even"
-    values = {
-        "models": ["m"],
-        "base_url": server.url,
-        "output_dir": "out",
-        "tasks": ["math_parity"],
-    }
-    values |= {"modalities": ["text"], "max_samples": 10, "concurrency": 1}
-    for calls, replies in ((8, 7), (10, 8)):
-        allowed[0] = calls - 1
-        process = subprocess.Popen([sys.executable, "-c", f"import isokit; isokit.run(**{values})"])
-        wait_until(lambda calls=calls: len(server.calls) == calls)
-        process.kill()
-        process.wait()
-        assert stored() == replies
-    release.set()
-    assert run(**values).score.notna().sum() == 10
-    asked = [call.text for call in server.calls]
-    assert [asked.count(text) for text in asked[:7]] == [1] * 7 and len(asked) == 12
-
-
-def test_ctrl_c_keeps_the_calls_in_flight_says_so_and_exits_130(server):
-    release = threading.Event()
-    server.respond = lambda call: (len(server.calls) <= 3 or release.wait(180)) and "even"
-    line = ["eval", "--data", "generated", "--modalities", "text", "--base-url", server.url]
-    line = [sys.executable, "-m", "isokit", *line, "--concurrency", "1", "--output-dir", "out"]
-    with Path("said").open("w") as said:
-        process = subprocess.Popen(line, stdout=said, stderr=said)
-        wait_until(lambda: len(server.calls) == 4)
-        process.send_signal(signal.SIGINT)
-        wait_until(lambda: "in flight" in Path("said").read_text())
-        release.set()
-        assert process.wait(60) == 130
-    assert stored() == len(server.calls) == 4 and not Path("out/bundle").exists()
-    assert "4 new replies are saved" in Path("said").read_text()
-    assert "Traceback" not in Path("said").read_text()
 
 
 def test_one_params_file_rebuilds_the_papers_figures_with_no_key():

@@ -1,27 +1,22 @@
 """Each provider's own SDK, against a loopback server."""
 
 import inspect
+import math
 import re
 import typing
 from pathlib import Path
 
 import pytest
 from conftest import KEY
+from hypothesis import given
+from hypothesis import strategies as st
 from loopback import Raw, Said
 
 import isokit
 from isokit.models import catalog, make_model, route
-from isokit.models.prices import cost
+from isokit.models.errors import http_error
 
 PROVIDERS = ["openai/a", "anthropic/a", "gemini/a", "gemini-legacy/a"]
-
-
-@pytest.fixture
-def ask(run, monkeypatch):
-    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
-        monkeypatch.setenv(name, KEY)
-    usual = {"base_url": None, "max_samples": 1, "modalities": ["image"]}
-    return lambda model, **more: run(models=[model], **usual | more)
 
 
 def saved_text():
@@ -115,11 +110,26 @@ def test_a_spent_quota_stops_the_run_at_once(ask, server, model, status, error):
         ({}, "{'retryDelay': '34s'}", 34),
         ({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, "", 0),
         ({"retry-after": "soon"}, "", None),
+        ({"Retry-After": "1.5"}, "", 1.5),
+        ({}, "Rate limit reached. Please try again in 1m12.5s. Visit", 72.5),
+        ({}, "Please try again in 20ms.", 0.02),
+        ({}, "Please retry after 6 seconds.", 6),
+        ({"x-ratelimit-reset-tokens": "6m0s", "x-ratelimit-remaining-tokens": "0"}, "", 360),
+        ({"x-ratelimit-reset-tokens": "6m0s", "x-ratelimit-remaining-tokens": "900"}, "", None),
+        ({"anthropic-ratelimit-requests-reset": "2015-10-21T07:28:00Z"}, "", 0),
+        ({"X-RateLimit-Reset": "1445412480000"}, "", 0),
     ],
 )
 def test_the_servers_wait_hint_is_read(server, headers, body, seconds):
     model = make_model(route("a", server.url), {})
     assert model.http_error(429, body, headers).wait == seconds
+
+
+@given(st.text(), st.text(), st.integers(100, 599))
+def test_any_error_has_a_meaning_and_no_wait_is_negative(header, body, status):
+    names = ("retry-after", "retry-after-ms", "x-ratelimit-reset")
+    error = http_error(status, body, dict.fromkeys(names, header))
+    assert error.cause != "error" and (error.wait is None or 0 <= error.wait < math.inf)
 
 
 def test_common_options_take_each_providers_form_and_others_pass_through(ask, server):
@@ -157,7 +167,7 @@ def test_thoughts_are_kept_apart_from_the_reply_and_are_counted(ask, server):
         200, {"candidates": [{"content": {"parts": parts}}], "usageMetadata": usage}
     )
     (trial,) = ask("gemini/a").itertuples()
-    assert (trial.reply, trial.output_tokens) == ("even", 42)
+    assert (trial.reply, trial.output_tokens, trial.reasoning_tokens) == ("even", 42, 40)
     assert "boxed{odd}" in saved_text()
 
 
@@ -222,15 +232,3 @@ def test_a_dotenv_file_gives_the_key_however_it_was_saved(run, server, content):
     Path(".env").write_bytes(content)
     run(models=["openai/a"], base_url=None, max_samples=1)
     assert server.calls[0].headers["authorization"] == f"Bearer {KEY}"
-
-
-def test_the_cost_is_known_only_for_a_listed_model_at_its_own_provider(server, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL")  # these models are priced, and never called
-    replies = [isokit.Reply(input_tokens=10_000, output_tokens=1_000)] * 2
-
-    def price(*where):
-        return cost(make_model(route(*where), {}, need_key=False), replies)
-
-    assert price("gpt-4o") == pytest.approx(2 * (0.025 + 0.01))
-    assert price("gpt-unheard-of") is None
-    assert price("gpt-4o", server.url) is None

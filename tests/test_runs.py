@@ -16,7 +16,7 @@ from isokit import generators
 from isokit.core import digest, plain
 from isokit.models import make_model, route
 from isokit.prompts import Prompts
-from isokit.runs.runner import reply_key
+from isokit.runs.jobs import reply_key
 
 
 def stored_texts():
@@ -137,8 +137,8 @@ def test_a_dry_run_counts_the_calls_needs_no_key_and_writes_nothing(run, server,
 
 def test_concurrency_is_reached_at_once_and_never_passed(run, server):
     together = threading.Barrier(5, timeout=60)
-    server.respond = lambda call: (together.wait(), "even")[1]
-    assert run(max_samples=15, modalities=["text"], concurrency=5).score.notna().all()
+    server.respond = lambda call: (len(server.calls) == 1 or together.wait(), "even")[1]
+    assert run(max_samples=16, modalities=["text"], concurrency=5).score.notna().all()
     assert server.most_in_flight == 5
 
 
@@ -160,6 +160,8 @@ def test_replies_in_flight_are_kept_when_the_run_is_stopped(run, server):
     together = threading.Barrier(4, timeout=60)
 
     def one_refusal(call):
+        if len(server.calls) == 1:
+            return "odd"
         if together.wait() == 0:
             return Raw(401)
         time.sleep(1)
@@ -168,7 +170,7 @@ def test_replies_in_flight_are_kept_when_the_run_is_stopped(run, server):
     server.respond = one_refusal
     with pytest.raises(isokit.RunStopped):
         run(max_samples=9, modalities=["text"], concurrency=4)
-    assert stored_texts().count("even") == 3 and len(server.calls) == 4
+    assert stored_texts().count("even") == 3 and len(server.calls) == 5
 
 
 def test_a_dead_server_is_given_up_on_and_the_next_run_starts_with_the_rest(run, server):

@@ -22,13 +22,33 @@ def _radars(command: ArgumentParser) -> None:
     _switch(command, "--no-radar-plots", "radar_plots", False, "do not draw them")
 
 
+def _cluster(command: ArgumentParser) -> None:
+    command.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, local or local:N")
+
+
+def _generating(command: ArgumentParser) -> None:
+    command.add_argument("--seed", metavar="S", help="of generated problems (0)")
+    command.add_argument("--level", nargs="+", metavar="L", help="their size, 1 to 5 (1)")
+
+
 def _calling(command: ArgumentParser) -> None:
-    command.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server")
+    command.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="an OpenAI-compatible server, or replicas with commas between",
+    )
     command.add_argument(
         "--api-key", metavar="KEY", help="never saved; else the environment or .env"
     )
     command.add_argument("--concurrency", metavar="N", help="the most requests in flight (8)")
     command.add_argument("--max-retries", metavar="N", help="retries of a failing call (5)")
+    command.add_argument("--timeout", metavar="SECONDS", help="to wait for one reply (600)")
+    command.add_argument("--requests-per-minute", metavar="N", help="default: no cap")
+    command.add_argument("--tokens-per-minute", metavar="N", help="default: no cap")
+    command.add_argument("--max-cost", metavar="DOLLARS", help="stop before spending more")
+    command.add_argument("--prices", metavar="JSON", help="dollars for a million tokens, by model")
+    _switch(command, "--batch", "batch", True, "use the provider's batch API, at half the price")
+    _cluster(command)
     _verbose(command)
 
 
@@ -54,7 +74,7 @@ def _asking(command: ArgumentParser, output_dir: str) -> None:
     _switch(
         command, "--fresh-start", "fresh_start", True, "ask again, and start these results anew"
     )
-    _switch(command, "--dry-run", "dry_run", True, "check the input and count the calls")
+    _switch(command, "--dry-run", "dry_run", True, "check the input and estimate the cost")
 
 
 def _scoring(command: ArgumentParser, protocol: str | None = None) -> None:
@@ -80,10 +100,14 @@ def parser() -> ArgumentParser:
     command = add("eval", "IsoBench, with IsoBench-Eval's flags")
     command.add_argument("--model", default=DEFAULT_MODEL, help="(%(default)s)")
     _asking(command, "isobench_results")
+    _generating(command)
     command.add_argument("--modalities", nargs="+", metavar="M", help="text, image or both")
     command.add_argument("--views", nargs="+", metavar="V", help="view names, or all")
     command.add_argument(
-        "--methods", nargs="+", metavar="M", help="direct, combination, scratchpad"
+        "--methods",
+        nargs="+",
+        metavar="M",
+        help="direct, combination, scratchpad, blind, typeset, transcribe, rerendered",
     )
     _switch(command, "--short-prompts", "prompt_style", "short", "the question alone (default)")
     _switch(command, "--long-prompts", "prompt_style", "long", "with definitions and steps")
@@ -97,6 +121,10 @@ def parser() -> ArgumentParser:
     command.add_argument("--output-dir", metavar="DIR", default="isobench_results")
     command.add_argument("--models", nargs="+", metavar="M", help="default: all")
     command.add_argument("--include-task-breakdown", dest="task_breakdown", action="store_true")
+    command.add_argument(
+        "--audit", metavar="FILE", help="an audit.csv: adds tables without its rows"
+    )
+    command.add_argument("--prices", metavar="JSON", help="dollars for a million tokens, by model")
     _radars(command)
     _verbose(command)
 
@@ -128,8 +156,16 @@ def parser() -> ArgumentParser:
     command = add("generate", "write a data folder of fresh problems")
     command.add_argument("--tasks", nargs="+", metavar="T", help="or visreason, for its sample")
     command.add_argument("--n", dest="max_samples", metavar="N", help="problems of each task")
-    command.add_argument("--seed", metavar="S")
-    command.add_argument("--level", metavar="L", help="1 to 3")
+    _generating(command)
+    _cluster(command)
+    command.add_argument("--output-dir", metavar="DIR", required=True)
+
+    command = add("audit", "recompute the labels, and write what is wrong with them to audit.csv")
+    command.add_argument("--data", metavar="DIR", default="hub", help="a data folder, or hub")
+    command.add_argument("--tasks", nargs="+", metavar="T", help="default: all that the data has")
+    command.add_argument("--max-samples", metavar="N", help="the first N rows of each task")
+    command.add_argument("--engine", metavar="PATH", help="a UCI engine (stockfish, if installed)")
+    _generating(command)
     command.add_argument("--output-dir", metavar="DIR", required=True)
 
     add("init", "copy out the notebooks and params").add_argument("folder", metavar="DIR")

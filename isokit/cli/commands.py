@@ -44,12 +44,19 @@ def _status(settings: Settings, only: dict[str, Any], scored: bool = True) -> in
     return int(any(reply is None or reply.error for reply in map(store.reply, trials)))
 
 
+def _as_checked(settings: Settings) -> Settings:
+    """The notebook generates the problems. One of each task shows whether the input is right."""
+    built_in = all(task in isobench.TASKS for task in map(str, settings.tasks))
+    brief = settings.data == "generated" and built_in and not settings.dry_run
+    return settings.model_copy(update={"max_samples": 1}) if brief else settings
+
+
 def _pipeline(
     settings: Settings, names: Sequence[str] = (INFERENCE, JUDGING, AGGREGATION, FIGURES)
 ) -> int:
     if INFERENCE in names and not settings.models:
         names = names[1:] if settings.source or Store(settings.output_dir).plans else names[2:]
-    work = planning.plan_run(settings) if INFERENCE in names else []
+    work = planning.plan_run(_as_checked(settings)) if INFERENCE in names else []
     only = planning.scope(work)
     if settings.source:
         logs = imports.read_source(Path(settings.source), Path(settings.output_dir))
@@ -151,6 +158,18 @@ def generate(flags: Flags) -> int:
     return 0
 
 
+def audit(flags: Flags) -> int:
+    from isokit import audits
+    from isokit.reports.formats import to_csv
+
+    engine = flags.pop("engine", None)
+    s = Settings.check(flags, "audit")
+    findings = audits.audit(s.data, s.tasks, s.max_samples, s.seed, s.level, engine)
+    path = write_atomic(Path(s.output_dir) / "audit.csv", to_csv(findings))
+    print(f"{audits.summary(findings)}\n\nFindings: {path}")
+    return 0
+
+
 def init(flags: Flags) -> int:
     """A file that is there already is the user's, and stays as it is."""
     folder, copied = Path(flags["folder"]), 0
@@ -174,5 +193,5 @@ def lab(_: Flags) -> int:
 COMMANDS: dict[str, Callable[[Flags], int]] = {
     "eval": evaluate,
     "import": import_,
-    **{f.__name__: f for f in (run, aggregate, infer, judge, rescore, generate, init, lab)},
+    **{f.__name__: f for f in (run, aggregate, infer, judge, rescore, generate, audit, init, lab)},
 }

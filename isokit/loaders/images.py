@@ -25,6 +25,7 @@ MAX_PIXELS = 150_000_000
 MAX_SIDE = 8000
 MAX_SENT_BYTES = 5_000_000
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+_PNG_METADATA = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")
 
 
 @dataclass(frozen=True)
@@ -127,24 +128,38 @@ def _encode(picture: Pillow.Image, form: str) -> bytes:
     return buffer.getvalue()
 
 
+def _upright(picture: Pillow.Image, data: bytes) -> bool:
+    # Pillow decodes a whole PNG to look for EXIF behind its pixels, so see first if there is any.
+    if picture.format == "PNG" and not any(name in data for name in _PNG_METADATA):
+        return True
+    return picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+
+
+def unchanged(data: bytes, max_side: int = MAX_SIDE) -> Prepared | None:
+    """The file itself, if it is fit to send as it is. This is quick."""
+    with _opened(data, "image") as original:
+        fit = (
+            original.format in ("PNG", "JPEG")
+            and original.mode == "RGB"
+            and not (original.format == "PNG" and data[24] == 16)  # the depth, which Pillow hides
+            and not original.has_transparency_data
+            and not getattr(original, "is_animated", False)
+            and max(original.size) <= max_side
+            and len(data) <= MAX_SENT_BYTES
+            and _upright(original, data)
+        )
+        return Prepared(data, original.size, original.size) if fit else None
+
+
 def prepare(data: bytes, max_side: int = MAX_SIDE) -> Prepared:
     """An upright, opaque, 8-bit RGB PNG or JPEG within every provider's limits.
 
     A file that is all that already is passed on byte for byte.
     """
+    if same := unchanged(data, max_side):
+        return same
     with _opened(data, "image") as original:
         form = original.format
-        if (
-            form in ("PNG", "JPEG")
-            and original.mode == "RGB"
-            and not (form == "PNG" and data[24] == 16)  # the bit depth, which Pillow hides
-            and not original.has_transparency_data
-            and not getattr(original, "is_animated", False)
-            and original.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            and max(original.size) <= max_side
-            and len(data) <= MAX_SENT_BYTES
-        ):
-            return Prepared(data, original.size, original.size)
         picture = _as_rgb(ImageOps.exif_transpose(original))
     size, side = picture.size, min(max_side, max(picture.size))
     while True:

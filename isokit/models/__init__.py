@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from isokit.models.gemini import Gemini, LegacyGemini
 from isokit.models.keys import environment
 from isokit.models.local import Local
 from isokit.models.openai import OpenAI
+from isokit.models.replicas import Replicas
 
 _CLASSES = {
     "server": OpenAI,
@@ -37,6 +39,7 @@ class Route:
     model: str
     base_url: str | None
     keys: tuple[str, ...]
+    replicas: tuple[str, ...] = ()
 
 
 def check_url(url: str, name: str) -> str:
@@ -55,11 +58,14 @@ def check_url(url: str, name: str) -> str:
     return url
 
 
-def route(model: str, base_url: str | None = None, use_environment_url: bool = False) -> Route:
+def route(
+    model: str, base_url: str | Sequence[str] | None = None, use_environment_url: bool = False
+) -> Route:
     """With a base URL the name is sent as it is. `use_environment_url` sends bare names to
     BASE_URL, as VisReason's tool does."""
     if base_url:
-        return Route("server", model, base_url, ("API_KEY", "OPENAI_API_KEY"))
+        first, *others = [base_url] if isinstance(base_url, str) else dict.fromkeys(base_url)
+        return Route("server", model, first, ("API_KEY", "OPENAI_API_KEY"), tuple(others))
     variables = environment()
     provider, name = catalog.split(model)
     if provider is None and use_environment_url and "BASE_URL" in variables:
@@ -75,35 +81,55 @@ def route(model: str, base_url: str | None = None, use_environment_url: bool = F
     return Route(provider, name, url, catalog.KEYS[provider])
 
 
-def make_model(
-    where: Route,
-    options: Mapping[str, Any],
-    deployment: str | None = None,
-    timeout: float = 600,
-    need_key: bool = True,
-) -> Model:
-    """Raises InputError for a missing key or extra. An option that is None is not sent."""
-    options = {name: value for name, value in options.items() if value is not None}
-    if isinstance(options.get("temperature"), int):  # so that 0 and 0.0 share their replies
-        options["temperature"] = float(options["temperature"])
-    if not isinstance(options.get("extra_body", {}), dict):
-        raise InputError("options: extra_body must be a mapping of request fields.")
-    module, extra = _EXTRAS.get(where.provider, ("isokit", ""))
+def require(module: str, extra: str, user: str) -> None:
     if importlib.util.find_spec(module) is None:
         raise InputError(
-            f"{where.provider}/{where.model} needs the extra {extra}. "
+            f"{user} needs the extra {extra}. "
             f'In the isokit folder, run: pip install -e ".[{extra}]"'
         )
-    if where.provider == "local":
-        return Local(where.model, options)
+
+
+def _key(where: Route, needed: bool) -> str:
     variables = environment()
     variable = next((name for name in where.keys if name in variables), None)
-    if variable is None and need_key and where.provider != "server":
+    if variable is None and needed and where.provider != "server":
         raise InputError(
             f"{where.model} needs an API key. Set {where.keys[0]} in the environment or in .env."
         )
     key = variables[variable] if variable else "none"
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no API key has. Paste it again.")
-    kind = _CLASSES[where.provider]
-    return kind(where.provider, where.model, options, where.base_url, deployment, key, timeout)
+    return key
+
+
+def make_model(
+    where: Route,
+    options: Mapping[str, Any],
+    deployment: str | None = None,
+    timeout: float = 600,
+    need_key: bool = True,
+    here: bool = True,
+) -> Model:
+    """Raises InputError for a missing key or extra, unless the model is not to run `here`.
+
+    An option that is None is not sent.
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(options.get("temperature"), int):  # so that 0 and 0.0 share their replies
+        options["temperature"] = float(options["temperature"])
+    if not isinstance(options.get("extra_body", {}), dict):
+        raise InputError("options: extra_body must be a mapping of request fields.")
+    if where.provider in _EXTRAS and here:
+        require(*_EXTRAS[where.provider], f"{where.provider}/{where.model}")
+    model: Model
+    if where.provider == "local":
+        model = Local(where.model, options, timeout)
+    else:
+        kind, key = _CLASSES[where.provider], _key(where, need_key and here)
+        servers = [
+            kind(where.provider, where.model, options, url, deployment, key, timeout)
+            for url in (where.base_url, *where.replicas)
+        ]
+        model = Replicas(servers) if where.replicas else servers[0]
+    model.recipe = partial(make_model, where, options, deployment, timeout)
+    return model

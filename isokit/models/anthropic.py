@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from isokit.core import Reply, Request
-from isokit.models.hosted import Hosted, encoded, finish_of, media_type
+from isokit.models.hosted import Hosted, count, encoded, ending, media_type
 
 MAX_TOKENS = 16_000  # the API requires a cap, and thinking counts towards it
 
@@ -20,14 +20,15 @@ class Anthropic(Hosted):
     def start(self) -> None:
         import anthropic
 
+        # Its default transport sends TCP keep-alives, which a long, silent call needs.
         self.client = anthropic.AsyncAnthropic(
-            api_key=self._key, base_url=self.base_url, max_retries=0
+            api_key=self._key, base_url=self.base_url, max_retries=0, timeout=self.sdk_timeout
         )
 
     async def close(self) -> None:
         await self.client.close()
 
-    async def call(self, request: Request) -> Reply:
+    def body(self, request: Request) -> dict[str, Any]:
         content = [
             {"type": "text", "text": part}
             if isinstance(part, str)
@@ -37,24 +38,30 @@ class Anthropic(Hosted):
             }
             for part in request.parts
         ]
-        # As extra_body, fields that the SDK has dropped (temperature) still reach older models.
-        extra = {**self.options, **({"system": request.system} if request.system else {})}
+        body = {"model": self.model, "messages": [{"role": "user", "content": content}]}
+        body |= self.options | ({"system": request.system} if request.system else {})
         if request.schema:
             form = {"type": "json_schema", "schema": request.schema}
-            extra["output_config"] = {**extra.get("output_config", {}), "format": form}
-        message = await self.client.messages.create(
-            model=self.model,
-            max_tokens=extra.pop("max_tokens"),
-            messages=[{"role": "user", "content": content}],
-            extra_body=extra,
-            timeout=self.timeout,  # without one, the SDK refuses a large max_tokens
+            body["output_config"] = {**self.options.get("output_config", {}), "format": form}
+        return body
+
+    async def call(self, request: Request) -> Any:
+        # The typed call refuses fields that older models still take, such as temperature.
+        return await self.client.post("/v1/messages", body=self.body(request), cast_to=object)
+
+    def read(self, response: Any) -> Reply:
+        blocks, usage = response["content"] or [], response.get("usage") or {}
+        text, thinking = (
+            "".join(block.get(kind) or "" for block in blocks if block["type"] == kind)
+            for kind in ("text", "thinking")
         )
+        details = usage.get("output_tokens_details") or {}
         return Reply(
-            text="".join(block.text for block in message.content if block.type == "text"),
-            finish=finish_of(message.stop_reason),
-            finish_reason=message.stop_reason,
-            reasoning="".join(b.thinking for b in message.content if b.type == "thinking"),
-            input_tokens=getattr(message.usage, "input_tokens", None),
-            output_tokens=getattr(message.usage, "output_tokens", None),
-            served_by=message.model,
+            text=text,
+            reasoning=thinking,
+            input_tokens=count(usage.get("input_tokens")),
+            output_tokens=count(usage.get("output_tokens")),
+            reasoning_tokens=count(details.get("thinking_tokens")),
+            served_by=response.get("model"),
+            **ending(response.get("stop_reason")),
         )

@@ -5,54 +5,54 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-from isokit.core import CallError, InputError, Reply, Request
-from isokit.models.hosted import Hosted, finish_of, media_type
+from isokit.core import InputError, Reply, Request
+from isokit.models.hosted import Hosted, ending, media_type
 from isokit.models.threads import in_thread
 
 
-def _parts(request: Request) -> list[dict[str, Any]]:
-    return [
+def _contents(request: Request) -> list[dict[str, Any]]:
+    parts = [
         {"text": part}
         if isinstance(part, str)
         else {"inline_data": {"mime_type": media_type(part), "data": part.load()}}
         for part in request.parts
     ]
+    return [{"role": "user", "parts": parts}]
 
 
-def _reply(response: Any) -> Reply:
-    """Both SDKs give a response this shape."""
-    candidate = response.candidates[0] if response.candidates else None
-    if candidate is None and not getattr(response.prompt_feedback, "block_reason", None):
-        raise CallError("No reply in the response.", "retry")
-    reason = getattr(candidate.finish_reason, "name", None) if candidate else "BLOCKED"
-    parts = getattr(getattr(candidate, "content", None), "parts", None) or []
-    texts = [(bool(getattr(part, "thought", False)), part.text or "") for part in parts]
-    usage = response.usage_metadata
-    output = [
-        getattr(usage, f"{kind}_token_count", None) or 0 for kind in ("candidates", "thoughts")
-    ]
-    return Reply(
-        text="".join(text for thought, text in texts if not thought),
-        finish=finish_of(reason),
-        finish_reason=reason,
-        reasoning="".join(text for thought, text in texts if thought),
-        input_tokens=getattr(usage, "prompt_token_count", None),
-        output_tokens=sum(output) if usage else None,
-        served_by=getattr(response, "model_version", None) or None,
-    )
+class _Google(Hosted):
+    """Both SDKs give a response one shape."""
+
+    def effective(self, options: dict[str, Any]) -> dict[str, Any]:
+        if "max_tokens" in options:
+            options["max_output_tokens"] = options.pop("max_tokens")
+        return options
+
+    def read(self, response: Any) -> Reply:
+        blocked = not response.candidates and response.prompt_feedback.block_reason
+        candidate: Any = None if blocked else response.candidates[0]
+        parts = getattr(getattr(candidate, "content", None), "parts", None) or []
+        texts = [(bool(getattr(part, "thought", False)), part.text or "") for part in parts]
+        usage = response.usage_metadata
+        said, thought = (
+            getattr(usage, f"{n}_token_count", None) for n in ("candidates", "thoughts")
+        )
+        return Reply(
+            text="".join(text for is_thought, text in texts if not is_thought),
+            reasoning="".join(text for is_thought, text in texts if is_thought),
+            input_tokens=getattr(usage, "prompt_token_count", None),
+            output_tokens=(said or 0) + (thought or 0) if usage else None,
+            reasoning_tokens=thought,
+            served_by=getattr(response, "model_version", None) or None,
+            **ending("BLOCKED" if blocked else getattr(candidate.finish_reason, "name", None)),
+        )
 
 
-def _capped(options: dict[str, Any]) -> dict[str, Any]:
-    if "max_tokens" in options:
-        options["max_output_tokens"] = options.pop("max_tokens")
-    return options
-
-
-class Gemini(Hosted):
+class Gemini(_Google):
     def effective(self, options: dict[str, Any]) -> dict[str, Any]:
         if effort := options.pop("reasoning_effort", None):
             options.setdefault("thinking_config", {"thinking_level": str(effort).upper()})
-        return _capped(options)
+        return super().effective(options)
 
     def _config(self, **more: Any) -> Any:
         from google.genai import types
@@ -62,6 +62,7 @@ class Gemini(Hosted):
         return types.GenerateContentConfig(**options | more, automatic_function_calling=no_tools)
 
     def start(self) -> None:
+        import httpx2
         from google import genai
         from pydantic import ValidationError
 
@@ -73,36 +74,32 @@ class Gemini(Hosted):
                 f'options: "{".".join(map(str, fault["loc"]))}" does not fit Gemini '
                 f"({fault['msg']}). Put a field that the SDK does not know under extra_body."
             ) from None
+        # Left to itself the SDK takes aiohttp, and on that path it retries behind our back.
+        self._http = httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None))
         http = genai.types.HttpOptions(
             base_url=self.base_url,
-            timeout=int(self.timeout * 1000),
+            timeout=int(self.sdk_timeout * 1000),
             extra_body=self.options.get("extra_body"),
+            httpx_async_client=self._http,
         )
         self.client = genai.Client(api_key=self._key, vertexai=False, http_options=http)
 
     async def close(self) -> None:
-        await self.client.aio.aclose()
+        await self._http.aclose()
 
-    async def call(self, request: Request) -> Reply:
+    def body(self, request: Request) -> dict[str, Any]:
         more: dict[str, Any] = {"system_instruction": request.system} if request.system else {}
         if request.schema:
-            more |= {
-                "response_mime_type": "application/json",
-                "response_json_schema": request.schema,
-            }
-        contents = [{"role": "user", "parts": _parts(request)}]
-        return _reply(
-            await self.client.aio.models.generate_content(
-                model=self.model, contents=contents, config=self._config(**more)
-            )
-        )
+            more["response_mime_type"] = "application/json"
+            more["response_json_schema"] = request.schema
+        return {"contents": _contents(request), "config": self._config(**more)}
+
+    async def call(self, request: Request) -> Any:
+        return await self.client.aio.models.generate_content(model=self.model, **self.body(request))
 
 
-class LegacyGemini(Hosted):
+class LegacyGemini(_Google):
     """This SDK has no reasoning controls and no JSON Schema: it is asked for plain JSON."""
-
-    def effective(self, options: dict[str, Any]) -> dict[str, Any]:
-        return _capped(options)
 
     def start(self) -> None:
         with warnings.catch_warnings():
@@ -117,15 +114,14 @@ class LegacyGemini(Hosted):
         legacy.configure(api_key=self._key, transport="rest", client_options=endpoint)
         self.client = legacy
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: Request) -> Any:
         config = self.options | (
             {"response_mime_type": "application/json"} if request.schema else {}
         )
         model = self.client.GenerativeModel(
             self.model, generation_config=config, system_instruction=request.system or None
         )
-        contents = [{"role": "user", "parts": _parts(request)}]
-        once = {"timeout": self.timeout, "retry": None}
-        return _reply(
-            await in_thread(lambda: model.generate_content(contents, request_options=once))
+        once = {"timeout": self.sdk_timeout, "retry": None}
+        return await in_thread(
+            lambda: model.generate_content(_contents(request), request_options=once)
         )

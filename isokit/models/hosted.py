@@ -1,25 +1,21 @@
-"""What the hosted models share: identity, time-outs and the meaning of an HTTP error."""
+"""What the hosted models share: identity, the time-out, and keeping the key out of all text."""
 
 from __future__ import annotations
 
+import asyncio
 import base64
-import email.utils
-import re
-import time
-from collections.abc import Mapping
+import contextlib
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from isokit.core import CallError, Finish, Image, InputError, Model, Reply, Request
+from isokit.models.errors import http_error
 from isokit.models.keys import without_keys
 
-_SPENT = re.compile(
-    r"insufficient_quota|billing_not_active|enforced_spend_limit_reached|PerDay|usage limits"
-    r"|credit balance"
-)
-_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid")
-_REFUSALS = {
-    *("content_filter", "refusal", "safety", "recitation", "blocklist", "prohibited_content"),
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded", "continuation")
+_BLOCKED = {
+    *("content_filter", "safety", "recitation", "blocklist", "prohibited_content"),
     *("spii", "image_safety", "image_prohibited_content", "model_armor", "blocked"),
 }
 
@@ -27,9 +23,20 @@ _REFUSALS = {
 def finish_of(reason: str | None) -> Finish:
     """Any provider's finish reason in our terms. An unknown one is taken as complete."""
     word = str(reason).lower()
-    if word in ("length", "max_tokens", "model_context_window_exceeded", "continuation"):
+    if word in _CUT_OFF:
         return "truncated"
-    return "refused" if word in _REFUSALS else "complete"
+    return "refused" if word == "refusal" or word in _BLOCKED else "complete"
+
+
+def ending(reason: str | None) -> dict[str, Any]:
+    """A Reply's fields for a finish reason. A filter's block is not the model's own refusal."""
+    cause = "blocked" if str(reason).lower() in _BLOCKED else None
+    return {"finish_reason": reason, "finish": finish_of(reason), "cause": cause}
+
+
+def count(value: Any) -> int | None:
+    """A token count, if that is what the server sent."""
+    return value if type(value) is int and value >= 0 else None
 
 
 def media_type(image: Image) -> str:
@@ -40,20 +47,11 @@ def encoded(image: Image) -> str:
     return base64.b64encode(image.load()).decode()
 
 
-def _wait(headers: Mapping[str, str], body: str) -> float | None:
-    if delay := re.search(r"retry_?[dD]elay\W+(\d+(\.\d+)?)s", body):
-        return float(delay[1])
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
-    return max(0, email.utils.mktime_tz(date) - time.time()) if date else None
-
-
 class Hosted(Model):
     """A model behind an SDK. Subclasses make the `client` and one `call`."""
 
     reserved: tuple[str, ...] = ("model", "messages", "stream", "n")
+    has_timeout = True
 
     def __init__(
         self,
@@ -83,42 +81,69 @@ class Hosted(Model):
         """The fields to send, with isokit's common options in the provider's own terms."""
         return {**options.pop("extra_body", {}), **options}
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: Request) -> Any:
+        """The SDK's response."""
+        raise NotImplementedError
+
+    def read(self, response: Any) -> Reply:
         raise NotImplementedError
 
     async def ask(self, request: Request) -> Reply:
+        async with self.calling():
+            response = await self.call(request)
+        return self.reply(response)
+
+    def reply(self, response: Any) -> Reply:
+        """Raises CallError if a response that came as a success holds no reply."""
         try:
-            reply = await self.call(request)
+            reply = self.read(response)
+        except (AttributeError, TypeError, LookupError, ValueError):
+            error = response.get("error") if isinstance(response, dict) else None
+            with contextlib.suppress(TypeError, LookupError):
+                error = error or response["choices"][0]["error"]
+            code = count(error.get("code")) if isinstance(error, dict) else None
+            fault = self.http_error(code or 502, str(response), {})
+            message = f"No reply in the response. {fault}"
+            raise CallError(message, fault.action, fault.wait, "error_in_200") from None
+        keys = [self._key] * (len(self._key) >= 16)
+        texts = {name: without_keys(getattr(reply, name), keys) for name in ("text", "reasoning")}
+        return replace(reply, **texts)  # type: ignore[arg-type]
+
+    @contextlib.asynccontextmanager
+    async def calling(self) -> AsyncIterator[None]:
+        """Whatever goes wrong inside, or takes too long, is a CallError."""
+        try:
+            # An SDK's own time-out is for each read, so a server that trickles would never end.
+            async with asyncio.timeout(self.timeout):
+                yield
         except CallError:
             raise
+        except TimeoutError:
+            raise CallError.timed_out(self.timeout) from None
         except Exception as error:
-            status = getattr(error, "status_code", None) or getattr(error, "code", None)
+            raise self._meaning(error) from None
+
+    def _meaning(self, error: Exception) -> CallError:
+        status = getattr(error, "status_code", None) or getattr(error, "code", None)
+        if isinstance(status, int):
             headers = getattr(getattr(error, "response", None), "headers", None) or {}
-            if isinstance(status, int):
-                # An SDK's message can leave out the fields that say whether a quota is spent.
-                fields = getattr(error, "body", None) or getattr(error, "details", None) or ""
-                body = str(error) if str(fields) in str(error) else f"{error} {fields}"
-                raise self.http_error(int(status), body, headers) from None
-            # A dropped connection, a time-out or a body that is not the protocol's.
-            place = f" at {self.base_url}" if self.base_url else ""
-            message = without_keys(f"{type(error).__name__}{place}: {error}", [self._key])
-            raise CallError(message[:1000], "retry") from None
-        return replace(reply, text=without_keys(reply.text, [self._key] * (len(self._key) >= 16)))
+            # An SDK's message can leave out the fields that say whether a quota is spent.
+            fields = getattr(error, "body", None) or getattr(error, "details", None) or ""
+            body = str(error) if str(fields) in str(error) else f"{error} {fields}"
+            return self.http_error(int(status), body, headers)
+        first: BaseException = error  # the SDKs' own names call a refused connection a time-out
+        while first.__cause__:
+            first = first.__cause__
+        place = f" at {self.base_url}" if self.base_url else ""
+        message = without_keys(f"{type(first).__name__}{place}: {first}", [self._key])
+        cause = "error_in_200" if isinstance(error, ValueError) else "connection"
+        return CallError(message[:1000], "retry", cause=cause)
 
     def http_error(self, status: int, body: str, headers: Mapping[str, str]) -> CallError:
-        message = f"HTTP {status}: {without_keys(body, [self._key])[:1000]}"
-        # DashScope says insufficient_quota for a passing throttle.
-        throttle = status == 429 and re.search("dashscope|aliyun", f"{self.base_url} {body}")
-        if status == 402 or (status in (400, 403, 429) and _SPENT.search(body) and not throttle):
-            return CallError(f"The quota or credit is spent. Top it up. {message}", "stop")
-        if status == 403 and re.search("moderation|flagged", body, re.I):
-            return CallError(message, "skip")
-        if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
-            return CallError(f"The API key was refused. Check it. {message}", "stop")
-        if status == 404:
-            return CallError(f"Unknown model or URL. Check both. {message}", "stop")
-        if status in (429, 529):
-            return CallError(message, "slow_down", _wait(headers, body))
-        if status in (408, 409) or status >= 500:
-            return CallError(message, "retry", _wait(headers, body))
-        return CallError(message, "skip")
+        lower = {name.lower(): value for name, value in headers.items()}
+        return http_error(status, without_keys(body, [self._key]), lower, self.base_url or "")
+
+    @property
+    def sdk_timeout(self) -> float:
+        """Later than our own, so that every time-out reads the same."""
+        return self.timeout + 5

@@ -1,12 +1,13 @@
-"""Models in this process: through transformers, or as a plain function."""
+"""A model in this process, through transformers."""
 
 from __future__ import annotations
 
-import inspect
+import asyncio
 import io
 import os
 import threading
-from collections.abc import Callable
+import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,22 @@ from isokit.models.threads import in_thread
 class Local(Model):
     """An image-and-text model from the hub or a folder. Greedy unless `temperature` is above 0.
 
-    Options go to `generate`, apart from `revision`, `device`, `threads` and `processor`.
+    Options go to `generate`, apart from `revision`, `device`, `threads`, `batch_size` and
+    `processor`.
     """
 
-    most_in_flight = 1
+    has_timeout = True
 
-    def __init__(self, model: str, options: dict[str, Any]) -> None:
+    def __init__(self, model: str, options: dict[str, Any], timeout: float = 600) -> None:
         self.name = self.model = model
+        self.timeout = timeout
         options = dict(options)
         self.device, self.threads = options.pop("device", None), options.pop("threads", None)
+        self.batch_size = options.pop("batch_size", None)
+        if self.batch_size is not None and (
+            type(self.batch_size) is not int or self.batch_size < 1
+        ):
+            raise InputError(f"options: batch_size is {self.batch_size!r}. Give a number from 1.")
         options.setdefault(
             "max_new_tokens", options.pop("max_tokens", 64 if is_tiny(model) else 2048)
         )
@@ -42,7 +50,9 @@ class Local(Model):
             "model": model,
             "options": options,
         }
-        self.closing = threading.Event()
+        self._closing = threading.Event()
+        self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
+        self._serving: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         # Spinning threads make every reply several times slower on a machine that is shared.
@@ -55,7 +65,10 @@ class Local(Model):
         transformers.logging.disable_progress_bar()
         if self.threads:
             torch.set_num_threads(self.threads)
-        self.device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
+        gpu = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+        self.device = self.device or (gpu.type if gpu else "cpu")
+        self.batch_size = self.batch_size or (4 if self.device == "cpu" else 16)
+        self.most_in_flight = 2 * self.batch_size  # a batch of images and one of texts
         revision = self.options.get("revision", "main")
         try:
             self.processor = transformers.AutoProcessor.from_pretrained(
@@ -64,6 +77,7 @@ class Local(Model):
                 trust_remote_code=False,
                 **self.options.get("processor", {}),
             )
+            self.processor.tokenizer.padding_side = "left"  # a reply goes on from the right
             self.network = transformers.AutoModelForImageTextToText.from_pretrained(
                 self.model,
                 revision=revision,
@@ -81,84 +95,97 @@ class Local(Model):
             self.revision = (
                 f"revision {Path(config).parent.name}" if isinstance(config, str) else None
             )
-        self.closing.clear()
+        self._closing.clear()
+        self._waiting, self._serving = [], None
 
     async def close(self) -> None:
-        self.closing.set()
+        self._closing.set()
         self.network = None
 
     async def ask(self, request: Request) -> Reply:
+        """Requests that wait together are answered together."""
+        answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, answer))
+        if self._serving is None or self._serving.done():
+            self._serving = asyncio.create_task(self._serve())
+        return await answer
+
+    async def _serve(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(0.02)  # for those who were just answered to ask again
+            # A processor takes a batch only if its prompts have the same number of images.
+            images = len(self._waiting[0][0].images)
+            batch = [w for w in self._waiting if len(w[0].images) == images][: self.batch_size]
+            self._waiting = [w for w in self._waiting if not any(w is b for b in batch)]
+            outcomes = await in_thread(partial(self._answer, [request for request, _ in batch]))
+            for (_, answer), outcome in zip(batch, outcomes, strict=True):
+                if not answer.done():
+                    failed = isinstance(outcome, CallError)
+                    (answer.set_exception if failed else answer.set_result)(outcome)
+
+    def _answer(self, requests: list[Request]) -> list[Any]:
+        """A batch that fails is split, since one bad request or too little memory may be why."""
         try:
-            return await in_thread(lambda: self._generate(request))
+            return self._generate(requests)
         except Exception as error:
-            raise CallError(f"{type(error).__name__}: {error}"[:1000]) from None
+            message = f"{type(error).__name__}: {error}"[:1000]
+        if len(requests) == 1:
+            return [CallError(message)]
+        half = len(requests) // 2
+        if "out of memory" in message:
+            self.batch_size = half
+        return self._answer(requests[:half]) + self._answer(requests[half:])
 
-    def _generate(self, request: Request) -> Reply:
-        from PIL import Image as Pillow
-
-        network = self.network
+    def _prompt(self, request: Request) -> str:
         # Small models' chat templates often have no system turn.
         content = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "image"}
             for part in ([request.system + "\n\n"] if request.system else []) + list(request.parts)
         ]
-        prompt = self.processor.apply_chat_template(
+        return self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
-        images = [Pillow.open(io.BytesIO(image.load())) for image in request.images]
-        inputs = self.processor(text=prompt, images=images or None, return_tensors="pt")
+
+    def _generate(self, requests: list[Request]) -> list[Reply | CallError]:
+        from PIL import Image as Pillow
+
+        network, began = self.network, time.monotonic()
+        images = [[Pillow.open(io.BytesIO(i.load())) for i in r.images] for r in requests]
+        inputs = self.processor(
+            text=[self._prompt(request) for request in requests],
+            images=images if images[0] else None,
+            padding=len(requests) > 1,
+            return_tensors="pt",
+        )
         options = {k: v for k, v in self.options.items() if k not in ("revision", "processor")}
         options.setdefault("do_sample", bool(options.get("temperature")))
         if not options["do_sample"]:
             options.pop("temperature", None)
+        deadline = began + self.timeout * len(requests)
         output = network.generate(
             **inputs.to(self.device, network.dtype),
             **options,
-            stopping_criteria=[lambda *_, **__: self.closing.is_set()],
+            stopping_criteria=[
+                lambda *_, **__: self._closing.is_set() or time.monotonic() > deadline
+            ],
         )
-        asked = inputs["input_ids"].shape[1]
-        tokens = output[0, asked:].tolist()
         ends = network.generation_config.eos_token_id
-        ended = tokens[-1] in (ends if isinstance(ends, list) else [ends])
-        cut_off = len(tokens) >= options["max_new_tokens"] and not ended
-        return Reply(
-            text=self.processor.decode(tokens, skip_special_tokens=True),
-            finish="truncated" if cut_off else "complete",
-            finish_reason="length" if cut_off else "stop",
-            input_tokens=asked,
-            output_tokens=len(tokens),
-            served_by=self.revision,
-        )
+        ends, stopped = ends if isinstance(ends, list) else [ends], time.monotonic()
 
+        def reply(tokens: list[int], asked: int) -> Reply | CallError:
+            length = next((n + 1 for n, token in enumerate(tokens) if token in ends), None)
+            cut_off = length is None and len(tokens) >= options["max_new_tokens"]
+            if length is None and not cut_off and stopped > deadline:
+                return CallError(str(CallError.timed_out(self.timeout)), cause="timeout")
+            return Reply(
+                text=self.processor.decode(tokens[:length], skip_special_tokens=True),
+                finish="truncated" if cut_off else "complete",
+                finish_reason="length" if cut_off else "stop",
+                input_tokens=asked,
+                output_tokens=len(tokens[:length]),
+                served_by=self.revision,
+                seconds=round(stopped - began, 3),
+            )
 
-class Function(Model):
-    """A function from a Request to text or a Reply. Its source code is part of its identity."""
-
-    most_in_flight = 1  # it may not be safe in threads; a Model subclass can allow more
-
-    def __init__(self, function: Callable[[Request], Any]) -> None:
-        self.function = function
-        self.name = getattr(function, "__name__", type(function).__name__)
-        try:
-            code = digest(inspect.getsource(function))[:12]
-        except (OSError, TypeError):
-            compiled = getattr(function, "__code__", None)
-            code = digest([compiled.co_code.hex(), compiled.co_consts])[:12] if compiled else ""
-        self.identity = {
-            "provider": "python",
-            "deployment": code,
-            "model": self.name,
-            "options": {},
-        }
-
-    async def ask(self, request: Request) -> Reply:
-        try:
-            answer = await in_thread(lambda: self.function(request))
-            answer = await answer if inspect.isawaitable(answer) else answer
-        except CallError:
-            raise
-        except Exception as error:
-            raise CallError(f"{type(error).__name__}: {error}"[:1000]) from None
-        if not isinstance(answer, str | Reply):
-            raise CallError(f"{self.name} returned {answer!r:.60}. It must return text.", "stop")
-        return answer if isinstance(answer, Reply) else Reply(answer)
+        written = output[:, inputs["input_ids"].shape[1] :].tolist()
+        return list(map(reply, written, inputs["attention_mask"].sum(1).tolist()))

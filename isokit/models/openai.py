@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from isokit.core import CallError, Reply, Request
-from isokit.models.hosted import Hosted, encoded, finish_of, media_type
+from isokit.core import Reply, Request
+from isokit.models.hosted import Hosted, count, encoded, ending, media_type
+
+CONNECT_SECONDS = 15
 
 
 def _text(content: Any) -> str:
@@ -24,13 +26,17 @@ class OpenAI(Hosted):
         import openai
 
         self.client = openai.AsyncOpenAI(
-            api_key=self._key, base_url=self.base_url, max_retries=0, timeout=self.timeout
+            api_key=self._key,
+            base_url=self.base_url,
+            max_retries=0,
+            timeout=openai.Timeout(self.sdk_timeout, connect=CONNECT_SECONDS),
+            http_client=openai.DefaultAioHttpClient(),  # about half the CPU of the default one
         )
 
     async def close(self) -> None:
         await self.client.close()
 
-    async def call(self, request: Request) -> Reply:
+    def body(self, request: Request) -> dict[str, Any]:
         content: Any = [
             {"type": "text", "text": part}
             if isinstance(part, str)
@@ -46,25 +52,25 @@ class OpenAI(Hosted):
         if request.schema:
             schema = {"name": "answer", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        # The typed call would walk every message to check it, and costs more than the request.
-        answer = await self.client.post("/chat/completions", body=body, cast_to=object)
-        return self._reply(answer)
+        return body
 
-    def _reply(self, answer: Any) -> Reply:
-        choice = (answer.get("choices") or [{}])[0] if isinstance(answer, dict) else {}
-        message, reason = choice.get("message"), choice.get("finish_reason")
-        if not isinstance(message, dict) or reason == "error":  # an error inside HTTP 200
-            error = choice.get("error") or (answer.get("error") if isinstance(answer, dict) else 0)
-            code = error.get("code") if isinstance(error, dict) else None
-            failure = self.http_error(code if isinstance(code, int) else 502, str(answer), {})
-            raise CallError(f"No reply in the response. {failure}", failure.action, failure.wait)
-        usage = answer.get("usage") or {}
+    async def call(self, request: Request) -> Any:
+        # The typed call would walk every message to check it, and costs more than the request.
+        return await self.client.post("/chat/completions", body=self.body(request), cast_to=object)
+
+    def read(self, response: Any) -> Reply:
+        choice = response["choices"][0]
+        message, reason = choice["message"], choice.get("finish_reason")
+        if reason == "error":
+            raise ValueError
+        usage = response.get("usage") or {}
+        details = usage.get("completion_tokens_details") or {}
         return Reply(
             text=_text(message.get("content")) or _text(message.get("refusal")),
-            finish="refused" if message.get("refusal") else finish_of(reason),
-            finish_reason=reason,
             reasoning=_text(message.get("reasoning") or message.get("reasoning_content")),
-            input_tokens=usage.get("prompt_tokens"),
-            output_tokens=usage.get("completion_tokens"),
-            served_by=answer.get("model"),
+            input_tokens=count(usage.get("prompt_tokens")),
+            output_tokens=count(usage.get("completion_tokens")),
+            reasoning_tokens=count(details.get("reasoning_tokens")),
+            served_by=response.get("model"),
+            **ending("refusal" if message.get("refusal") else reason),
         )

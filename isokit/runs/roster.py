@@ -7,13 +7,25 @@ from typing import Any
 
 from isokit.core import InputError, Model, suggest
 from isokit.files import by_field_name, parse_yaml
-from isokit.models import Route, catalog, check_url, make_model, route
+from isokit.models import Route, catalog, make_model, route
+from isokit.models.batch_apis import batch_api
+from isokit.models.function import Function
+from isokit.models.hosted import Hosted
 from isokit.models.keys import environment
-from isokit.models.local import Function
-from isokit.settings import Settings, imported
+from isokit.models.prices import price_of
+from isokit.models.replicas import Replicas
+from isokit.settings import Settings, imported, several
 
 _COMMON = ("temperature", "max_tokens", "reasoning_effort")
-_FIELDS = ("model", "name", "base_url", "deployment", "options", *_COMMON)
+_PACE = (
+    "concurrency",
+    "requests_per_minute",
+    "tokens_per_minute",
+    "timeout",
+    "max_retries",
+    "batch",
+)
+_FIELDS = ("model", "name", "base_url", "deployment", "options", *_COMMON, *_PACE)
 
 
 def _fields(spec: Any, parameter: str) -> dict[str, Any]:
@@ -29,12 +41,9 @@ def _fields(spec: Any, parameter: str) -> dict[str, Any]:
         or not isinstance(fields.get("options", {}), dict)
     ):
         raise InputError(f"{parameter}: write a name, or {{model: NAME, options: {{...}}}}.")
-    common = {name: fields[name] for name in _COMMON if name in fields}
-    checked = Settings.check(common, parameter)
-    fields |= {name: getattr(checked, name) for name in common}
-    if fields.get("base_url"):
-        check_url(str(fields["base_url"]), f"{parameter}: base_url")
-    return fields
+    own = {name: fields[name] for name in (*_COMMON, *_PACE, "base_url") if name in fields}
+    checked = Settings.check(own, parameter)
+    return fields | {name: getattr(checked, name) for name in own}
 
 
 def _route(fields: dict[str, Any], role: str, settings: Settings) -> Route:
@@ -63,6 +72,8 @@ def _model(spec: Any, role: str, settings: Settings) -> Model:
     fields = _fields(spec, parameter)
     served = fields.get("base_url") or (role == "model" and settings.base_url)
     given = fields["model"] if served else imported(fields["model"])
+    pace = {name: fields[name] for name in _PACE if name in fields}
+    settings = settings.model_copy(update=pace)
     model: Model
     if isinstance(given, Model) or callable(given):
         model = given if isinstance(given, Model) else Function(given)
@@ -77,15 +88,28 @@ def _model(spec: Any, role: str, settings: Settings) -> Model:
             options |= {n: v for n in _COMMON if (v := getattr(settings, n)) is not None}
             options |= settings.options
         options |= {n: fields[n] for n in _COMMON if n in fields} | fields.get("options", {})
-        on_runs_server = role == "model" or (
-            settings.base_url and where.base_url == settings.base_url
-        )
+        on_runs_server = role == "model" or (where.base_url in several(settings.base_url))
         shared = settings.deployment if on_runs_server and "base_url" not in fields else None
         deployment = fields.get("deployment") or shared
-        model = make_model(where, options, deployment, settings.timeout, not settings.dry_run)
+        here = not settings.cluster or (settings.batch and where.provider != "local")
+        model = make_model(where, options, deployment, settings.timeout, not settings.dry_run, here)
         model.name = str(given).strip() if role == "model" else where.model
-    model.name = str(fields.get("name") or model.name)
+    model.name, model.own_settings = str(fields.get("name") or model.name), pace
+    _check_spending(model, settings)
     return model
+
+
+def _check_spending(model: Model, settings: Settings) -> None:
+    if settings.max_cost and price_of(model, settings.prices) is None:
+        raise InputError(
+            f"max_cost: the price of {model.name} is unknown. Give it in dollars for a million "
+            f'tokens: prices: {{"{model.name}": {{input: 1.25, output: 10}}}}'
+        )
+    if settings.batch and isinstance(model, Hosted | Replicas) and batch_api(model) is None:
+        raise InputError(
+            f"batch: {model.name} has no batch API on this route. Write it as "
+            "{model: NAME, batch: false} to ask it directly, at the full price."
+        )
 
 
 def under_test(settings: Settings) -> list[Model]:

@@ -1,0 +1,253 @@
+"""A lane: the calls of one model, at its own pace, with the one layer of retries."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from isokit.core import CallError, Image, Model, Reply, Request, digest, plain
+from isokit.loaders import images
+from isokit.models.prices import BATCH_SHARE, dollars, price_of
+from isokit.runs.budget import Budget, Forecast
+from isokit.runs.jobs import Job
+from isokit.runs.pacing import LONGEST_WAIT, Gate, Rate, pause
+from isokit.runs.store import Store
+from isokit.settings import Settings
+
+# After this many failed calls in a row the server is taken to be down, or the request to be wrong.
+GIVE_UP_AFTER = 16
+_QUICK_IMAGE_BYTES = 300_000
+
+
+class Halted(Exception):
+    """The lane is stopping, and this call was not sent."""
+
+
+def is_local(model: Model) -> bool:
+    return model.identity.get("provider") == "local"
+
+
+async def timed(model: Model, request: Request, timeout: float) -> Reply:
+    """One call, with its time-out and its latency."""
+    began = time.monotonic()
+    try:
+        async with asyncio.timeout(None if model.has_timeout else timeout):
+            reply = await model.ask(request)
+    except TimeoutError:
+        raise CallError.timed_out(timeout) from None
+    if reply.error:
+        raise CallError(reply.error)
+    return replace(reply, seconds=reply.seconds or round(time.monotonic() - began, 3))
+
+
+def _cause(reply: Reply) -> str | None:
+    if reply.finish != "complete":
+        return "cut_off" if reply.finish == "truncated" else "refusal"
+    return None if reply.text.strip() else "empty"
+
+
+class Lane:
+    """`caller` makes the calls: the model itself, or its stand-in on a cluster."""
+
+    def __init__(self, model: Model, store: Store, settings: Settings, budget: Budget) -> None:
+        self.model = self.caller = model
+        self.store, self.budget = store, budget
+        self.settings = settings.model_copy(update=model.own_settings)
+        self.price, self.forecast = price_of(model, self.settings.prices), Forecast(model)
+        self.started = False
+        self.stopping = asyncio.Event()
+        self.fault: str | None = None  # why no further call can succeed
+        self.gave_up = False
+        self.saved, self.cost, self.unpriced = 0, 0.0, 0
+        self.failures: Counter[str] = Counter()
+        self.last_error = ""
+        self._in_a_row = 0
+        self._calls: dict[str, asyncio.Future[Reply]] = {}
+        self._requests = Rate(self.settings.requests_per_minute)
+        self._tokens = Rate(self.settings.tokens_per_minute)
+
+    def start(self) -> None:
+        if not self.started:
+            self.caller.start()
+            most = min(self.settings.concurrency, self.caller.most_in_flight or sys.maxsize)
+            self.gate = Gate(most, alone=not is_local(self.model))
+            self.started = True
+
+    async def close(self) -> None:
+        if self.started:
+            self.started = False
+            await self.caller.close()
+
+    def width(self, jobs: int) -> int:
+        """How many jobs are at work at once."""
+        return min(self.gate.most, jobs)
+
+    async def rest(self, seconds: float) -> None:
+        """Wait, unless the lane stops."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.stopping.wait(), seconds)
+        if self.stopping.is_set():
+            raise Halted
+
+    def stop(self, fault: str) -> None:
+        self.fault = self.fault or fault
+        self.stopping.set()
+
+    async def ask(self, job: Job) -> Reply:
+        """The reply or failure, once stored. Trials that ask a judge the same share a call."""
+        if (key := job.key) not in self._calls:
+            self._calls[key] = asyncio.ensure_future(self.call(job))
+        try:
+            return await self._calls[key]
+        finally:
+            self._calls.pop(key, None)
+
+    async def prepared(self, job: Job) -> tuple[Request, dict[str, Any]]:
+        """The request as it is sent, and what the store keeps about it."""
+        request, side = job.request, self.settings.max_image_side
+        parts, sent = list(request.parts), []
+        for place, part in enumerate(parts):
+            if isinstance(part, Image):
+                data = self.store.source_bytes(part)
+                ready = images.unchanged(data, side) if len(data) < _QUICK_IMAGE_BYTES else None
+                ready = ready or await asyncio.to_thread(images.prepare, data, side)
+                parts[place] = image = Image.from_bytes(ready.data)
+                file = self.store.add_image(ready.data, image.id)
+                sent.append({"file": file, "size": ready.size, "sent": ready.sent})
+        context = {
+            "role": request.role,
+            "problem": job.trial.label,
+            "repeat": job.trial.repeat,
+            "system": request.system,
+            "parts": plain(request.parts),
+            "images": sent,
+        }
+        return replace(request, parts=parts, usable=None), context
+
+    def dollars(self, read: float | None, written: float | None, batch: bool) -> float | None:
+        if self.price is None or read is None or written is None:
+            return None
+        return self.price(read, written) * (BATCH_SHARE if batch else 1)
+
+    def keep(
+        self, key: str, context: Mapping[str, Any], outcome: Reply | CallError, batch: str = ""
+    ) -> Reply:
+        """Store what came of a call. A batch's reply has one id, however often it is fetched."""
+        if isinstance(outcome, Reply):
+            cost = outcome.cost
+            if cost is None:
+                cost = self.dollars(outcome.input_tokens, outcome.output_tokens, bool(batch))
+            fields: dict[str, Any] = {"cost": cost, "cause": outcome.cause or _cause(outcome)}
+            reply = outcome
+        else:
+            reply, fields = Reply(), {"error": str(outcome) or "failed", "cause": outcome.cause}
+        context, id_ = dict(context), digest([batch, key])[:32] if batch else ""
+        reply = replace(reply, images=context.pop("images"), id=id_, batch=bool(batch), **fields)
+        reply = self.store.add_reply(key, reply, model=self.model.identity, **context)
+        if not reply.error:
+            self.saved, self._in_a_row = self.saved + 1, 0
+            self.cost += reply.cost or 0
+            self.unpriced += reply.cost is None
+        return reply
+
+    def failed(self, error: CallError) -> None:
+        """Count a call that will not be tried again in this run."""
+        self.failures[error.cause] += 1
+        self.last_error = str(error)
+        if error.action == "stop":
+            self.stop(f"{self.model.name}: {error}")
+        # A request that is refused is that request's fault, once any other has been answered.
+        self._in_a_row += error.action != "skip" or not self.saved
+        if self._in_a_row >= max(GIVE_UP_AFTER, 0 if self.gate.alone else 2 * self.gate.most):
+            self.gave_up = True
+            self.stopping.set()
+
+    async def call(self, job: Job) -> Reply:
+        request, context = await self.prepared(job)
+        attempt = 0
+        while True:
+            saved = self.saved
+            async with self.gate:
+                outcome = await self._attempt(request, attempt)
+                if isinstance(outcome, Reply):
+                    return self.keep(job.key, context, outcome)
+                if (outcome.wait or 0) > LONGEST_WAIT:
+                    message = f"The server asks for a wait of {outcome.wait:,.0f} s. {outcome}"
+                    outcome = CallError(message, "stop", cause="quota")
+                if outcome.action in ("skip", "stop") or attempt >= self.settings.max_retries:
+                    self.failed(outcome)  # inside the gate, so that no other call slips out
+                    return self.keep(job.key, context, outcome)
+            seconds = pause(outcome, attempt)
+            if self.settings.verbose or (seconds > 30 and self.gate.in_flight == 0):
+                print(f"{self.model.name}: retry in {seconds:.0f} s. {outcome}", file=sys.stderr)
+            await self.rest(seconds)
+            # Being throttled while others get through is no sign that this call never will.
+            attempt += not (outcome.action == "slow_down" and self.saved > saved)
+
+    async def _turn(self, request: Request) -> tuple[float, float]:
+        """Wait for the caps and the budget. Returns the tokens taken and the dollars held."""
+        while not self.stopping.is_set():
+            free_at = max(self.gate.closed_until, self._requests.free_at, self._tokens.free_at)
+            if (wait := free_at - time.monotonic()) > 0:
+                await self.rest(min(wait, 1))  # a reply may give tokens back in the meantime
+                continue
+            read, held, least = self.forecast.read(request), 0.0, 0.0
+            if self.budget.limit is not None:
+                held = self.dollars(read, self.forecast.worst, False) or 0
+                least = self.dollars(read, self.forecast.longest, False) or 0
+            if self.budget.try_hold(held, least):
+                self._requests.take(1)
+                self._tokens.take(tokens := read + self.forecast.mean)
+                return tokens, held
+            if not await self.budget.freed():
+                self.stopping.set()
+        raise Halted
+
+    async def _attempt(self, request: Request, attempt: int) -> Reply | CallError:
+        tokens, held = await self._turn(request)
+        sent_in_round, cost = self.gate.round, None
+        try:
+            reply = await timed(self.caller, request, self.settings.timeout)
+        except CallError as error:
+            if error.action == "slow_down" or error.wait:
+                self.gate.slow_down(sent_in_round, pause(error, attempt))
+            if error.cause != "timeout":  # which the provider may have finished, and billed
+                cost = 0.0
+                self._tokens.correct(-tokens)
+            return error
+        else:
+            self.gate.succeeded()
+            self.forecast.learn(request, reply)
+            if reply.input_tokens is not None and reply.output_tokens is not None:
+                self._tokens.correct(reply.input_tokens + reply.output_tokens - tokens)
+                cost = self.dollars(reply.input_tokens, reply.output_tokens, False)
+            return reply
+        finally:
+            if cost is None:
+                cost = self.dollars(self.forecast.read(request), self.forecast.mean, False)
+            self.budget.settle(held, cost or 0)
+
+    def summary(self, not_asked: int) -> str:
+        unknown = f" and {self.unpriced:,} of unknown cost" * bool(self.unpriced)
+        cost = f", about {dollars(self.cost)}{unknown}" if self.cost else ""
+        lines = [f"{self.model.name}: {self.saved:,} new replies saved{cost}."]
+        if self.failures and not self.fault:
+            causes = ", ".join(f"{n:,} {cause}" for cause, n in self.failures.most_common())
+            lines.append(
+                f"{self.failures.total():,} calls failed ({causes}); run again to retry them. "
+                f"The last: {self.last_error}"
+            )
+        if not_asked and self.gave_up:
+            lines.append(f"Its calls keep failing, so {not_asked:,} more were not asked.")
+        elif not_asked and self.budget.reached and not self.fault:
+            lines.append(
+                f"Stopped at max_cost, {dollars(self.budget.limit or 0)}, with {not_asked:,} not "
+                "asked. Run again to spend as much more, or raise it."
+            )
+        return "\n".join(lines)

@@ -1,0 +1,102 @@
+"""Estimates, prices and max_cost."""
+
+import time
+from pathlib import Path
+
+import pytest
+from conftest import solve, stored_calls, sums
+from loopback import Raw
+
+import isokit
+from isokit.models import make_model, route
+from isokit.models.prices import dollars, price_of
+
+# The loopback server counts 11 tokens in and 7 out, so that each call costs one dollar.
+A_DOLLAR = {"input": 1e6 / 18, "output": 1e6 / 18}
+
+
+def test_a_price_is_the_users_or_the_lists_or_unknown(server):
+    def price(*where, prices=None):
+        known = price_of(make_model(route(*where), {}, need_key=False), prices or {})
+        return known and known(10_000, 1_000)
+
+    assert price("gpt-4o") == price("gpt-4o", server.url) == pytest.approx(0.025 + 0.01)
+    assert price("gpt-unheard-of") is price("Qwen/Qwen3-VL", server.url) is None
+    assert price("gpt-4o", prices={"gpt-4o": {"input": 1, "output": 10}}) == pytest.approx(0.02)
+    assert price("local/a") == 0
+
+
+def test_a_small_cost_is_not_shown_as_nothing():
+    assert [*map(dollars, (0, 0.00042, 0.05, 1234.5))] == [
+        "$0.00",
+        "$0.00042",
+        "$0.05",
+        "$1,234.50",
+    ]
+
+
+def test_an_estimate_guesses_at_first_and_then_follows_the_stored_replies(run, server, capsys):
+    server.respond = solve
+    values = {"models": ["m"], "base_url": server.url, "output_dir": "out", "tasks": [sums(10)]}
+    (unpriced,) = isokit.estimate(isokit.Settings(**values))
+    assert (unpriced.calls, unpriced.output_tokens, unpriced.cost) == (10, 10_000, None)
+    assert "price unknown" in str(unpriced) and not Path("out").exists()
+    run(tasks=[sums(10)], max_samples=4)
+    values["prices"] = {"m": A_DOLLAR}
+    (known,) = isokit.estimate(isokit.Settings(**values))
+    assert (known.trials, known.stored, known.calls, known.assumed) == (10, 4, 6, 0)
+    assert (known.input_tokens, known.output_tokens, known.cost) == (66, 42, pytest.approx(6))
+    run(**values, max_samples=None, dry_run=True, batch=True)
+    assert "m: 6 calls, roughly 66 tokens in and 42 out, $3.00." in capsys.readouterr().out
+
+
+def test_a_guess_says_that_it_is_one(ask, capsys):
+    ask("gpt-4o", dry_run=True, max_samples=10, max_tokens=500)
+    assert "5,000 out" in (said := capsys.readouterr().out) and "$0.05 of that is a guess" in said
+
+
+@pytest.mark.parametrize("max_tokens", [None, 50])
+def test_max_cost_counts_the_calls_in_flight_and_a_rerun_goes_on(run, server, capsys, max_tokens):
+    server.respond = lambda call: (time.sleep(0.02), solve(call))[1]
+    values = {"tasks": [sums(50)], "max_samples": None, "concurrency": 32, "max_tokens": max_tokens}
+    values |= {"max_cost": 30.5, "prices": {"m": A_DOLLAR}}
+    assert run(**values).score.count() == len(server.calls) == 30 and server.most_in_flight > 2
+    assert "Stopped at max_cost, $30.50, with 20 not asked" in capsys.readouterr().out
+    assert run(**values).score.count() == len(server.calls) == 50
+
+
+def test_models_and_their_parser_share_one_max_cost(run, server):
+    vague = "The curve has a mirror. It also has bumps."
+    server.respond = lambda call: '{"answer": "odd"}' if call.body["model"] == "p" else vague
+    free_input = {"input": 0, "output": 1e6 / 7}
+    prices = dict.fromkeys("abp", free_input)
+    run(models=["a", "b"], parser_model="p", max_cost=10.5, prices=prices, max_tokens=7)
+    assert [call["role"] for call in stored_calls()] == ["model"] * 8 + ["parser"] * 2
+
+
+def test_a_server_that_counts_no_tokens_is_charged_the_estimate(run, server):
+    server.respond = Raw(200, {"choices": [{"message": {"content": "1"}}]})
+    prices = {"m": {"input": 0, "output": 1e4}}
+    results = run(tasks=[sums(20)], max_samples=None, max_cost=5, prices=prices, max_tokens=100)
+    assert len(server.calls) == 5 and results.cost.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"max_cost": 5}, "price of m is unknown"),
+        ({"max_cost": 0}, "max_cost is 0"),
+        ({"prices": {"m": {"input": 1}}}, "both an input and an output"),
+        ({"prices": {"m": 3}}, "prices is 3"),
+    ],
+)
+def test_a_cap_that_cannot_be_kept_is_refused_before_any_call(run, server, change, message):
+    with pytest.raises(isokit.InputError, match=message):
+        run(**change)
+    assert not server.calls
+
+
+def test_a_trial_keeps_its_latency_and_the_cost_of_both_steps(run, server):
+    server.respond = lambda call: (time.sleep(0.05), "even")[1]
+    (trial,) = run(methods="scratchpad", max_samples=1, prices={"m": A_DOLLAR}).itertuples()
+    assert trial.cost == pytest.approx(2) and trial.seconds >= 0.1
