@@ -42,6 +42,8 @@ def audit(
                     check = solve(problem)
                 except (Unchecked, InputError) as reason:
                     check = unchecked(reason)
+                except Exception as error:  # one odd row must not cost the other findings
+                    check = unchecked(f"the solver failed: {error!r:.200}")
                 if check.method:
                     methods[check.method] += 1
                 if check.omitted:

@@ -21,7 +21,7 @@ from isokit.generators.formulas import Formula
 MAX_ATOMS = 24
 MAX_DEGREE = 400
 MAX_BITS = 8000
-MAX_WORK = 300_000  # products of two terms
+MAX_WORK = 300_000  # in products of two terms: about a second
 FAR = Fraction(10) ** 400  # stands for infinity, beyond every cut
 
 RING, _X, *_ATOMS = ring(["x", *(f"a{n}" for n in range(MAX_ATOMS))], ZZ)
@@ -29,6 +29,7 @@ Ratio = tuple[Any, Any]
 X: Ratio = (_X, RING.one)
 T = TypeVar("T")
 
+_TOO_LARGE = "the formula is too large to work with exactly"
 _ODD = ("sin", "tan", "atan", "sinh", "tanh")
 _EVEN = ("cos", "cosh", "Abs")
 _HOLDS = {ast.Lt: (-1,), ast.LtE: (-1, 0), ast.Gt: (1,), ast.GtE: (0, 1)}
@@ -40,7 +41,7 @@ class Undefined(Exception):
 
 
 def constant(number: Fraction | int) -> Ratio:
-    return RING(number.numerator), RING(number.denominator)
+    return RING.ground_new(number.numerator), RING.ground_new(number.denominator)
 
 
 def negative(a: Ratio) -> Ratio:
@@ -64,17 +65,10 @@ def inside(low: Fraction, high: Fraction) -> Fraction:
 
 
 class Algebra:
-    """Reads formulas into ratios that share their atoms and one budget.
+    """Reads formulas into ratios that share their atoms and one budget."""
 
-    `curved_sign(algebra, ratio, at)` settles a condition that is not linear in x. Without it
-    such a condition is refused, as the place where it changes is not known.
-    """
-
-    def __init__(
-        self, curved_sign: Callable[[Algebra, Ratio, Fraction], int] | None = None
-    ) -> None:
-        self.atoms: list[tuple[str, Ratio]] = []
-        self._curved_sign = curved_sign
+    def __init__(self) -> None:
+        self._atoms: list[tuple[str, Ratio]] = []
         self._cuts: set[Fraction] = set()
         self._work = 0
 
@@ -105,15 +99,21 @@ class Algebra:
     def same(self, a: Ratio, b: Ratio) -> bool:
         return bool(self._product(a[0], b[1]) == self._product(b[0], a[1]))
 
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            raise Unchecked(_TOO_LARGE)
+
     def _product(self, p: Any, q: Any) -> Any:
-        self._work += 1 + len(p) * len(q)
-        if self._work <= MAX_WORK:
-            product = p * q
-            bits = max((c.bit_length() for c in product.values()), default=0)
-            self._work += len(product) * bits // 500
-            if bits <= MAX_BITS and max(map(sum, product), default=0) <= MAX_DEGREE:
-                return product
-        raise Unchecked("the formula is too large to work with exactly")
+        self._spend(1 + len(p) * len(q))
+        if q == RING.one:
+            return p
+        product = p * q
+        bits = max((c.bit_length() for c in product.values()), default=0)
+        if bits > MAX_BITS or max(map(sum, product), default=0) > MAX_DEGREE:
+            raise Unchecked(_TOO_LARGE)
+        self._spend(len(p) * len(q) * (bits // 500))
+        return product
 
     def _times(self, a: Ratio, b: Ratio) -> Ratio:
         return self._product(a[0], b[0]), self._product(a[1], b[1])
@@ -135,13 +135,13 @@ class Algebra:
         return result if n >= 0 else _inverse(result)
 
     def _atom(self, name: str, argument: Ratio) -> Ratio:
-        for atom, (known, its_argument) in zip(_ATOMS, self.atoms, strict=False):
+        for atom, (known, its_argument) in zip(_ATOMS, self._atoms, strict=False):
             if known == name and self.same(argument, its_argument):
                 return atom, RING.one
-        if len(self.atoms) == MAX_ATOMS:
+        if len(self._atoms) == MAX_ATOMS:
             raise Unchecked("the formula calls too many functions to work with exactly")
-        self.atoms.append((name, argument))
-        return _ATOMS[len(self.atoms) - 1], RING.one
+        self._atoms.append((name, argument))
+        return _ATOMS[len(self._atoms) - 1], RING.one
 
     def _function(self, name: str, argument: Ratio) -> Ratio:
         """u and -u share an atom wherever the function relates the two."""
@@ -162,12 +162,13 @@ class Algebra:
                 self._cuts.add(-intercept / slope)
             value = slope * at + intercept
             return (value > 0) - (value < 0)
-        if not self._curved_sign:
-            raise Unchecked("a condition is not linear in x")
-        return self._curved_sign(self, a, at)
+        return self._curved_sign(a, at)
+
+    def _curved_sign(self, a: Ratio, at: Fraction) -> int:
+        raise Unchecked("a condition is not linear in x, so the ends of its piece are not known")
 
     def _value(self, node: ast.expr, at: Fraction, x: Ratio) -> Ratio:
-        self._work += 1
+        self._spend(3)
         match node:
             case ast.Constant(int(number)):
                 return constant(number)

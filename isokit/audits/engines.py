@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import shutil
+from concurrent.futures import CancelledError
 from pathlib import Path
+from threading import Timer
 
 import chess
 from chess.engine import EngineError, Limit, Score, SimpleEngine
@@ -15,9 +17,9 @@ DEPTH = 14
 LOSS = 150  # centipawns
 DECIDED = 500  # beyond this, a larger score is no better a result
 SHORT_MATE = 5  # moves, which a search of DEPTH plies covers
-SECONDS = 30  # for an engine that hangs; a search that this cuts short is not used
+SECONDS = 30  # an engine that takes so long over one search is stopped
 MAX_FAILURES = 3
-_FAILURES = (EngineError, OSError)  # a time-out is an OSError
+_FAILURES = (EngineError, CancelledError, OSError)  # a time-out is an OSError
 
 
 class Engine:
@@ -70,10 +72,16 @@ class Engine:
 def _search(
     process: SimpleEngine, board: chess.Board, moves: list[chess.Move] | None
 ) -> tuple[chess.Move, Score]:
-    # A new game clears the hash, so that no row's result depends on the rows before it.
-    # The moves so far are left out: a puzzle is a position.
-    limit = Limit(depth=DEPTH, time=SECONDS)
-    found = process.analyse(board.copy(stack=False), limit, game=object(), root_moves=moves)
+    # python-chess's own time-out leaves a thread behind, which keeps Python from exiting.
+    watchdog = Timer(SECONDS, process.close)
+    watchdog.start()
+    try:
+        # A new game clears the hash, so that no row's result depends on the rows before it.
+        found = process.analyse(
+            board.copy(stack=False), Limit(depth=DEPTH), game=object(), root_moves=moves
+        )
+    finally:
+        watchdog.cancel()
     if not found.get("pv") or "score" not in found:
         raise EngineError("it gave no move or no score")
     if found.get("depth", 0) < DEPTH and not found["score"].is_mate():

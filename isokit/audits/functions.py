@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from isokit.audits.findings import Check, Finding, Unchecked, text, unchecked
-from isokit.audits.intervals import Unsure, shown, sign, value_at
+from isokit.audits.intervals import Unsure, Values, shown, sign
 from isokit.audits.latex import to_code
 from isokit.core import InputError, Problem
 from isokit.generators.formulas import Formula, read_formula
@@ -35,10 +35,12 @@ def check(solve: Callable[[Problem, Formula], Check], problem: Problem) -> Check
 
 
 def grid(*formulas: Formula) -> np.ndarray:
-    """Dense near the origin and near each join, and reaching a million either way."""
+    """Dense near the origin and near and between the joins, and reaching a million either way."""
     joins = np.array(sorted({join for formula in formulas for join in formula.joins()}))
-    near = (joins[:, None] + np.concatenate([-_SPREAD[::10], [0], _SPREAD[::10]])).ravel()
-    return np.unique(np.concatenate([np.arange(-2000, 2001) / 100, -_SPREAD, _SPREAD, near]))
+    near = joins[:, None] + np.concatenate([-_SPREAD[::10], [0], _SPREAD[::10]])
+    between = np.linspace(joins[:-1], joins[1:], 2000 // (len(joins) or 1))
+    middle = np.arange(-2000, 2001) / 100
+    return np.unique(np.concatenate([middle, -_SPREAD, _SPREAD, near.ravel(), between.ravel()]))
 
 
 def exact(x: float) -> Fraction:
@@ -52,10 +54,10 @@ def nearest(x: np.ndarray) -> list[Fraction]:
 
 
 def _differences(code: Formula, latex: Formula) -> list[Finding]:
-    x = grid(code, latex)
+    x, values = grid(code, latex), Values()
     for at in nearest(x[~np.isclose(code(x), latex(x), 1e-7, 0, equal_nan=True)]):
         with suppress(Unsure):
-            a, b = value_at(code, at), value_at(latex, at)
+            a, b = values.of(code, at), values.of(latex, at)
             if (a is None) != (b is None) or (
                 a is not None and b is not None and sign(abs(a - b) - (abs(a) + 1) * 1e-9) > 0
             ):

@@ -78,15 +78,16 @@ def _mates(board: chess.Board, move: chess.Move) -> bool:
 
 
 def puzzle(engine: Engine, problem: Problem, board: chess.Board) -> Check:
-    moves = {move.uci(): move for move in board.legal_moves}
-    mates = sorted(name for name, move in moves.items() if _mates(board, move))
-    best = " or ".join(mates)
-    if problem.truth not in moves:
+    mates = [move for move in list(board.legal_moves) if _mates(board, move)]
+    best = " or ".join(sorted(move.uci() for move in mates))
+    try:
+        label = board.parse_uci(problem.truth)
+    except ValueError:
         return Check(RULES, [Finding("wrong_label", best, "the move is not legal")])
-    if mates and problem.truth not in mates:
+    if mates and label not in mates:
         return Check(RULES, [Finding("wrong_label", best, "the move misses a mate in one")])
     if len(mates) > 1:
         return Check(RULES, [Finding("ambiguous", best, f"{len(mates)} moves mate at once")])
-    if mates or len(moves) == 1:
+    if mates or board.legal_moves.count() == 1:
         return Check(RULES)
-    return engine.check(board, moves[problem.truth])
+    return engine.check(board, label)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -56,30 +57,31 @@ def shown(value: Interval | Fraction | None) -> str:
     return f"{float(middle):.8g}" if abs(middle) < 1e300 else "beyond ±1e300"
 
 
-def value_at(formula: Formula, at: Fraction) -> Interval | None:
-    """None if the function certainly has no value there. Raises Unsure if that is not clear."""
-    algebra = Algebra(_curved_sign)
-    ratio = algebra.read(formula, at)
-    try:
-        return None if ratio is None else _enclose(algebra, ratio, at)
-    except Undefined:
-        return None
+class Values(Algebra):
+    """Values of formulas at points, all within one budget."""
 
+    def of(self, formula: Formula, at: Fraction) -> Interval | None:
+        """None if there is certainly no value. Raises Unsure if that is not clear."""
+        self._atoms.clear()
+        ratio = self.read(formula, at)
+        try:
+            return None if ratio is None else self._enclose(ratio, at)
+        except Undefined:
+            return None
 
-def _curved_sign(algebra: Algebra, ratio: Ratio, at: Fraction) -> int:
-    try:
-        if known := sign(_enclose(algebra, ratio, at)):
-            return known
-    except Undefined:
-        pass
-    raise Unsure("a condition cannot be settled")
+    def _curved_sign(self, a: Ratio, at: Fraction) -> int:
+        with suppress(Undefined):
+            if known := sign(self._enclose(a, at)):
+                return known
+        raise Unsure("a condition cannot be settled")
 
-
-def _enclose(algebra: Algebra, ratio: Ratio, at: Fraction) -> Interval:
-    values = [interval(at)]
-    for name, argument in algebra.atoms:  # each is made of x and the atoms before it
-        values.append(_apply(name, _quotient(argument, values)))
-    return _quotient(ratio, values)
+    def _enclose(self, ratio: Ratio, at: Fraction) -> Interval:
+        parts = [*ratio, *(part for _, argument in self._atoms for part in argument)]
+        self._spend(10 * sum(1 + len(term) - term.count(0) for part in parts for term in part))
+        values = [interval(at)]
+        for name, argument in self._atoms:  # each is made of x and the atoms before it
+            values.append(_apply(name, _quotient(argument, values)))
+        return _quotient(ratio, values)
 
 
 def _quotient(ratio: Ratio, values: list[Interval]) -> Interval:

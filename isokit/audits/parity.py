@@ -12,7 +12,7 @@ import numpy as np
 from isokit.audits.algebra import Algebra, Ratio, X, constant, inside, negative
 from isokit.audits.findings import Check, Finding, Unchecked, against
 from isokit.audits.functions import grid, nearest
-from isokit.audits.intervals import Unsure, shown, sign, value_at
+from isokit.audits.intervals import Unsure, Values, shown, sign
 from isokit.core import Problem
 from isokit.generators.formulas import Formula
 
@@ -23,9 +23,10 @@ _MIRRORS = {"even": 1, "odd": -1}
 def _one_sided(formula: Formula) -> str:
     """A point that has a value while its mirror image has none, in words."""
     x = grid(formula) * 1.000123  # off the round numbers, where single points go missing
+    values = Values()
     for at in nearest(x[np.isfinite(formula(x)) & np.isnan(formula(-x))]):
         with suppress(Unsure):
-            if value_at(formula, at) is not None and value_at(formula, -at) is None:
+            if values.of(formula, at) is not None and values.of(formula, -at) is None:
                 return f"f has a value at {shown(at)} and none at {shown(-at)}"
     return ""
 
@@ -54,11 +55,12 @@ def _symmetries(formula: Formula) -> tuple[list[str], list[Fraction]]:
 def _asymmetries(formula: Formula, names: list[str], points: list[Fraction]) -> dict[str, str]:
     """A counter-example, in words, to each of the named symmetries for which one is found."""
     found: dict[str, str] = {}
+    values = Values()
     for at in points:
         if len(found) == len(names):
             break
         with suppress(Unsure):
-            a, b = value_at(formula, at), value_at(formula, -at)
+            a, b = values.of(formula, at), values.of(formula, -at)
             for name in names:
                 if a is not None and b is not None and sign(a - _MIRRORS[name] * b):
                     note = f"f({shown(at)}) = {shown(a)} and f({shown(-at)}) = {shown(b)}"
@@ -78,7 +80,7 @@ def parity(problem: Problem, formula: Formula) -> Check:
     with suppress(Unchecked):
         proved, points = _symmetries(formula)
     others = [name for name in _MIRRORS if name not in proved]
-    refuted = _asymmetries(formula, others, _POINTS + points[:60])
+    refuted = _asymmetries(formula, others, _POINTS + points)
     left = [name for name in _MIRRORS if name not in refuted]
 
     if not left:
@@ -86,7 +88,8 @@ def parity(problem: Problem, formula: Formula) -> Check:
     if not refuted and not (proved and np.isfinite(formula(grid(formula))).any()):
         raise Unchecked("no symmetry could be proved or refuted")
     if one_sided:
-        return Check(method, [Finding("ambiguous", f"{left[0]} or neither", one_sided)])
+        kind = "wrong_label" if label in refuted else "ambiguous"
+        return Check(method, [Finding(kind, " or ".join([*left, "neither"]), one_sided)])
     if len(proved) == 2:
         kinds = ["wrong_label"] * (label == "neither") + ["ambiguous"]
         return Check(

@@ -12,7 +12,7 @@ import numpy as np
 from isokit.audits.algebra import Algebra, line
 from isokit.audits.findings import Check, Finding, Unchecked, against
 from isokit.audits.functions import exact, grid
-from isokit.audits.intervals import Unsure, interval, shown, sign, value_at
+from isokit.audits.intervals import Unsure, Values, interval, shown, sign
 from isokit.core import Problem
 from isokit.generators.formulas import Formula
 
@@ -49,9 +49,10 @@ def _crossed_chords(x: np.ndarray, y: np.ndarray, side: int) -> Iterator[list[Fr
 
 
 def _crossed_chord(formula: Formula, x: np.ndarray, y: np.ndarray, side: int) -> str:
+    values = Values()
     for a, b, c in _crossed_chords(x, y, side):
         with suppress(Unsure):
-            fa, fb, fc = (value_at(formula, at) for at in (a, b, c))
+            fa, fb, fc = (values.of(formula, at) for at in (a, b, c))
             if fa is None or fb is None or fc is None:
                 continue
             if sign(fb - fa - (fc - fa) * interval((b - a) / (c - a))) == side:
@@ -80,20 +81,17 @@ def convexity(problem: Problem, formula: Formula) -> Check:
     return Check(method, [Finding("wrong_label", left, "; ".join(refuted.values()))])
 
 
-def _differ(a: Fraction, b: Fraction) -> bool:
-    return abs(a - b) > ROUNDING * max(abs(a), abs(b))
-
-
 def breakpoints(problem: Problem, formula: Formula) -> Check:
     corners, jumps, gaps = [], [], []
     for (_, end, m, b), (start, _, n, c) in pairwise(_lines(formula)):
         if end != start:
             gaps.append(f"f has no value from {shown(end)} to {shown(start)}")
             continue
-        if _differ(m, n):
+        if abs(m - n) > ROUNDING * abs(m):
             corners.append(shown(end))
-        if _differ((m - n) * end, c - b):
-            jumps.append((abs((m - n) * end + b - c), end))
+        jump = abs((m - n) * end + b - c)
+        if jump > ROUNDING * (abs(m * end) + abs(b)):
+            jumps.append((jump, end))
     where = f"the slope changes at {', '.join(corners)}" if corners else "the slope never changes"
     if gaps and 0 <= problem.truth - len(corners) <= len(gaps):
         findings = [Finding("undeterminable", "", f"{gaps[0]}; elsewhere {where}")]
