@@ -13,7 +13,7 @@ from isokit.generators.games.playing import ordered
 # A piece is known by its square in the position that is steered from.
 Piece = chess.Square
 
-ATTEMPTS, CLIMB_STEPS, WALK_STEPS, LONGEST_WALK = 8, 50, 90, 48
+ATTEMPTS, CLIMB_STEPS, WALK_STEPS, LONGEST_WALK = 12, 50, 90, 48
 
 
 def endings(
@@ -57,6 +57,11 @@ def _reach(start: chess.Board, origin: Piece) -> dict[chess.Square, int]:
     return steps
 
 
+def _rim(square: chess.Square) -> int:
+    """1 on an edge and 2 in a corner."""
+    return sum(line in (0, 7) for line in divmod(square, 8))
+
+
 class _Ending:
     """One attempt at a position in which `stuck` has no move, and at a way there."""
 
@@ -94,6 +99,9 @@ class _Ending:
             room = sum(chess.BB_SQUARES[square] for square in squares)
             tried = self.rng.choices(list(squares), k=10)
             self.put(king, min(tried, key=lambda s: (chess.BB_KING_ATTACKS[s] & room).bit_count()))
+        rims = [_rim(self.places[self.kings[side]]) for side in (self.stuck, not self.stuck)]
+        if rims[0] > rims[1] and self.rng.random() < 0.6:
+            return False
         if not (fixed := self._check() if check else self._pin()):
             return False
         fixed.append(self.kings[self.stuck])
@@ -111,7 +119,8 @@ class _Ending:
                 break
             piece, square = self._remedy(free, moves, check)
             before = self.places[piece]
-            if self.put(piece, square):
+            inwards = piece in self.kings.values() and _rim(square) < min(1, _rim(before))
+            if not inwards and self.put(piece, square):
                 if (now := faults())[0] <= missed:
                     missed, moves = now
                 else:
