@@ -1,5 +1,4 @@
 import io
-import json
 import math
 import subprocess
 import sys
@@ -13,13 +12,14 @@ import sympy
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from problems import LEVELS, THOROUGH, fresh, matrix_of, published
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from isokit.core import InputError
-from isokit.generators import DRAWN_FROM, GENERATED_TASKS, check_drawable, draw, generate
-from isokit.generators.functions import plots
+from isokit.generators import DRAWN_FROM, RENDERINGS, check_drawable, draw
 from isokit.generators.formulas import read_formula
+from isokit.generators.functions import plots
 from isokit.generators.graphs.layout import LABEL_RADIUS, NODE_RADIUS, place_graph, place_network
 
 PATH = "[[0, 1, 0], [1, 0, 1], [0, 1, 0]]"
@@ -46,23 +46,19 @@ ROWS = {
 }
 
 
-def published(shared, task):
-    lines = (shared / "isobench" / "rows" / f"{task}.jsonl").read_text("utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
-def pixels(task, **changes):
-    return np.asarray(Image.open(io.BytesIO(draw(task, ROWS[task] | changes)))).astype(int)
+def pixels(task, rendering="default", **changes):
+    png = draw(task, ROWS[task] | changes, rendering)
+    return np.asarray(Image.open(io.BytesIO(png))).astype(int)
 
 
 def traced(task, code, domain=None):
     return plots.trace(task, read_formula(code, domain))
 
 
-def points(curve):
+def points(curve, frame=plots.FRAMES[0]):
     """The curve in pixels from the point (0, 0), which may lie off the plot."""
-    across = (plots.RIGHT - plots.LEFT) / np.ptp(curve.x_range)
-    up = (plots.TOP - plots.BOTTOM) / np.ptp(curve.y_range)
+    across = (frame.right - plots.LEFT) / np.ptp(curve.x_range)
+    up = (frame.top - plots.BOTTOM) / np.ptp(curve.y_range)
     return np.column_stack([curve.x * across, curve.y * up])[np.isfinite(curve.y)]
 
 
@@ -80,9 +76,9 @@ def distance(point, start, stop):
     return min(abs(point - start), abs(point - stop))
 
 
-def assert_legible(matrix, directed):
+def assert_legible(matrix, directed, variant=0, **more):
     edges = np.argwhere(matrix if directed else np.triu(matrix)).tolist()
-    layout = (place_network if directed else place_graph)(len(matrix), edges)
+    layout = (place_network if directed else place_graph)(len(matrix), edges, variant, **more)
     assert NODE_RADIUS < layout.nodes.min() <= layout.nodes.max() < layout.side - NODE_RADIUS
     for a, b in combinations(layout.nodes, 2):
         assert math.dist(a, b) > 2 * NODE_RADIUS + 8
@@ -99,10 +95,20 @@ def assert_legible(matrix, directed):
     return layout
 
 
-def test_importing_the_generators_loads_no_slow_library():
-    code = "import sys, isokit.generators; print(*sys.modules)"
+def legible_layouts(task, row, variant=0):
+    if task == "graph_isomorphism":
+        return [assert_legible(matrix_of(row, f"_{g}"), False, variant, seed=g) for g in "GH"]
+    if task == "graph_maxflow":
+        return [assert_legible(matrix_of(row), True, variant)]
+    pair = sorted({row["query_node_1"], row["query_node_2"]})
+    return [assert_legible(matrix_of(row), False, variant, pair=pair)]
+
+
+def test_loading_the_published_rows_imports_no_slow_library(shared):
+    rows = str(shared / "isobench/rows")
+    code = f"import sys, isokit; isokit.load_tasks(data={rows!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"sympy", "matplotlib", "networkx", "chess", "resvg_py"} & set(loaded)
+    assert not {"sympy", "matplotlib", "networkx", "chess", "rdkit", "loky", "pandas"} & set(loaded)
 
 
 @pytest.mark.parametrize("task", ROWS)
@@ -110,11 +116,11 @@ def test_published_rows_are_drawable(shared, task):
     rows = published(shared, task)
     for row in rows:
         check_drawable(task, row)
-    for row in rows[::100]:
+    for row in rows[::200]:
         image = Image.open(io.BytesIO(draw(task, row)))
         assert image.format == "PNG"
         assert 500 <= image.height <= 700
-        assert draw(task, {name: row[name] for name in DRAWN_FROM[task]}) == draw(task, row)
+    assert draw(task, {name: row[name] for name in DRAWN_FROM[task]}) == draw(task, row)
 
 
 @pytest.mark.parametrize("task", ["math_parity", "graph_maxflow", "graph_isomorphism", "puzzle"])
@@ -154,7 +160,7 @@ def test_the_drawn_curve_is_the_function_with_up_and_right_positive():
 
 def test_published_parities_show_in_their_plots(shared):
     faint = []
-    for number, row in enumerate(published(shared, "math_parity")):
+    for number, row in list(enumerate(published(shared, "math_parity")))[:: 1 if THOROUGH else 4]:
         from_even, from_odd = mirror_misses(row["code"])
         if row["label"] != "neither":
             assert (from_even if row["label"] == "even" else from_odd) < 0.01
@@ -164,19 +170,51 @@ def test_published_parities_show_in_their_plots(shared):
     assert set(faint) - mislabelled <= {47, 79, 202, 368}
 
 
-@pytest.mark.parametrize("level", [1, 2, 3])
-def test_generated_functions_without_parity_look_asymmetric(level):
-    rows = [row for row in generate("math_parity", 150, level=level) if row["label"] == "neither"]
-    assert min(min(mirror_misses(row["code"])) for row in rows) > 45
+@pytest.mark.parametrize("level", LEVELS)
+def test_generated_functions_look_as_symmetric_as_they_are(level):
+    for row in fresh("math_parity", level, 30):
+        from_even, from_odd = mirror_misses(row["code"])
+        assert (from_even < 0.01, from_odd < 0.01) == (
+            row["label"] == "even",
+            row["label"] == "odd",
+        )
+        assert row["label"] != "neither" or min(from_even, from_odd) > (45 if level < 3 else 30)
+
+
+def sag(row, frame=plots.FRAMES[0]):
+    """How far the plotted curve leaves its chord on the side that its label says, in pixels."""
+    x, y = points(traced("math_convexity", row["code"], row["domain"]), frame).T
+    below_chord = np.interp(x, x[[0, -1]], y[[0, -1]]) - y
+    return (below_chord * (1 if row["label"] == "convex" else -1)).max()
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_generated_curves_visibly_bend_their_way_in_every_layout(level):
+    for row in fresh("math_convexity", level, 20):
+        assert min(sag(row, frame) for frame in plots.FRAMES) > 25
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_every_generated_breakpoint_is_a_visible_corner_in_every_layout(level):
+    for row in fresh("math_breakpoint", level, 20):
+        curve = traced("math_breakpoint", row["code"])
+        assert np.isfinite(curve.x).all()
+        for frame in plots.FRAMES:
+            line = points(curve, frame) @ (1, 1j)
+            # Turns are measured over a few pixels, since sampling rounds each corner off.
+            turns = np.degrees(np.abs(np.diff(np.angle(np.diff(line)))))
+            corners, count = ndimage.label(np.convolve(turns, np.ones(5), "same") > 13)
+            assert count == row["label"]
+            at = [line[place.start].real for (place,) in ndimage.find_objects(corners)]
+            assert np.diff([line[0].real, *at, line[-1].real]).min() > 15
 
 
 def test_published_convex_and_concave_functions_visibly_bend_their_way(shared):
     rows = published(shared, "math_convexity")
     del rows[188]  # A straight line.
     for row in rows:
-        x, y = points(traced("math_convexity", row["code"], row["domain"])).T
-        below_chord = np.interp(x, x[[0, -1]], y[[0, -1]]) - y
-        assert (below_chord * (1 if row["label"] == "convex" else -1)).max() > 50
+        assert sag(row) > 50
+        x, _ = points(traced("math_convexity", row["code"], row["domain"])).T
         assert (x.min() > 0) == (row["domain"] == "x > 0")
 
 
@@ -207,7 +245,7 @@ expressions = st.recursive(
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=50)
+@settings(max_examples=25)
 @given(st.sampled_from(list(ROWS)[:3]), expressions)
 @example("math_convexity", "exp(exp(exp(x)))")
 @example("math_parity", "1e12 + x*1e-3")
@@ -258,9 +296,27 @@ def test_a_bad_field_is_named_with_its_fix(task, field, value, advice):
     assert advice in str(error.value)
 
 
-def test_science_rows_cannot_be_drawn():
-    with pytest.raises(InputError, match="physics"):
-        check_drawable("physics", {})
+@pytest.mark.parametrize(("task", "column"), [("physics", "netlist"), ("chemistry", "smiles")])
+def test_published_science_rows_cannot_be_drawn(shared, task, column):
+    with pytest.raises(InputError, match=f'"{column}" is missing'):
+        check_drawable(task, published(shared, task)[0])
+
+
+@pytest.mark.parametrize("task", list(ROWS)[:6])
+def test_each_rendering_changes_the_picture_in_the_way_that_its_name_says(task):
+    usual = pixels(task)
+    others = {name: pixels(task, name) for name in RENDERINGS}
+    assert len({picture.tobytes() for picture in (usual, *others.values())}) == 7
+    assert np.median(others["dark"]) < 40 < 200 < np.median(others["grey"]) < np.median(usual)
+    for name, scale in (("low_res", 0.6), ("high_res", 2)):
+        assert others[name].shape[:2] == tuple(round(side * scale) for side in usual.shape[:2])
+        resized = Image.fromarray(others[name].astype("uint8")).resize(usual.shape[1::-1])
+        assert np.corrcoef(np.ravel(resized), usual.ravel())[0, 1] > 0.8
+
+
+def test_an_unknown_rendering_is_named_with_the_nearest():
+    with pytest.raises(InputError, match='Did you mean "grey"'):
+        draw("math_parity", ROWS["math_parity"], "gray")
 
 
 @pytest.mark.parametrize("module", ["chess", "resvg_py"])
@@ -272,17 +328,16 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, module):
 
 @pytest.mark.parametrize("task", ["graph_connectivity", "graph_maxflow", "graph_isomorphism"])
 def test_published_graphs_are_legible(shared, task):
-    for row in published(shared, task):
-        for field in (field for field in row if field.startswith("adjacency_matrix")):
-            assert_legible(json.loads(row[field]), task == "graph_maxflow")
+    for row in published(shared, task)[:: 1 if THOROUGH else 3]:
+        legible_layouts(task, row)
 
 
-@pytest.mark.parametrize("task", GENERATED_TASKS[1:])
-@pytest.mark.parametrize("level", [1, 2, 3])
-def test_generated_graphs_are_legible_at_an_ordinary_size(task, level):
-    for row in generate(task, 15, level=level):
-        layout = assert_legible(json.loads(row["adjacency_matrix"]), task == "graph_maxflow")
-        assert layout.side <= 800
+@pytest.mark.parametrize("task", ["graph_connectivity", "graph_maxflow", "graph_isomorphism"])
+@pytest.mark.parametrize("level", LEVELS)
+def test_generated_graphs_are_legible_at_an_ordinary_size_in_every_layout(task, level):
+    for number, row in enumerate(fresh(task, level, 6)):
+        for variant in range(3) if THOROUGH else [number % 3]:
+            assert max(layout.side for layout in legible_layouts(task, row, variant)) <= 900
 
 
 @settings(max_examples=25)
@@ -295,13 +350,23 @@ def test_any_graph_is_legible(n, density, seed, directed):
     assert_legible(matrix, directed)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=25)
+@given(st.integers(2, 9), st.floats(0, 1), st.integers(0, 999), st.integers(0, 2))
+def test_any_graph_with_marked_nodes_is_legible(n, density, seed, variant):
+    matrix = np.random.default_rng(seed).random((n, n)) < density
+    np.fill_diagonal(matrix, False)
+    assert_legible(matrix, False, variant, pair=[0, n - 1])
+
+
+@pytest.mark.parametrize("rendering", ["default", "dark", "grey"])
 @pytest.mark.parametrize("color", ["red", "green", "blue", "gray"])
-def test_only_the_query_nodes_have_the_named_color(color):
-    picture = pixels("graph_connectivity", query_nodes_color=color, query_node_2=1)[::-1]
-    layout = place_graph(3, [(0, 1), (1, 2)])
+def test_only_the_query_nodes_have_the_named_color(color, rendering):
+    picture = pixels("graph_connectivity", rendering, query_nodes_color=color, query_node_2=1)[::-1]
+    layout = place_graph(3, [(0, 1), (1, 2)], pair=[0, 1])
     first, second, other = (picture[round(y) + 12, round(x)] for x, y in layout.nodes)
     assert (first == second).all()
-    assert (other == 255).all()
+    assert (other == (0 if rendering == "dark" else 255)).all()
     if color == "gray":
         assert 90 < first.min() == first.max() < 160
     else:

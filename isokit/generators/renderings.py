@@ -14,11 +14,13 @@ class Palette:
     muted: str
     faint: str
     accent: str
+    # The fill of an unmarked node. It is never grey, since a prompt may call the marked ones so.
+    blank: str = "#ffffff"
 
 
 PALETTES = {
     "default": Palette("#ffffff", "#111111", "#555555", "#dddddd", "#1f5fbf"),
-    "dark": Palette("#14171c", "#f0f0f0", "#a8adb5", "#3a3f47", "#ffc94d"),
+    "dark": Palette("#14171c", "#f0f0f0", "#a8adb5", "#3a3f47", "#ffc94d", "#000000"),
     "grey": Palette("#dcdcdc", "#3c3c3c", "#858585", "#bdbdbd", "#3c3c3c"),
 }
 

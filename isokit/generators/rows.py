@@ -54,7 +54,7 @@ def generate(
     return [row for turn in zip(*columns, strict=True) for row in turn]
 
 
-def check_request(tasks: Sequence[str], n: int | None, seed: int, level: Levels) -> None:
+def check_request(tasks: Sequence[str], n: int, seed: int, level: Levels) -> None:
     """Raise the InputError that generating any of these tasks would raise."""
     for task in tasks:
         if task not in _GENERATORS:
@@ -65,7 +65,7 @@ def check_request(tasks: Sequence[str], n: int | None, seed: int, level: Levels)
                     f'Generating {task} needs {package}. Run: pip install -e ".[generate]"'
                 )
     _listed(level)
-    if n is not None and (type(n) is not int or n < 0):
+    if type(n) is not int or n < 0:
         raise InputError(f"The number of problems must be a whole number from 0 up, not {n!r}.")
     if type(seed) is not int:
         raise InputError(f"The seed must be a whole number, not {seed!r}.")

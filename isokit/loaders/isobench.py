@@ -97,8 +97,8 @@ def _config(folder: Path, name: str, limit: int | None) -> Rows:
 def _generated(
     names: Sequence[str], count: int | None, seed: int, level: Levels, executor: Executor | None
 ) -> list[Task]:
-    check_request(names, count, seed, level)
     count = count or default_count(names, level)
+    check_request(names, count, seed, level)
     levels = level if isinstance(level, int) else list(level)
     source = {"generator": generators.GENERATOR_VERSION, "seed": seed, "level": levels}
     tables = {name: generators.generate(name, count, seed, level, executor) for name in names}

@@ -20,6 +20,7 @@ class Row:
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self.fields = fields
+        self._matrices: dict[str, Matrix] = {}
 
     def get(self, name: str) -> Any:
         return self.fields.get(name.lower())
@@ -48,13 +49,19 @@ class Row:
         return int(whole[1])
 
     def matrix(self, name: str) -> Matrix:
+        """Read once, for both the text views and the drawing. It is the slow part of a load."""
+        if name not in self._matrices:
+            self._matrices[name] = self._matrix(name)
+        return self._matrices[name]
+
+    def _matrix(self, name: str) -> Matrix:
         value = self.get(name)
         try:
             rows = json.loads(value) if isinstance(value, str) else value
-            if 0 < len(rows) <= MAX_NODES and all(
-                len(row) == len(rows) and all(int(x) == x >= 0 for x in row) for row in rows
-            ):
-                return [[int(x) for x in row] for row in rows]
+            if 0 < len(rows) <= MAX_NODES and all(len(row) == len(rows) for row in rows):
+                whole = [list(map(int, row)) for row in rows]
+                if whole == list(map(list, rows)) and min(map(min, whole)) >= 0:
+                    return whole
         except (TypeError, ValueError, OverflowError, RecursionError):
             pass
         raise self.bad(name, f"a square matrix of whole numbers, of at most {MAX_NODES} rows")
@@ -145,7 +152,10 @@ def _science(row: Row) -> Content:
 
 @dataclass(frozen=True)
 class Spec:
-    """`chance` is given where there are no options: one over the number of labels that occur."""
+    """`chance` is given where there are no options: one over the number of labels that occur.
+
+    A generator has as many labels at every level, so one `generated_chance` serves them all.
+    """
 
     domain: str
     kind: str

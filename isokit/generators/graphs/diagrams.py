@@ -19,7 +19,7 @@ from isokit.generators.graphs.layout import (
 )
 from isokit.generators.renderings import Rendering
 
-# These hold in every palette. Other nodes are hollow, so that gray stands out as well as the rest.
+# These hold in every palette. Other nodes are white or black, so that gray stands out too.
 COLORS = {"blue": "#1f5fe0", "gray": "#787878", "green": "#17912f", "red": "#dc2020"}
 # Past these, a dense graph needs a picture several thousand pixels wide.
 MAX_NODES = 32
@@ -160,5 +160,5 @@ def _paint_graph(
 
 def _paint_nodes(canvas: Canvas, centres: np.ndarray, marked: Mapping[int, str]) -> None:
     for node, centre in enumerate(centres):
-        canvas.disc(centre, NODE_RADIUS, marked.get(node, canvas.colors.paper), canvas.colors.ink)
+        canvas.disc(centre, NODE_RADIUS, marked.get(node, canvas.colors.blank), canvas.colors.ink)
         canvas.text(centre, str(node), 17, "#ffffff" if node in marked else "", bold=node in marked)

@@ -118,9 +118,8 @@ def _relax(starts: np.ndarray, ends: np.ndarray, pair: Sequence[int], share: flo
         apart = points[:, :, None] - points[:, None]
         if pair and step > 5:
             gap = apart[:, pair[0], pair[1]]
-            now = np.hypot(
-                gap.real / np.ptp(points.real, axis=1), gap.imag / np.ptp(points.imag, axis=1)
-            )
+            width, height = (np.maximum(np.ptp(p, axis=1), 1) for p in (points.real, points.imag))
+            now = np.hypot(gap.real / width, gap.imag / height) + 1e-9
             lengths[:, *held] = (np.abs(gap) * share / now)[:, None]
         points = (weights * lengths * apart / (np.abs(apart) + 1e-9)).sum(axis=2) @ solve
     return np.stack([points.real, points.imag], axis=-1)
