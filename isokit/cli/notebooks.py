@@ -128,7 +128,8 @@ def _execute(
         ) from None
 
 
-def _execute_all(steps: Mapping[Path, Mapping[str, Any]], receipts: Path, log: TextIO) -> None:
+def execute_all(steps: Mapping[Path, Mapping[str, Any]], receipts: Path, log: TextIO) -> None:
+    """Run each notebook with its parameters, in order, until one fails."""
     failures: list[BaseException] = []
     begun, interrupted, ended = threading.Event(), threading.Event(), threading.Event()
 
@@ -183,4 +184,4 @@ def run_notebooks(
     log_name = "visreason.log" if settings.benchmark == "visreason" else "isobench_evaluation.log"
     with (folder / log_name).open("a", encoding="utf-8", errors="replace") as log:
         log.write(f"\n{stamp}: {', '.join(names)}\n")
-        _execute_all(steps, folder / "receipts", log)
+        execute_all(steps, folder / "receipts", log)

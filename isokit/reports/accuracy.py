@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -31,6 +32,11 @@ def in_order(name: str) -> tuple[int, int, str]:
     """A sort key: IsoBench's tasks and domains as it lists them, and class_2 before class_10."""
     known = [*TASKS, *DOMAINS]
     return known.index(name) if name in known else len(known), len(name), name
+
+
+def by_name(model: str) -> str:
+    """A sort key: step-200 before step-1000."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), model) + " " + model
 
 
 def troubles(trials: pd.DataFrame, prefix: str = "") -> dict[str, int]:
@@ -68,7 +74,8 @@ def problem_rows(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     trials = trials.reset_index(drop=True)
     keys = [*keys, "problem"]
     number = trials.groupby(keys, sort=False, dropna=False).ngroup()
-    first, status = trials[~number.duplicated()].reset_index(drop=True), trials["status"].to_numpy()
+    about = trials.filter([*keys, "chance", "truth", "truth_letter"])
+    first, status = about[~number.duplicated()].reset_index(drop=True), trials["status"].to_numpy()
     counts = pd.DataFrame({name: status == kind for kind, name in TROUBLES.items()})
     parts = [
         first[keys].assign(chance=first.get("chance", math.nan), label=_labels(first)),
@@ -140,7 +147,7 @@ def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
         key | _scores(problems) | ({} if key["method"] == TRANSCRIBE else _baselines(problems))
         for key, problems in split(problem_rows(results, keys), keys)
     ]
-    rows.sort(key=lambda row: (row["model"], in_order(str(row["task"]))))
+    rows.sort(key=lambda row: (by_name(row["model"]), in_order(str(row["task"]))))
     return pd.DataFrame(rows, columns=[*keys, *_SCORES, "chance", "majority"])
 
 
@@ -195,4 +202,5 @@ def class_table(results: pd.DataFrame) -> pd.DataFrame:
         for row in [*classes, _average(pd.DataFrame(classes))]:
             rows.append({"model": model, "method": method, **about, **row})
     names = ["model", "method", "protocol", "judge", "class", "classes"]
+    rows.sort(key=lambda row: by_name(row["model"]))
     return pd.DataFrame(rows, columns=[*names, *_SCORES, "reference", "corrected"])

@@ -18,7 +18,7 @@ from isokit.loaders.caveats import GENERATED, caveats
 from isokit.reports import diagnosis, formats, isobench_files, tables, visreason_files
 from isokit.reports.flags import audit_of
 from isokit.reports.formats import Table
-from isokit.reports.notices import notices, overruled, pooled
+from isokit.reports.notices import MOST_IN_FULL, notices, overruled, pooled
 from isokit.reports.paper import paper_tables
 from isokit.reports.provenance import methods_paragraph
 from isokit.reports.results import changes_of, results_of
@@ -30,9 +30,6 @@ from isokit.settings import Settings
 
 if TYPE_CHECKING:
     from isokit.reports.figures.files import Drawing, Preview
-
-# With more models than this, a terminal gets one line for each.
-MOST_IN_FULL = 3
 
 
 class Report:
@@ -60,6 +57,9 @@ class Report:
     def _results_of(self, plans: list[Plan]) -> pd.DataFrame:
         if plans == self.plans:
             return self.results
+        if (groups := {plan.group for plan in plans}) <= {plan.group for plan in self.plans}:
+            keys = pd.MultiIndex.from_frame(self.results[["model", "task", "method"]])
+            return self.results[keys.isin(groups)]
         return results_of(self.store, plans, self.audit, self.settings.prices)
 
     @cached_property
@@ -163,29 +163,23 @@ class Report:
 
     def write_figures(self) -> None:
         """Each figure as PNG and PDF, and then the whole report as HTML and as LaTeX."""
-        from isokit.reports.figures.files import Easel
+        from isokit.reports.figures.files import write_all
 
-        folder, written = self.folder / "figures", []
-        easel = Easel(folder)
-        wanted = [(folder / f"{drawing.name}.png", drawing) for drawing in self.drawings()]
-        for path, drawing in self.radars():
-            if self.settings.radar_plots:
-                wanted.append((path, drawing))
-            elif (folder / f"{drawing.name}.pdf").exists():
+        folder = self.folder / "figures"
+        wanted = {folder / f"{drawing.name}.png": drawing for drawing in self.drawings()}
+        radars = dict(self.radars())
+        wanted |= radars if self.settings.radar_plots else {}
+        pages = {path: path.stem for path in self.folder.parent.glob("models_*_radar_page*.png")}
+        for path, name in (pages | {path: radar.name for path, radar in radars.items()}).items():
+            if path not in wanted and (folder / f"{name}.pdf").exists():
                 path.unlink(missing_ok=True)  # we drew it, for results that may since have changed
-        while wanted:  # each figure's memory is freed once it is written
-            path, drawing = wanted.pop(0)
-            note = " ".join([drawing.note, *self._caveats(drawing.name, drawing.by_level)]).strip()
-            self._previews[drawing.name] = easel.write(replace(drawing, note=note), path)
-            self.figures[drawing.name] = path
-            written += [folder / f"{drawing.name}.pdf", *[path] * (path.parent == folder)]
-        easel.close()
-        for page in {*self.folder.parent.glob("models_*_radar_page*.png")} - {
-            *self.figures.values()
-        }:
-            if (folder / f"{page.stem}.pdf").exists():
-                page.unlink()
-        self._replace("figures", written)
+        for path, drawing in wanted.items():
+            notes = [drawing.note, *self._caveats(drawing.name, drawing.by_level)]
+            wanted[path] = replace(drawing, note=" ".join(notes).strip())
+        self._previews = write_all(wanted, folder)
+        self.figures = {drawing.name: path for path, drawing in wanted.items()}
+        pdfs = [folder / f"{name}.pdf" for name in self.figures]
+        self._replace("figures", [*pdfs, *(path for path in wanted if path.parent == folder)])
         self._write_report()
 
     def _write_report(self) -> None:

@@ -24,6 +24,13 @@ def tally(values: pd.Series) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in values.value_counts().items())
 
 
+def view_name(row: Row) -> str:
+    """Such as `latex`, `typeset: latex` or `blind`."""
+    if row["method"] == "direct":
+        return row["view"]
+    return row["method"] if row["view"] in ("", "none") else f"{row['method']}: {row['view']}"
+
+
 def interval(row: Row, value: str) -> str:
     """Such as `16.4 (14.5 to 18.3)`."""
     if missing(row[value]):

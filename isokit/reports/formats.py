@@ -42,8 +42,10 @@ def points(share: float, suffix: str = "") -> str:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, int | float):
-        return "" if missing(value) else str(value)
+    if isinstance(value, str):
+        return _text_cell(value)
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value)
     return "" if missing(value) else _text_cell(str(value))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from isokit.core import Image, InputError, digest
 from isokit.files import safe_name
 from isokit.loaders import images, visreason
 from isokit.reports import figures
+from isokit.reports.accuracy import by_name
 from isokit.reports.figures import diagnosis
 from isokit.reports.figures.files import Drawing
 from isokit.reports.figures.visreason import cot_differences
@@ -34,13 +36,16 @@ def _pages(models: Iterable[str], most: int) -> Iterator[tuple[str, list[str]]]:
             yield f"_page{n}" * (n > 1), [*page]
 
 
+def _share(models: Sequence[str], total: int) -> str:
+    return f"This page has {len(models)} of {total} models." * (len(models) < total)
+
+
 def _paged(
     name: str, draw: Callable[[pd.DataFrame], Figure], data: pd.DataFrame, most: int = ROWS
 ) -> Iterator[Drawing]:
     total = data["model"].nunique()
-    for end, models in _pages(sorted(data["model"].unique()), most):
-        note = f"This page has {len(models)} of {total} models." * (len(models) < total)
-        yield Drawing(name + end, draw, data[data["model"].isin(models)], note)
+    for end, models in _pages(sorted(data["model"].unique(), key=by_name), most):
+        yield Drawing(name + end, draw, data[data["model"].isin(models)], _share(models, total))
 
 
 def _with_images(trials: pd.DataFrame, data: str) -> pd.DataFrame:
@@ -102,11 +107,17 @@ def _file_name(model: str, results: pd.DataFrame) -> str:
     return name if len(alike) == 1 else f"{name}_{digest(model)[:6]}"
 
 
+def _made(figure: Figure, _: pd.DataFrame) -> Figure:
+    return figure
+
+
 def of_diagnosis(results: pd.DataFrame) -> Iterator[Drawing]:
-    for end, models in _pages(sorted(results["model"].unique()), COLOURS):
+    total = results["model"].nunique()
+    for end, models in _pages(sorted(results["model"].unique(), key=by_name), COLOURS):
         own = results[results["model"].isin(models)]
         for name, figure in diagnosis.figures(own):
-            yield Drawing(name + end, lambda _, made=figure: made, own, by_level=name == "levels")  # type: ignore[misc]
+            data, note = own.drop(columns=["reply", "question"]), _share(models, total)
+            yield Drawing(name + end, partial(_made, figure), data, note, name == "levels")
 
 
 def radars(

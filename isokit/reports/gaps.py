@@ -19,6 +19,7 @@ from isokit.reports.accuracy import (
     TROUBLES,
     Columns,
     baselines,
+    by_name,
     in_order,
     mean,
     problem_rows,
@@ -143,7 +144,7 @@ def _gap(problems: Columns) -> dict[str, Any]:
 def gaps_of(both: pd.DataFrame, by: str, optimistic: bool = False) -> pd.DataFrame:
     """The `gap_table` of a `side_by_side`, which several groupings can share."""
     rows = [key | _gap(own) for key, own in split(grouped(both, by), ["model", "group"])]
-    rows.sort(key=lambda row: (row["model"], in_order(row["group"])))
+    rows.sort(key=lambda row: (by_name(row["model"]), in_order(row["group"])))
     for _, model_rows in itertools.groupby(rows, key=lambda row: row["model"]):
         own = list(model_rows)
         for row, p in zip(own, stats.holm([row["p"] for row in own]), strict=True):

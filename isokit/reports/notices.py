@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -19,6 +20,9 @@ from isokit.runs.plans import Plan
 
 # A class is flagged when this share of its replies with boxes fit another convention better.
 ODD_BOXES = 0.25
+# With more models than this, the notices and the summary no longer take them one by one.
+MOST_IN_FULL = 3
+_FRAGILE = "Warning: trials with no clear answer could change the conclusion for"
 FLAWS = {
     "puzzle": "most published labels are not the best move, so a low score says little",
     "winner_id": "146 of the 257 published games are unfinished, so no view fixes their label",
@@ -105,7 +109,8 @@ def _of_model(trials: pd.DataFrame) -> Iterator[str]:
     if count := failed["score"].isna().sum() - not_asked:
         again = "" if failed["imported"].all() else " Run again to retry them."
         yield f"{count} failed calls are not scored.{again}"
-    for kind, part in (("Failed calls", failed), ("Incomplete replies", trials.drop(failed.index))):
+    wordless = trials[trials["status"].isin(["no_answer", "refused"])]
+    for kind, part in (("Failed calls", failed), ("Empty and refused replies", wordless)):
         if part["cause"].notna().any():
             yield f"{kind} by cause: {tally(part['cause'])}."
     if not_asked:
@@ -157,6 +162,33 @@ def _of_boxes(trials: pd.DataFrame) -> Iterator[str]:
             )
 
 
+def _of_classes(trials: pd.DataFrame) -> Iterator[str]:
+    for method, classes in class_table(trials).groupby("method"):
+        yield from (f"({method}) {note}" for note in incomplete(classes))
+        if "+" in classes["protocol"].iloc[0] + classes["judge"].iloc[0]:
+            yield f"({method}) Warning: its verdicts mix protocols or judges. Judge it again."
+
+
+def _who(models: Sequence[str], total: int) -> str:
+    if len(models) <= MOST_IN_FULL:
+        return listed(models)
+    return f"All {total} models" if len(models) == total else f"{len(models)} of {total} models"
+
+
+def _summed(results: pd.DataFrame, gaps: pd.DataFrame | None) -> Iterator[str]:
+    """For many models, each kind of trouble once, with its count over all of them."""
+
+    def kind(notice: str) -> str:
+        return re.sub(r"[\d,]+|s\b| Run again.*|(?<=by cause).*", "", notice)
+
+    kinds = {model: {*map(kind, _of_model(own))} for model, own in results.groupby("model")}
+    for notice in _of_model(results):
+        models = [str(model) for model, own in kinds.items() if kind(notice) in own]
+        yield f"{_who(models, len(kinds))}{' together' * (len(models) > 1)}: {notice}"
+    if gaps is not None and (models := [*gaps.loc[gaps["fragile"], "model"].unique()]):
+        yield f"{_who(models, len(kinds))}: {_FRAGILE} the rows that are marked !."
+
+
 def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | None) -> list[str]:
     found = [*_of_data(plans), *pooled(results), *_of_flags(results)]
     if (results["method"] == TRANSCRIBE).any():
@@ -164,6 +196,7 @@ def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | N
             "The score of transcribe says whether a transcription matches the image. It is no "
             "accuracy on the task, and enters no accuracy or gap."
         )
+    total = results["model"].nunique()
     shared: dict[str, list[str]] = {}
     for model, trials in results.groupby("model"):
         if is_tiny(str(model)):
@@ -171,28 +204,16 @@ def notices(plans: Sequence[Plan], results: pd.DataFrame, gaps: pd.DataFrame | N
                 f"{model} is there to show the pipeline. So small a model scores near chance and "
                 "often repeats one answer, so read nothing into its scores."
             )
-        own = [
-            *_of_setups([p for p in plans if p.model == model]),
-            *_of_model(trials),
-            *_of_boxes(trials),
-        ]
-        if gaps is not None and (
-            fragile := [*gaps.loc[gaps["fragile"] & (gaps["model"] == model), "group"]]
-        ):
-            own.append(
-                "Warning: trials with no clear answer could change the conclusion for "
-                f"{', '.join(fragile)}."
-            )
-        for method, classes in class_table(trials).groupby("method"):
-            own += [f"({method}) {note}" for note in incomplete(classes)]
-            if "+" in classes["protocol"].iloc[0] + classes["judge"].iloc[0]:
-                own.append(
-                    f"({method}) Warning: its verdicts mix protocols or judges. Judge it again."
-                )
-        for notice in own:
+        own = [*_of_setups([p for p in plans if p.model == model]), *_of_boxes(trials)]
+        if total <= MOST_IN_FULL:
+            own += _of_model(trials)
+            weak = [] if gaps is None else gaps["group"][gaps["fragile"] & (gaps["model"] == model)]
+            own += [f"{_FRAGILE} {', '.join(weak)}."] * bool(len(weak))
+        for notice in dict.fromkeys([*own, *_of_classes(trials)]):
             shared.setdefault(notice, []).append(str(model))
     for notice, models in shared.items():
-        every = len({*models}) == results["model"].nunique() > 2
-        who = "Each model" if every else "Each of " * (len({*models}) > 1) + listed(models)
-        found.append(f"{who}: {notice}")
+        who = "Each model" if len(models) == total > 1 else listed(models)
+        found.append(f"{who}{', each' * (1 < len(models) < total)}: {notice}")
+    if total > MOST_IN_FULL:
+        found += _summed(results, gaps)
     return list(dict.fromkeys(found))

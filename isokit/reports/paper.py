@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from isokit.loaders.isobench_tasks import DOMAINS, TASKS
-from isokit.reports.accuracy import troubles
+from isokit.reports.accuracy import by_name, troubles
 from isokit.reports.cells import trouble
 from isokit.reports.formats import Table, missing
 from isokit.reports.gaps import sides
@@ -89,7 +89,8 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
     marks: dict[tuple[tuple[str, str], str], str] = {}
     column = _table1_column if name == "table1" else _methods_column
     papers = results["method"].isin(["direct", "combination", "scratchpad"])
-    for model, trials in results[papers & (results["benchmark"] == "isobench")].groupby("model"):
+    runs = results[papers & (results["benchmark"] == "isobench")].groupby("model")
+    for model, trials in sorted(runs, key=lambda run: by_name(run[0])):
         cells = column(trials)
         if ("Algorithm", "matrix") in cells and ("Algorithm", "matrix") not in data.index:
             keys = list(data.index)

@@ -67,7 +67,8 @@ def _asked(plans: list[Plan], trials: pd.DataFrame) -> str:
     ]
     prompts = [plan.setup["prompts"] for plan in plans]
     days = sorted(str(datetime.date.fromtimestamp(plan.time)) for plan in plans)
-    drawn = len(trials[trials["redrawn"]].drop_duplicates(["task", "problem"]))
+    as_given = ~trials["method"].isin(["typeset", "rerendered"])
+    drawn = len(trials[trials["redrawn"] & as_given].drop_duplicates(["task", "problem"]))
     return (
         f"{first.model} ({'; '.join(about)}) was asked {scope}, with "
         f"{listed(p.repeats for p in plans)} trial(s) of each, in a run begun on {days[0]} with "

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isokit.reports.accuracy import Columns, split
-from isokit.reports.cells import Row, laid_out
+from isokit.models.prices import BATCH_SHARE, own_price
+from isokit.reports.accuracy import Columns, by_name, split
+from isokit.reports.cells import Row, laid_out, view_name
 from isokit.reports.formats import Table, missing
 from isokit.runs.plans import Plan
 from isokit.runs.store import Record, Store
@@ -26,25 +27,24 @@ WHOLE_STORE = "The whole store"
 
 def _cost(call: Record, name: str, prices: Prices) -> float | None:
     """At the price for the model's name in tables or at its provider, or else as it was bought."""
-    identity = call.get("model") or {}
-    names = (name, identity.get("model"), f"{identity.get('provider')}/{identity.get('model')}")
-    price = next((prices[key] for key in names if key in prices), None)
-    if price is None:
+    rates = prices.get(name) or prices.get(call.get("model", {}).get("model"))
+    if not rates:
         return call.get("cost")
-    tokens = [call.get(f"{side}_tokens") for side in ("input", "output")]
-    if tokens[0] is None or tokens[1] is None:
+    read, written = call.get("input_tokens"), call.get("output_tokens")
+    if read is None or written is None:
         return None
-    dollars = (tokens[0] * price["input"] + tokens[1] * price["output"]) / 1e6
-    return dollars / 2 if call.get("batch") else dollars
+    return own_price(rates)(read, written) * (BATCH_SHARE if call.get("batch") else 1)
 
 
 def usage_of(calls: Sequence[Record], name: str, prices: Prices) -> dict[str, Any]:
     """The sums over one trial's calls. A failed call counts only if it reported its tokens."""
     calls = [c for c in calls if not c.get("error") or c.get("input_tokens") is not None]
-    parts = {amount: [call.get(amount) for call in calls] for amount in (*AMOUNTS, "seconds")}
+    parts: dict[str, list[Any]] = {
+        amount: [call.get(amount) for call in calls] for amount in (*AMOUNTS, "seconds")
+    }
     if prices:
         parts["cost"] = [_cost(call, name, prices) for call in calls]
-    sums = {key: sum(part) if part and None not in part else None for key, part in parts.items()}  # type: ignore[arg-type]
+    sums = {key: sum(part) if part and None not in part else None for key, part in parts.items()}
     return sums | {"calls": len(calls)}
 
 
@@ -71,7 +71,9 @@ def usage_table(results: pd.DataFrame) -> pd.DataFrame:
     keys = ["model", "method", "view"]
     own = results.loc[~results["imported"], [*keys, "calls", *AMOUNTS, "seconds"]]
     rows = [key | _sums(trials) for key, trials in split(own, keys)]
-    return pd.DataFrame(sorted(rows, key=lambda row: row["model"]), columns=list(USAGE_COLUMNS))
+    methods = [*own["method"].unique()]
+    rows.sort(key=lambda row: (by_name(row["model"]), methods.index(row["method"]), row["view"]))
+    return pd.DataFrame(rows, columns=list(USAGE_COLUMNS))
 
 
 def _store_rows(store: Store, plans: Sequence[Plan], prices: Prices) -> pd.DataFrame:
@@ -88,7 +90,7 @@ def _store_rows(store: Store, plans: Sequence[Plan], prices: Prices) -> pd.DataF
             view = served if role != "model" else kind
             calls.append({"method": role, "view": view} | usage_of([call], name, prices))
     made = [call for call in calls if call["calls"]]
-    made.sort(key=lambda call: (call["method"] != "model", call["method"], call["view"]))
+    made.sort(key=lambda call: (call["method"] != "model", call["method"]))
     made += [call | {"method": "all", "view": "", "seconds": None} for call in made]
     if not made:
         return pd.DataFrame(columns=list(USAGE_COLUMNS))
@@ -107,11 +109,10 @@ def _amount(row: Row, name: str) -> str:
 
 
 def _cells(row: Row) -> Row:
-    view = row["view"] if row["method"] == "direct" else f"{row['method']}: {row['view']}"
     seconds = {"Seconds, median": row["seconds_median"], "Seconds, 90%": row["seconds_p90"]}
     return {
         "Model": row["model"],
-        "View": view.removesuffix(": "),
+        "View": view_name(row),
         "Calls": f"{row['calls']:,}",
         **{name.replace("_", " ").capitalize(): _amount(row, name) for name in AMOUNTS[:3]},
         "Cost (USD)": _amount(row, "cost"),

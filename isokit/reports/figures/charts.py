@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from isokit.reports.accuracy import TRANSCRIBE
+from isokit.reports.accuracy import TRANSCRIBE, by_name
 from isokit.reports.figures import style
 from isokit.reports.figures.dots import NAME_SIZE, difference_chart, panels, row_names
 from isokit.reports.figures.style import canvas, label, legend_below, styled
@@ -84,6 +84,7 @@ def _heat_by_model(table: pd.DataFrame, tasks: list[str], views: list[str]) -> F
 def _heat_of_many(table: pd.DataFrame, tasks: list[str], views: list[str]) -> Figure:
     """A row for each model. The columns go on in a further panel when one is full."""
     grid = table.pivot(index="model", columns=["task", "view"], values="score")
+    grid = grid.loc[sorted(grid.index, key=by_name)]
     runs: list[list[tuple[str, str]]] = [[]]
     for task in tasks:
         own = [(task, view) for view in views if (task, view) in grid]
@@ -160,7 +161,7 @@ def outcomes(results: pd.DataFrame) -> Figure:
         {name: right if name == "right" else (1 - right) * (rest == name) for name in _OUTCOMES}
     )
     grouped = shares.groupby([results["model"], side])
-    means, models = grouped.mean(), sorted(results["model"].unique())
+    means, models = grouped.mean(), sorted(results["model"].unique(), key=by_name)
     title, unit = "What became of each trial", "Percent of trials"
     note = "For transcribe, right means that the transcription matches the image."
     note *= bool((side == TRANSCRIBE).any())

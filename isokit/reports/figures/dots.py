@@ -103,7 +103,7 @@ def difference_chart(
     """A `dot_chart` with a line at no difference."""
     figure = dot_chart(table, columns, title, note, unit)
     for axes in figure.axes:
-        axes.axvline(0, color="0.3", linewidth=0.8)
+        axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
         if table[columns[2]].isna().all():
             axes.set_xlim(-100, 100)
     return figure

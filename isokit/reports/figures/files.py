@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import starmap
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +15,12 @@ from PIL import Image as Pillow
 
 from isokit.core import digest
 from isokit.files import write_atomic
+from isokit.generators.parallel import spread
 from isokit.reports.figures import style
 
 Preview = tuple[int, bytes]
+# A worker spends the time of several figures on importing seaborn.
+MOST_ON_ONE_CORE = 24
 
 
 @dataclass(frozen=True)
@@ -46,34 +49,34 @@ def _preview(picture: Pillow.Image) -> Preview:
     return picture.width // 3, style.png(picture.reduce(2))
 
 
-class Easel:
-    """Writes the figures of one folder, and keeps a record of what each was made from."""
+def _write(drawing: Drawing, png: Path, pdf: Path) -> Preview:
+    picture = style.render(figure := drawing.figure())
+    write_atomic(png, style.png(picture, dpi=(style.DPI, style.DPI)))
+    style.save(figure, pdf)
+    return _preview(picture)
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / ".drawn"
-        self.now: dict[str, str] = {}
-        try:
-            self.before = dict(json.loads(self.path.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            self.before = {}
 
-    def write(self, drawing: Drawing, png: Path) -> Preview:
-        pdf = self.folder / f"{drawing.name}.pdf"
-        recipe = [_code(), drawing.note, drawing.data.to_csv()]
+def _kept(png: Path) -> Preview:
+    with Pillow.open(png) as picture:
+        return _preview(picture)
 
-        def state() -> str:
-            return digest([*recipe, *(p.exists() and digest(p.read_bytes()) for p in (png, pdf))])
 
-        if self.before.get(drawing.name) == state():
-            with Pillow.open(png) as kept:
-                preview = _preview(kept)
-        else:
-            picture = style.render(figure := drawing.figure())
-            write_atomic(png, style.png(picture, dpi=(style.DPI, style.DPI)))
-            style.save(figure, pdf)
-            preview = _preview(picture)
-        self.now[drawing.name] = state()
-        return preview
+def write_all(drawings: Mapping[Path, Drawing], folder: Path) -> dict[str, Preview]:
+    """Write each PNG to its path and each PDF into `folder`, and return their previews."""
+    record = folder / ".drawn"
+    before = record.read_text("ascii", "replace").split() if record.exists() else []
+    jobs = [(d, png.absolute(), folder.absolute() / f"{d.name}.pdf") for png, d in drawings.items()]
+    recipes = {
+        d.name: digest([_code(), d.name, d.note, d.data.to_csv()]) for d in drawings.values()
+    }
 
-    def close(self) -> None:
-        write_atomic(self.path, json.dumps(self.now))
+    def state(drawing: Drawing, *files: Path) -> str:
+        return digest(
+            [recipes[drawing.name], *(f.exists() and digest(f.read_bytes()) for f in files)]
+        )
+
+    stale = [job for job in jobs if state(*job) not in before]
+    made = spread(_write, stale) if len(stale) > MOST_ON_ONE_CORE else starmap(_write, stale)
+    previews = {drawing.name: preview for (drawing, *_), preview in zip(stale, made, strict=True)}
+    write_atomic(record, "\n".join(starmap(state, jobs)))
+    return {d.name: previews.get(d.name) or _kept(png) for png, d in drawings.items()}

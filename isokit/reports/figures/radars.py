@@ -115,7 +115,9 @@ def comparison_radar(gaps: pd.DataFrame) -> Figure:
     models, names = sorted(gaps["model"].unique()), _axes_of(gaps)
     title = "Accuracy as text and as image"
     if len(models) > MOST_MODELS:
-        scores = {m: own.set_index("group").reindex(names) for m, own in gaps.groupby("model")}
+        scores = {
+            m: own.set_index("group").reindex(names) for m, own in gaps.groupby("model", sort=False)
+        }
         return _small_radars(scores, title, f"{LABELS} {RINGS}", ["Text", "Image"])
     figure = canvas(6.5, 5.2 + 0.15 * len(models), title, RINGS)
     axes = figure.subplots()

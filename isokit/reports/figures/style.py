@@ -41,6 +41,7 @@ _STYLE: Any = {
     "font.family": "serif",
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # which saves measuring every label to find a place for it
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

@@ -59,7 +59,7 @@ def cot_differences(results: pd.DataFrame) -> pd.DataFrame:
     """cot minus nocot on the questions scored under both, by class and pooled."""
     usable = class_table(results).dropna(subset="score")
     rows = []
-    for model, own in usable[usable["class"] != "average"].groupby("model"):
+    for model, own in usable[usable["class"] != "average"].groupby("model", sort=False):
         names = [
             name for name, count in own["class"].value_counts(sort=False).items() if count == 2
         ]

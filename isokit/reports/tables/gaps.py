@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from isokit.reports.accuracy import by_name
 from isokit.reports.cells import Row, bounds, interval, laid_out, p_value, trouble
 from isokit.reports.formats import Table, points
 from isokit.reports.gaps import gap_table, gaps_of, side_by_side
@@ -72,7 +73,7 @@ def _with_all(both: pd.DataFrame, by: str, optimistic: bool = False) -> pd.DataF
     groups, overall = gaps_of(both, by, optimistic), gaps_of(both, "all", optimistic)
     several = overall["model"].map(groups["model"].value_counts()) > 1
     return pd.concat([groups, overall[several]]).sort_values(
-        "model", kind="stable", ignore_index=True
+        "model", key=lambda names: names.map(by_name), kind="stable", ignore_index=True
     )
 
 
@@ -128,7 +129,7 @@ def gap_tables(results: pd.DataFrame) -> dict[str, Table]:
     texts = direct[direct["modality"] == "text"]
     if (texts.groupby(["model", "task"])["view"].nunique() > 1).any():
         each = pd.concat(
-            gap_table(direct[direct["task"].isin(group["task"])], "task", str(view))
+            gap_table(direct[direct["task"].isin(group["task"].unique())], "task", str(view))
             for view, group in texts.groupby("view", sort=False)
         )
         each = each[each["text_view"] != ""].sort_values(["model", "group"], kind="stable")

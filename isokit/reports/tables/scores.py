@@ -7,9 +7,11 @@ import math
 import pandas as pd
 
 from isokit.reports.accuracy import TRANSCRIBE, TROUBLES, accuracy_table, class_table, in_order
-from isokit.reports.cells import Row, bounds, interval, laid_out, trouble
+from isokit.reports.cells import Row, bounds, interval, laid_out, trouble, view_name
 from isokit.reports.formats import Table, points
 
+# With more runs than this, names stand beside the rows, so that a column can be read down.
+MOST_HEADED = 6
 CONTROLS = {
     "blind": "blind shows neither the image nor a text view, so its score is what guessing earns.",
     "typeset": "typeset shows the text view as a picture.",
@@ -29,9 +31,8 @@ def accuracy_tables(results: pd.DataFrame) -> dict[str, Table]:
     data = accuracy_table(results[answers])
 
     def cells(row: Row) -> Row:
-        view = row["view"] if row["method"] == "direct" else f"{row['method']}: {row['view']}"
         base = {"Chance": points(row["chance"]), "Majority": points(row["majority"])}
-        names = {"Model": row["model"], "Task": row["task"], "View": view}
+        names = {"Model": row["model"], "Task": row["task"], "View": view_name(row)}
         return {**names, **_score_cells(row), **base, "Issues": trouble(row)}
 
     note = "Percent of the scored problems, with Wilson's interval. Repeats are averaged first."
@@ -67,7 +68,7 @@ def class_tables(results: pd.DataFrame) -> dict[str, Table]:
     note = "Percent. The average is the unweighted mean of the classes that have a score."
     names = sorted({*data["class"]} - {"average"}, key=in_order)
     wide, shown = [], []
-    for _, run in data.groupby(["model", "method"]):
+    for _, run in data.groupby(["model", "method"], sort=False):
         by_class = run.set_index("class")
         mean = by_class.loc["average"].to_dict()
         scores = {name: by_class["score"].get(name, math.nan) for name in names}
@@ -97,7 +98,11 @@ def class_tables(results: pd.DataFrame) -> dict[str, Table]:
     brackets = "After a box class, in brackets, is its score under the other protocol."
     return {
         "visreason_models": Table(
-            "VisReason: models by class", pd.DataFrame(wide), pd.DataFrame(shown), [note, brackets]
+            "VisReason: models by class",
+            pd.DataFrame(wide),
+            pd.DataFrame(shown),
+            [note, brackets],
+            sections=len(wide) <= MOST_HEADED,
         ),
         "visreason_classes": laid_out("VisReason: each class", data, cells, note),
     }
