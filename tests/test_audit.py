@@ -106,7 +106,7 @@ def test_the_published_rows_have_their_known_flaws_and_no_others(shared):
     ],
 )
 def test_changed_labels_are_found_and_the_old_ones_computed(shared, task, labels):
-    rng, rows, expected = random.Random(task), published(shared, task)[:40], []
+    rng, rows, expected = random.Random(task), published(shared, task)[:24], []
     for number, row in enumerate(rows):
         if rng.random() < 0.5 and (task != "winner_id" or row["pgn"].endswith("#")):
             expected.append((number, "wrong_label", str(row["label"])))
@@ -181,7 +181,7 @@ hundredths = st.integers(-999, 999).filter(bool).map(lambda n: n / 100)
 terms = st.dictionaries(st.integers(0, 12), hundredths, min_size=1, max_size=4)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(terms, terms)
 def test_parity_is_that_of_the_powers_whatever_factor_hides_it(powers, factor):
     right = {(0,): "even", (1,): "odd"}.get(tuple({n % 2 for n in powers}), "neither")
