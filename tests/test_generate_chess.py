@@ -266,3 +266,32 @@ def test_no_rule_of_thumb_finds_the_key(level):
     majority = max(Counter(row["label"] for row, _ in played).values()) / len(played)
     print(level, f"{majority=:.1%}")
     assert max(rates.values()) < majority + 0.1, rates
+
+
+@pytest.mark.parametrize("task", COUNTS)
+def test_the_right_answer_is_scored_right_in_both_views(run, server, task):
+    row, board = games(task, 1)[0]
+    answer = board.san(board.parse_uci(row["label"])) if task == "puzzle" else row["label"]
+    server.respond = rf"\boxed{{{answer}}}"
+    run(data="generated", tasks=[task], max_samples=1)
+    results = isokit.load_results("out")
+    assert dict(zip(results["view"], results["score"], strict=True)) == {"pgn": 1, "image": 1}
+
+
+def picture(fen, rendering):
+    return np.asarray(Image.open(io.BytesIO(draw("winner_id", {"fen": fen}, rendering))))
+
+
+@pytest.mark.parametrize(
+    ("rendering", "cell"), [("default", (7, 1)), ("layout_1", (0, 6)), ("layout_2", (1, 0))]
+)
+def test_a_turned_board_is_not_mirrored_and_keeps_the_colours_of_its_squares(rendering, cell):
+    empty, on_b1 = (picture(f"8/8/8/8/8/8/8/{rank} w", rendering) for rank in ("8", "1K6"))
+    middle = np.argwhere((empty != on_b1).any(axis=-1)).mean(axis=0).astype(int)
+    assert tuple((middle - 20) // 60) == cell
+    assert tuple(empty[tuple(middle)]) == (0xFF, 0xCE, 0x9E)  # b1 is a light square
+
+
+def test_each_rendering_of_a_board_differs():
+    names = ["default", *RENDERINGS]
+    assert len({draw("puzzle", {"fen": chess.STARTING_FEN}, name) for name in names}) == len(names)

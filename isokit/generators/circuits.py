@@ -100,9 +100,9 @@ def _lamps(rng: random.Random, label: int, size: int, question: str) -> Posed:
     """Four lamps of which one is the answer.
 
     Left alone, that is mostly the one behind the fewest forks, or with the highest resistance. So
-    its rank in both is drawn first.
+    both are drawn first. Two lamps often tie for the fewest forks, which makes a half fair.
     """
-    by_depth, by_ohms = rng.choice(POSITIONS), rng.choice(POSITIONS)
+    shallow, by_ohms = rng.random() < 0.5, rng.choice(POSITIONS)
     while True:
         lamps = _parts(rng, "L", size)
         switches = range(1, 2 + size // 3 + rng.randrange(2)) if question == LIT else ()
@@ -119,7 +119,7 @@ def _lamps(rng: random.Random, label: int, size: int, question: str) -> Posed:
             clear = power[best] > APART * power[second] and not (question == LIT and power[second])
             if (
                 clear
-                and sorted(four, key=depth.__getitem__)[by_depth] == best
+                and (depth[best] == min(depth[lamp] for lamp in four)) == shallow
                 and (question == LIT or sorted(four, key=lambda p: int(p.value))[by_ohms] == best)
             ):
                 names = [lamp.name for lamp in rng.sample(four, len(four)) if lamp != best]
