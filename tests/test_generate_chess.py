@@ -15,9 +15,12 @@ import chess.engine
 import chess.pgn
 import numpy as np
 import pytest
+from PIL import Image
 
-from isokit.generators import generate
+import isokit
+from isokit.generators import draw, generate
 from isokit.generators.games.mates import checks, forces_mate
+from isokit.generators.renderings import RENDERINGS
 
 THOROUGH = bool(os.environ.get("ISOKIT_THOROUGH"))
 LEVELS = range(1, 6)

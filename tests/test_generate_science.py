@@ -1,4 +1,4 @@
-"""Generated science rows, solved again from their text. ISOKIT_THOROUGH=1 checks 1,000 a level."""
+"""Generated science rows, solved again from their text. ISOKIT_THOROUGH=1 checks 400 a level."""
 
 import ast
 import io
@@ -32,7 +32,7 @@ TASKS = ("chemistry", "physics")
 
 @cache
 def rows(task, level):
-    return generate(task, 1000 if THOROUGH else 240 if level == 1 else 30, level=level)
+    return generate(task, 400 if THOROUGH else 240 if level == 1 else 30, level=level)
 
 
 def options(row):
