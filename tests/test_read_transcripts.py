@@ -81,6 +81,7 @@ def test_a_network_is_read_with_direction_and_capacity(reply):
         "Here are G and H.\n**Graph H**: none\n**Graph G**: 0-1, 0-2, 2-3",
         "```\nG: 0-1, 0-2, 2-3\nH: []\n```\nG has 3 edges.",
         "### Graph 1:\n```\n0-1\n0-2\n2-3\n```\n### Graph 2:\n```\nno edges\n```",
+        "G: 0-1\nH: none\nG: 0-2\nG: 2-3",
         json.dumps({"G": sorted(PATH), "H": []}),
     ],
 )

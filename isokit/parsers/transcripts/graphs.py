@@ -51,9 +51,10 @@ def _matrix(text: str, directed: bool) -> list[list[int]] | None:
     if re.search(r"\d ?(?:[->]|to\b)", text) or any(len(n) > 9 for row in cells for n in row):
         return None
     runs = [[*run] for _, run in itertools.groupby(([*map(int, r)] for r in cells if r), len)]
-    for before, rows in reversed([*itertools.pairwise([[[]], *runs])]):
+    for place, rows in reversed([*enumerate(runs)]):
+        heading = runs[place - 1][-1] if place else []
         numbered = [row[0] for row in rows] == [*range(len(rows))]
-        if numbered and (before[-1] == [*range(len(rows))] or len(rows) > 3):
+        if numbered and (heading == [*range(len(rows))] or len(rows) > 3):
             rows = [row[1:] for row in rows] if len(rows[0]) == len(rows) + 1 else rows
         elif len(rows) == len(rows[0]) + 1 and rows[0] == [*range(len(rows[0]))] and len(rows) > 4:
             rows = rows[1:]
@@ -160,13 +161,16 @@ def _read(text: str, directed: bool) -> Transcript | None:
 def _by_name(found: Iterator[Passage]) -> list[list[Passage]]:
     """What is said of G, and what of H."""
     graphs: list[list[Passage]] = [[], []]
-    current: list[Passage] = []
+    current = -1
     for text, fenced in found:
+        said: list[list[str]] = [[], [], []]  # the last is for what comes before either name
         start = 0
         for name in _NAMES.finditer(text):
-            current.append(Passage(text[start : name.start()], fenced))
-            current, start = graphs[not name["G"]], name.end()
-        current.append(Passage(text[start:], fenced))
+            said[current].append(text[start : name.start()])
+            current, start = int(not name["G"]), name.end()
+        said[current].append(text[start:])
+        for graph, pieces in zip(graphs, said, strict=False):
+            graph.append(Passage("\n".join(pieces), fenced))
     return graphs
 
 

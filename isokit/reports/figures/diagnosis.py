@@ -34,7 +34,7 @@ def _grid(
     across = max(1, min(len(names), int(size[0] * 13) // (min(60, max(map(len, names))) + 7)))
     height = 0.19 * math.ceil(len(names) / across)
     figure = canvas(size[0], size[1] + height + 1.1, title, note)
-    top, bottom = figure.subfigures(2, height_ratios=[size[1], height + 0.1])
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[size[1], height + 0.1]).flat
     bottom.legend([*key.values()], names, loc="center", ncols=across)
     return figure, top.subplots(*shape, squeeze=False)
 
