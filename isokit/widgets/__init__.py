@@ -41,7 +41,9 @@ def browse(settings: Settings | None = None, **parameters: Any) -> Browser:
     """A browser of the problems that the settings name. `parameters` replace theirs."""
     from isokit.widgets.browser import Browser
 
-    given = {name: getattr(settings, name) for name in settings.model_fields_set} if settings else {}
+    given = (
+        {name: getattr(settings, name) for name in settings.model_fields_set} if settings else {}
+    )
     return Browser(Settings.check(given | parameters))
 
 

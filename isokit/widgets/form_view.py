@@ -120,7 +120,7 @@ class FormView(Panel):
             box("row", styled(self.message, "grow"), self.replace),
         )
         styled(self.how, "grow")
-        self._hub_allowed = False
+        self._hub_allowed: tuple[str, str] | None = None
         self.changed(delay=0)
 
     def changed(self, delay: float = DEBOUNCE_SECONDS) -> None:
@@ -129,7 +129,7 @@ class FormView(Panel):
             visible(control, False)
         for field in self.fields.values():
             field.fault.value = ""
-        entries = {name: field.value for name, field in self.fields.items()}
+        self.entries = entries = {name: field.value for name, field in self.fields.items()}
         self._suggest(entries.get("benchmark", "isobench"))
         try:
             self.settings = settings = params.check(entries)
@@ -158,23 +158,25 @@ class FormView(Panel):
                 self.fields[name].suggest(known[name])
 
     def _blame(self, error: InputError) -> None:
-        name, message = params.fault(error, self.names)
+        name, message = params.fault(error, self.entries)
         if name:
             self.fields[name].fault.value = render("form.fault", message)
             self.unfold.value = self.unfold.value or name in self.folded
         self.estimate.value = note(f"Mend {name} to go on." if name else message, "bad")
 
     def count_from_hub(self) -> None:
-        self._hub_allowed = True
+        self._hub_allowed = self.settings.benchmark, self.settings.data
         self.changed(delay=0)
 
     def _count(self, settings: Settings, wanted: Callable[[], bool]) -> None:
-        waits = hub.is_hub(settings.data) and not self._hub_allowed
+        asked = settings.benchmark, settings.data
+        waits = hub.is_hub(settings.data) and self._hub_allowed != asked
         try:
             if "views" in self.fields:
                 self.fields["views"].suggest(_views(settings))
             estimates = None if waits else isokit.estimate(settings)
         except Exception as error:
+            self._hub_allowed = None
             if wanted():
                 self._blame(error if isinstance(error, InputError) else InputError(repr(error)))
             return
@@ -185,6 +187,7 @@ class FormView(Panel):
     def save(self, replace: bool = False) -> None:
         visible(self.replace, False)
         try:
+            self.settings = params.check(self.entries)
             path = params.save(self.settings, self.names, self.path.value, replace)
         except FileExistsError as error:
             self.message.value = note(f"{error} is there already. Rename yours, or replace it.")

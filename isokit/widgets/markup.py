@@ -10,6 +10,7 @@ import functools
 import html
 import re
 from collections.abc import Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -48,6 +49,15 @@ _ATTRIBUTES = {
 }
 
 
+def _fence(_: Any, tokens: Sequence[Any], at: int, *__: Any) -> str:
+    """What follows the opening fence stays text, where Markdown would hide it in an attribute."""
+    info, content = escape(tokens[at].info), escape(tokens[at].content)
+    return f'<pre><span class="ik-label">{info}</span><code>{content}</code></pre>'
+
+
+_MARKDOWN.add_render_rule("fence", _fence)
+
+
 def _mathml(node: Element) -> str:
     """Only known elements and attributes pass, and all text is escaped."""
     tag = node.tag if node.tag in _TAGS else "mrow"
@@ -76,6 +86,8 @@ def formula(latex: str, block: bool = False) -> str:
         tree = convert_to_element(text, display="block" if block else "inline")
         inner = "".join(map(_mathml, tree))
     except Exception:  # the converter has no one type for LaTeX that it cannot read
+        return source
+    if re.search(r">\\[A-Za-z]", inner):  # a command that it does not know
         return source
     return f'<math display="{"block" if block else "inline"}">{inner}</math>'
 

@@ -54,11 +54,19 @@ def check(entries: Mapping[str, Any]) -> Settings:
     return Settings.check({name: from_text(name, value) for name, value in entries.items()}, "form")
 
 
-def fault(error: InputError, names: Sequence[str]) -> tuple[str | None, str]:
-    """The parameter that a message is about, if it starts with one, and the message."""
+def fault(error: InputError, entries: Mapping[str, Any]) -> tuple[str | None, str]:
+    """The parameter that a message starts with, or else the one that fails alone; the message."""
+
+    def fails_alone(name: str) -> bool:
+        try:
+            check({name: entries[name]})
+        except InputError as own:
+            return str(own) == str(error)
+        return False
+
     message = str(error).removeprefix("form: ")
-    first = re.match(r"\w*", message)
-    return first[0] if first and first[0] in names else None, message
+    first = re.split(r"\W", message)[0]
+    return first if first in entries else next(filter(fails_alone, entries), None), message
 
 
 def changed(settings: Settings, names: Sequence[str]) -> dict[str, Any]:
