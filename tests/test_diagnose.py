@@ -2,6 +2,7 @@ import io
 import itertools
 import json
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from isokit.generators.typeset import typeset
 from isokit.loaders.caveats import REDRAWN
 from isokit.loaders.isobench_tasks import TASKS
 from isokit.reports import diagnosis
-from isokit.runs import judging
+from isokit.runs import judging, planning
 from isokit.runs.store import Store
 from isokit.scorers.transcription import score_transcript, to_transcribe
 from isokit.settings import read_params
@@ -76,6 +77,8 @@ def test_each_method_applies_to_every_task_that_can_take_it(every_plan):
     assert tasks == {method: {*TASKS} for method in EVERY} | {"transcribe": graphs_and_chess}
     notes = {note for w in every_plan for note in w.plan.notices if "passes over" in note}
     assert len(notes) == 1 and "math_parity" in notes.pop()
+    offered = planning.applicable(isokit.Settings(tasks="math_parity", max_samples=1))
+    assert offered == [method for method in EVERY if method != "transcribe"]
 
 
 def test_the_count_of_calls_is_what_each_method_asks(every_plan):
@@ -296,6 +299,14 @@ def test_a_verdict_is_worked_out_again_only_when_it_could_change(run, monkeypatc
         monkeypatch.setattr(isokit.scorers, "VERSION", version or isokit.scorers.VERSION)
         isokit.judge(isokit.Settings(output_dir="out", **changes))
         assert len(read) == count
+
+
+def test_a_transcript_is_checked_from_the_store_alone_whatever_the_scorer(run, server):
+    server.respond = "0 -> 1: 1"
+    run(**networks(2), methods="transcribe")
+    shutil.rmtree("data")
+    isokit.judge(isokit.Settings(output_dir="out", scorer=lambda *_: 0.5, rescore=True))
+    assert isokit.load_results("out").score.tolist() == [1, 0]
 
 
 # Reports
