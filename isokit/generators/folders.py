@@ -58,7 +58,7 @@ def write_folder(
     if card.exists() and TITLE.encode() not in read_bytes(card):
         raise InputError(f"{card} is not isokit's, and would be lost. Choose another --output-dir.")
 
-    files, tables, jobs = [], {}, []
+    files, jobs, tables = [], [], dict[Path, str]()
     for task in tasks:
         rows = [_with_image(task, row) for row in generate(task, n, seed, level, executor)]
         file, text = find(folder, f"{task}.jsonl"), _lines(rows)

@@ -92,7 +92,7 @@ def _generator(task: str) -> Any:
 
 
 def _listed(level: Levels) -> list[int]:
-    levels = list(level) if isinstance(level, list | tuple | range) and level else [level]
+    levels: list[Any] = [*level] if isinstance(level, list | tuple | range) and level else [level]
     for one in levels:
         if type(one) is not int or one not in LEVELS:
             raise InputError(f"There is no level {one!r}. Choose from 1 (the published size) to 5.")
