@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from decimal import ROUND_HALF_UP, Context
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from typing import Any
 
 from isokit.generators.renderings import DEFAULT, Rendering
@@ -102,8 +103,11 @@ def _lamps(rng: random.Random, label: int, size: int, question: str) -> Posed:
     Left alone, that is mostly the one behind the fewest forks, or with the highest resistance. So
     both are drawn first. Two lamps often tie for the fewest forks, which makes a half fair.
     """
-    shallow, by_ohms = rng.random() < 0.5, rng.choice(POSITIONS)
+    attempts = count()
     while True:
+        # Some draws cannot be met: of four lamps, the brightest is never both deep and lowest.
+        if next(attempts) % 150 == 0:
+            shallow, by_ohms = rng.random() < 0.5, rng.choice(POSITIONS)
         lamps = _parts(rng, "L", size)
         switches = range(1, 2 + size // 3 + rng.randrange(2)) if question == LIT else ()
         network = _wire(
