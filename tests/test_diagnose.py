@@ -401,6 +401,13 @@ def trials_of(outcomes, model="m"):
     return pd.DataFrame(rows, columns=names).assign(**same, answer=None)
 
 
+def test_an_unreadable_transcript_does_not_lower_a_levels_share_read_right():
+    table = isokit.level_table(trials_of(["rrr", "rru", "rru", "rru"]))
+    read = table[table.method == "transcribe"]
+    assert read.score.tolist() == pytest.approx([1, math.nan], nan_ok=True)
+    assert read.scored.tolist() == [1, 0] and read.unreadable.tolist() == [1, 2]
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(*[st.text("rwuf", min_size=1, max_size=3)] * 3), min_size=1, max_size=6))
 def test_the_parts_add_up_to_the_gap_with_any_repeats(outcomes):

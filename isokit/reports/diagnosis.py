@@ -173,8 +173,13 @@ def gap_parts(
 
 
 def level_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
-    """One row per model, group, method, view and level of generated problems."""
+    """One row per model, group, method, view and level of generated problems.
+
+    A transcript that is no evidence of what the model saw is not scored here.
+    """
     trials = results[results["level"].notna()].astype({"level": int})
+    unread = (trials["method"] == TRANSCRIBE) & (trials["status"] != "answered")
+    trials = trials.assign(score=trials["score"].mask(unread))
     keys = ["method", "view", "modality", "level"]
     problems = problem_rows(trials, ["model", "domain", "task", *keys])
     rows = []

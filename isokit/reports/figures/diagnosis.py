@@ -186,7 +186,7 @@ def levels(table: pd.DataFrame) -> Figure:
     down = math.ceil(len(cells) / across)
     key = {name: Line2D([], [], **look(place)) for place, name in enumerate(views)}
     key["chance"] = Line2D([], [], **_CHANCE)
-    note = " Read right: the transcript matched the image." * ("read right" in views)
+    note = " Read right: of readable transcripts, those that match." * ("read right" in views)
     figure, panels = _grid(
         (down, across),
         (max(6.5, 0.6 + 1.6 * across), 0.9 + 1.55 * down),

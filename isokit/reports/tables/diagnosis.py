@@ -99,7 +99,7 @@ _LAYOUTS: dict[str, tuple[str, Callable[[Row], Row], list[str]]] = {
     "levels": (
         "Accuracy against level",
         _level,
-        [f"{_SCORED} Each level has problems of its own."],
+        [f"{_SCORED} Each level has problems of its own. Only readable transcripts are scored."],
     ),
 }
 
