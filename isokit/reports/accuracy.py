@@ -147,7 +147,7 @@ def accuracy_table(results: pd.DataFrame) -> pd.DataFrame:
         key | _scores(problems) | ({} if key["method"] == TRANSCRIBE else _baselines(problems))
         for key, problems in split(problem_rows(results, keys), keys)
     ]
-    rows.sort(key=lambda row: (by_name(row["model"]), in_order(str(row["task"]))))
+    rows.sort(key=lambda row: (by_name(str(row["model"])), in_order(str(row["task"]))))
     return pd.DataFrame(rows, columns=[*keys, *_SCORES, "chance", "majority"])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -180,7 +181,8 @@ def write(
     by_key = {(p.model, p.task, p.view): p for p in plans if p.method == "direct"}
     summaries, details = [], []
     for model, trials in sides(results[results["benchmark"] == "isobench"]).groupby("model"):
-        own, logs = [], defaultdict(list)
+        own = []
+        logs: dict[Path, list[dict[str, Any]]] = defaultdict(list)
         for key, side in split(trials[["task", "view", "modality", "score"]], ["task", "view"]):
             own.append(plan := by_key[model, key["task"], key["view"]])
             asked = [_entry(store, trial) for trial in plan.trials if store.calls(trial)]
