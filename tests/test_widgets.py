@@ -181,6 +181,14 @@ def test_progress_follows_a_run_from_before_it_starts(server):
     assert all(part in page for part in ("66.7", "42.9", "$0.91", "trouble", "Done"))
 
 
+def test_accuracy_so_far_is_a_range_while_replies_await_a_judge(run, server):
+    replies = iter([r"\boxed{A}", "No idea."])
+    server.respond = lambda _: next(replies)
+    run(benchmark="visreason", tasks=["class_8"])
+    page = render("live.view", Progress(Settings(output_dir="out")).snapshot(), "out")
+    assert "0.0 to 50.0" in page and "1 unjudged" in page
+
+
 @pytest.mark.parametrize(
     ("times", "now", "expected"),
     [

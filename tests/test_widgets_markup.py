@@ -99,6 +99,11 @@ def test_the_read_span_is_marked_and_the_markdown_round_it_survives(text, part, 
     assert page.read == read and kept in page.tags
 
 
+def test_the_stars_of_a_product_or_a_power_are_not_emphasis():
+    page = Page(markdown("**So** f = 2*x*y + x**2 - (y)**3"))
+    assert page.text.strip() == "So f = 2*x*y + x**2 - (y)**3" and page.tags == ["p", "strong"]
+
+
 def test_a_huge_reply_shows_its_ends_and_the_place_that_was_read():
     text = "First. " + "word " * 100_000 + "NEEDLE " + "\\( [" * 125_000 + " Last."
     html = markdown(text, (text.index("NEEDLE"), text.index("NEEDLE") + 6))

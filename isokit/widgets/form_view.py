@@ -65,10 +65,11 @@ class _Field:
         form.watch(styled(self.control, "grow"), lambda _: form.changed())
         self.form = form
         self.root = box(
-            f"field column field-{name}" + " wide" * bool(extras) + " tick" * (type(value) is bool),
-            html("", render("form.label", name, about.description)),
+            f"field column field-{name}" + " wide" * bool(extras),
+            html("", render("form.label", name)),
             box("row", *extras, self.control),
             self.fault,
+            html("", render("form.help", about.description)),
         )
 
     @property

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import html
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -21,8 +22,10 @@ MOST_SHOWN = 24_000
 MOST_IN_FORMULA = 6_000
 
 # Private-use characters carry the read span and the formulas through the Markdown parser.
-_START, _END, _FORMULA = "\ue000", "\ue001", "\ue002"
-_OURS = re.compile(f"[{_START}-{_FORMULA}\ud800-\udfff]")
+_START, _END, _FORMULA, _TIMES = "\ue000", "\ue001", "\ue002", "\ue003"
+# In 2*x*y or x**2 + y**2, Markdown would take the stars for emphasis and drop them.
+_PRODUCT = re.compile(r"(?<=[A-Za-z0-9)])\*{1,2}(?=[A-Za-z0-9(])")
+_OURS = re.compile(f"[{_START}-{_TIMES}\ud800-\udfff]")
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(
     ["link", "image", "autolink", "reference", "entity", "code", "lheading"]
 )
@@ -38,6 +41,7 @@ _PIECES = re.compile(
     rf"|(?P<boxed>\\boxed{_BRACES})",
     re.S | re.M,
 )
+_CLOSING = {"&#x00029;", ")", "]", "&#x0005D;", "&#x0007C;", "|", "&#x0007D;", "&#x00021;"}
 _TAGS = {
     *("mi", "mn", "mo", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle"),
     *("msub", "msup", "msubsup", "munder", "mover", "munderover", "menclose"),
@@ -60,6 +64,9 @@ _MARKDOWN.add_render_rule("fence", _fence)
 
 def _mathml(node: Element) -> str:
     """Only known elements and attributes pass, and all text is escaped."""
+    for before, sign in itertools.pairwise(node):  # the converter spaces f(-x) as a subtraction
+        if sign.text == "&#x02212;" and before.tag == "mo" and before.text not in _CLOSING:
+            sign.set("form", "prefix")
     tag = node.tag if node.tag in _TAGS else "mrow"
     kept = "".join(
         f' {name}="{value}"'
@@ -164,7 +171,8 @@ def markdown(text: str, span: Sequence[int] | None = None, search: str = "") -> 
         within = span and span[0] < end and span[1] > start
         local = [min(max(at, start), end) - start for at in span] if span and within else None
         source, formulas = _lift(_OURS.sub("\ufffd", text[start:end]), local)
-        pieces.append(_lower(_MARKDOWN.render(source), formulas, search))
+        page = _MARKDOWN.render(_PRODUCT.sub(lambda stars: _TIMES * len(stars[0]), source))
+        pieces.append(_lower(page.replace(_TIMES, "*"), formulas, search))
         place = end
     return Markup("").join(pieces)
 

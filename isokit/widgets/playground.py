@@ -30,10 +30,11 @@ class Draft:
 
 def _server(deployment: str, settings: Settings) -> str:
     """A key goes to the server, so a folder from elsewhere may not choose one on the network."""
+    given = several(settings.base_url)
     local = re.match(r"https?://", deployment) and urlsplit(deployment).hostname
     if local in ("localhost", "127.0.0.1", "::1"):
-        return deployment
-    return next(iter(several(settings.base_url)), "")
+        given = [*given, deployment]
+    return next(iter(given), "")
 
 
 def draft_of(store: Store, trial: Trial, settings: Settings) -> Draft:

@@ -18,16 +18,15 @@ PAUSE_SECONDS = 300
 
 @dataclass
 class Tally:
-    """One model and method. `scores` holds the scores so far on each side."""
+    """One model and method. `scores` has each side's so far, and None where a judge must say."""
 
     model: str
     method: str
     trials: int = 0
     replies: int = 0
-    unscored: int = 0
     cost: float = 0
     unpriced: int = 0
-    scores: dict[str, list[float]] = field(default_factory=dict)
+    scores: dict[str, list[float | None]] = field(default_factory=dict)
     errors: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -91,10 +90,7 @@ class Progress:
             tally.errors[calls[-1]["error"][:200]] += 1
             return
         tally.replies += 1
-        if (score := self._score(trial, calls[-1]["id"])) is None:
-            tally.unscored += 1
-        else:
-            scores.append(score)
+        scores.append(self._score(trial, calls[-1]["id"]))
 
     def snapshot(self) -> Snapshot:
         if self.store.refresh() or self._tallies is None:
