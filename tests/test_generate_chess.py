@@ -24,11 +24,13 @@ from isokit.generators.renderings import RENDERINGS
 
 THOROUGH = bool(os.environ.get("ISOKIT_THOROUGH"))
 LEVELS = range(1, 6)
-COUNTS = {"winner_id": (60, 3, 3, 3, 3), "puzzle": (48, 3, 3, 2, 1)}
+COUNTS = {"winner_id": (45, 2, 2, 1, 1), "puzzle": (20, 1, 1, 1, 1)}
 MATE_IN = {1: 1, 2: 1, 3: 2, 4: 2, 5: 3}
 VALUES = {None: 0, 1: 1, 2: 3, 3: 3, 4: 5, 5: 9, 6: 0}
 # A shortcut needs a large sample, and the higher levels are too slow for one by default.
 MEASURED = LEVELS if THOROUGH else [1]
+# The default sample has a standard error of 7 points, so it can show only a gross shortcut.
+WINNER_MARGIN = 0.1 if THOROUGH else 0.2
 
 
 def replayed(row):
@@ -39,7 +41,9 @@ def replayed(row):
 
 @cache
 def games(task, level):
-    rows = generate(task, 200 if THOROUGH else COUNTS[task][level - 1], level=level)
+    # Seed 0 begins level 4 with a quiet key, which alone takes over ten seconds to find.
+    n, seed = (200, 0) if THOROUGH else (COUNTS[task][level - 1], int(level == 4))
+    rows = generate(task, n, seed, level)
     return [(row, replayed(row)) for row in rows]
 
 
@@ -216,7 +220,7 @@ def test_no_count_gives_the_winner_away(level):
     for clues, baseline in ((WINNER_CLUES, 1 / 3), (LAST_MOVE_CLUES, 2 / 3)):
         rates = {name: table_score(clue, played) for name, clue in clues.items()}
         print(level, {name: f"{rate:.1%}" for name, rate in rates.items()})
-        assert max(rates.values()) < baseline + 0.1, rates
+        assert max(rates.values()) < baseline + WINNER_MARGIN, rates
 
 
 def test_the_material_lead_does_give_away_published_winners(shared):

@@ -23,7 +23,8 @@ from isokit.generators.science.netlists import (
 )
 from isokit.generators.science.schematics import paint
 
-# By level: the fewest and most resistors or lamps. A question about lamps needs at least four.
+# By level: the fewest and most resistors or lamps. There are at least four lamps, or five with
+# switches: among four, a lone lit one is nearly always behind the fewest forks.
 SIZES = {1: (3, 4), 2: (5, 6), 3: (7, 8), 4: (9, 11), 5: (12, 14)}
 OHMS = (2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24, 30)
 VOLTS = (6, 9, 12, 18, 24, 36, 48)
@@ -64,7 +65,7 @@ def make(rng: random.Random, label: int, level: int) -> dict[str, Any]:
     if kind in QUANTITIES:
         question, options, network = _quantity(rng, label, size, kind, Fraction(battery.value))
     else:
-        question, options, network = _lamps(rng, label, max(size, len(POSITIONS)), kind)
+        question, options, network = _lamps(rng, label, max(size, 4 + (kind == LIT)), kind)
     netlist = write(rng, battery, network)
     return choice_row(f"{question} {IDEAL}", options, f"{CONVENTIONS}\n{netlist}", netlist=netlist)
 
@@ -101,13 +102,13 @@ def _lamps(rng: random.Random, label: int, size: int, question: str) -> Posed:
     """Four lamps of which one is the answer.
 
     Left alone, that is mostly the one behind the fewest forks, or with the highest resistance. So
-    both are drawn first. Two lamps often tie for the fewest forks, which makes a half fair.
+    both are drawn first. Lamps can tie for the fewest forks, so a fair share is over a quarter.
     """
-    attempts = count()
+    attempts, shallow = count(), rng.random() < 0.35
     while True:
-        # Some draws cannot be met: of four lamps, the brightest is never both deep and lowest.
+        # Some ranks cannot be met: of four lamps, the brightest is never both deep and lowest.
         if next(attempts) % 150 == 0:
-            shallow, by_ohms = rng.random() < 0.5, rng.choice(POSITIONS)
+            by_ohms = rng.choice(POSITIONS)
         lamps = _parts(rng, "L", size)
         switches = range(1, 2 + size // 3 + rng.randrange(2)) if question == LIT else ()
         network = _wire(
