@@ -42,7 +42,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(value).hexdigest()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Image:
     """A picture, loaded only when it is sent.
 
@@ -75,7 +75,7 @@ def modality(parts: Sequence[Part]) -> str:
     return "both" if len(kinds) == 2 else next(iter(kinds), "none")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Problem:
     """A question, its named views (each an ordered list of parts) and its true answer.
 
@@ -130,7 +130,7 @@ class Reply:
     cause: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Request:
     """One message to the model under test, or to the judge or the parser model.
 

@@ -66,6 +66,23 @@ def shown(
     return {view: problem.views[view] for view in views}
 
 
+def _once(request: Request) -> Steps[Reply | None]:
+    """Every waiting trial holds one of these, so it keeps nothing but its request."""
+    return (yield request)
+
+
+def _scratchpad(
+    template: str, problem: Problem, given: dict[str, Sequence[Part]], prompts: Prompts
+) -> Steps[Reply | None]:
+    prompts.parts(template, problem, {"scratchpad": ["-"]})  # fail before paying for step one
+    description = yield Request(prompts.parts("scratchpad", problem, given))
+    if description is None or description.error or description.finish == "refused":
+        return description
+    if not description.text.strip():
+        return description
+    return (yield Request(prompts.parts(template, problem, {"scratchpad": [description.text]})))
+
+
 def steps(
     method: str, task: Task, problem: Problem, views: list[str], prompts: Prompts
 ) -> Steps[Reply | None]:
@@ -73,23 +90,17 @@ def steps(
     given = shown(method, task, problem, views) or {}
     if method in METHODS["visreason"]:
         system = prompts.text("visreason", type=problem.facts["type"], method=method)
-        return (yield Request([problem.question, *given["image"]], system))
+        return _once(Request([problem.question, *given["image"]], system))
     if method in ("blind", "transcribe") and "fen" in problem.facts:
         # A template of the user's may print the position, which is what these two withhold.
         problem = replace(problem, facts={**problem.facts, "fen": "(left out)"})
     if method == "transcribe":
-        return (yield Request(prompts.parts("transcribe", problem, given, task=task.name)))
+        return _once(Request(prompts.parts("transcribe", problem, given, task=task.name)))
     template = (
         task.name if task.benchmark == "isobench" and task.domain != "Science" else "question"
     )
     if method == "blind":
         given = {NO_VIEW: [prompts.text("blind")]}
     if method == "scratchpad":
-        prompts.parts(template, problem, {"scratchpad": ["-"]})  # fail before paying for step one
-        description = yield Request(prompts.parts("scratchpad", problem, given))
-        if description is None or description.error or description.finish == "refused":
-            return description
-        if not description.text.strip():
-            return description
-        given = {"scratchpad": [description.text]}
-    return (yield Request(prompts.parts(template, problem, given)))
+        return _scratchpad(template, problem, given, prompts)
+    return _once(Request(prompts.parts(template, problem, given)))

@@ -160,7 +160,9 @@ class Settings(BaseModel):
     verbose: bool = _about("Print every retry and failure.", False)
 
     source: Place | None = _about("A reference tool's results, to import.", None)
-    rescore: bool = _about("Score imported replies anew, in place of their logged verdicts.", False)
+    rescore: bool = _about(
+        "Score every reply anew, an import's too, in place of its logged verdict.", False
+    )
     judge_model: Any = _about("The model that judges free-text answers.", None)
     parser_model: Any = _about("The model that reads what the rules cannot.", None)
     protocol: Annotated[Literal["reference", "corrected"], Lower] | None = _about(

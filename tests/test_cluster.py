@@ -61,7 +61,7 @@ def test_two_workers_give_one_processs_results_also_when_one_is_killed(dask, ser
     keys = Counter(call.headers["authorization"][-2:] for call in server.calls)
     assert killed.is_set() and set(keys) == {"-1", "-2"} and keys.total() <= 20 + 4
     assert len(stored_calls()) == 20 and not files_with(KEY, ".")
-    assert not [path for path in Path().glob("worker*/*")]  # they share no disk
+    assert not list(Path().glob("worker*/*"))  # they share no disk
     alone = run(**PROBLEMS, output_dir="alone")
     assert spread[OUTCOME].equals(alone[OUTCOME]) and spread.score.notna().all()
 

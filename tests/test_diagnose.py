@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import itertools
 import json
@@ -211,7 +212,7 @@ def test_a_params_file_states_its_number_of_calls(name):
 def checked(task, matrices, reply, numbered=True, finish="complete", **facts):
     problem = Problem("p", "", 0, {"matrix": ["\n".join(map(str, matrices))]}, facts=facts)
     posed = to_transcribe(task, problem, numbered)
-    stored = Problem(**json.loads(json.dumps(vars(posed))))
+    stored = Problem(**json.loads(json.dumps(dataclasses.asdict(posed))))
     return score_transcript(stored, Reply(reply, finish)).after(Reply(reply, finish))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import subprocess
@@ -16,7 +15,7 @@ from isokit.cli.notebooks import AGGREGATION, FIGURES, INFERENCE, JUDGING, run_n
 from isokit.core import InputError
 from isokit.files import field_name, find, parse_yaml, write_atomic
 from isokit.loaders import caveats, isobench, visreason
-from isokit.runs import imports, inference, planning, roster
+from isokit.runs import cluster, imports, inference, planning, roster
 from isokit.runs.store import Store
 from isokit.settings import Settings, read_params
 
@@ -136,25 +135,14 @@ def rescore(flags: Flags) -> int:
 
 def generate(flags: Flags) -> int:
     s = Settings.check(flags, "generate")
-    folder, names = Path(s.output_dir), s.tasks or generators.GENERATED_TASKS
-    files = {
-        folder / f"{name}.jsonl": "".join(
-            json.dumps(row) + "\n"
-            for row in generators.generate(
-                name, s.max_samples or isobench.GENERATED_ROWS, s.seed, s.level
-            )
-        )
-        for name in names
-        if name != "visreason"
-    }
-    for path, text in files.items():
-        if path.exists() and path.read_bytes() != text.encode():
-            raise InputError(f"{path} holds other problems. Choose another --output-dir.")
-    if "visreason" in names:
+    folder, names = Path(s.output_dir), [t for t in s.tasks if field_name(t) != "visreason"]
+    if names or not s.tasks:
+        spread = cluster.executor(s)
+        for path in generators.write_folder(folder, names, s.max_samples, s.seed, s.level, spread):
+            print(f"Wrote {path}.")
+    if len(names) < len(s.tasks):
         count = s.max_samples or visreason.SAMPLE_QUESTIONS
         print(f"Wrote {generators.write_visreason_sample(folder, count, s.seed)}. {caveats.SAMPLE}")
-    for path, text in files.items():
-        print(f"Wrote {write_atomic(path, text)}.")
     return 0
 
 
@@ -166,7 +154,8 @@ def audit(flags: Flags) -> int:
     s = Settings.check(flags, "audit")
     findings = audits.audit(s.data, s.tasks, s.max_samples, s.seed, s.level, engine)
     path = write_atomic(Path(s.output_dir) / "audit.csv", to_csv(findings))
-    print(f"{audits.summary(findings)}\n\nFindings: {path}")
+    write_atomic(path.with_suffix(".txt"), (summary := audits.summary(findings)) + "\n")
+    print(f"{summary}\n\nFindings: {path}")
     return 0
 
 

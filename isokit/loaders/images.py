@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -72,11 +73,15 @@ def stored_frame(data: bytes) -> tuple[tuple[int, int], int]:
         return picture.size, picture.getexif().get(ExifTags.Base.Orientation, 1)
 
 
+def _read(path: str) -> bytes:
+    return read_bytes(Path(path), MAX_IMAGE_BYTES)
+
+
 def image_file(path: str | Path) -> Image:
     """A checked image file. Its content decides its format, whatever its name says."""
     file = Path(path)
     data = check(read_bytes(file, MAX_IMAGE_BYTES), str(file))
-    return Image(digest(data), lambda: read_bytes(file, MAX_IMAGE_BYTES))
+    return Image(digest(data), partial(_read, str(file)))
 
 
 def named_image(name: object, base: Path, roots: Iterable[Path], where: str) -> Image:

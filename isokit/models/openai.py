@@ -8,6 +8,7 @@ from isokit.core import Reply, Request
 from isokit.models.hosted import Hosted, count, encoded, ending, media_type
 
 CONNECT_SECONDS = 15
+_TELEMETRY = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
 
 
 def _text(content: Any) -> str:
@@ -31,7 +32,10 @@ class OpenAI(Hosted):
             max_retries=0,
             timeout=openai.Timeout(self.sdk_timeout, connect=CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(),  # about half the CPU of the default one
+            # Headers are much of the SDK's work, and these only describe this machine.
+            default_headers={f"X-Stainless-{name}": openai.omit for name in _TELEMETRY},  # type: ignore[misc]
         )
+        self._url = str(self.client.base_url.join("chat/completions"))
 
     async def close(self) -> None:
         await self.client.close()
@@ -56,7 +60,7 @@ class OpenAI(Hosted):
 
     async def call(self, request: Request) -> Any:
         # The typed call would walk every message to check it, and costs more than the request.
-        return await self.client.post("/chat/completions", body=self.body(request), cast_to=object)
+        return await self.client.post(self._url, body=self.body(request), cast_to=object)
 
     def read(self, response: Any) -> Reply:
         choice = response["choices"][0]

@@ -42,7 +42,9 @@ def _connect(address: str) -> Any:
         )
         atexit.register(servers.close)
     try:
-        client = Client(servers if local else address, CONNECT_SECONDS, set_as_default=False)
+        client = Client(
+            servers if local else address, timeout=CONNECT_SECONDS, set_as_default=False
+        )
     except (OSError, ValueError) as error:
         raise InputError(
             f"cluster: no Dask scheduler answers at {address} ({error}). Start one, or use local."

@@ -74,8 +74,8 @@ def _add(store: Store, log: Log) -> list[Plan]:
             store.link(trial, reply)
             if item.verdict:
                 store.add_verdict(trial, item.verdict, scorer="log", protocol=log.protocol)
-        store.add_plan(plan)
         plans.append(plan)
+    store.add_plans(plans)
     if in_place:
         for file in log.files:
             store.remember(file, file.read_bytes())

@@ -47,8 +47,8 @@ class _Ledger:
             self.commit(model)
 
     def commit(self, model: str) -> None:
-        for plan in self.pending.pop(model, ()):
-            self.store.add_plan(plan)
+        if model in self.pending:
+            self.store.add_plans(self.pending.pop(model))
 
     def link(self, trial: Trial, reply: Reply, earlier: Sequence[str]) -> None:
         self.store.link(trial, reply, earlier)

@@ -25,10 +25,6 @@ def as_stored(value: Any) -> Any:
     return loads(json.dumps(value, default=str))
 
 
-def _shared_names(record: Record) -> Record:
-    return {sys.intern(name): value for name, value in record.items()}
-
-
 @contextlib.contextmanager
 def writing(root: Path) -> Iterator[None]:
     """A disk that takes no more stops the run, since a further reply could not be kept."""
@@ -78,11 +74,11 @@ class Journal:
             self._open[kind] = os.open(self.root / kind / self._name, flags, 0o666)
         return self._open[kind]
 
-    def append(self, kind: str, record: Record) -> Record:
-        """Once this returns, a killed process loses nothing. Returns the record as it is read."""
+    def append(self, kind: str, record: Record) -> str:
+        """Once this returns, a killed process loses nothing. Returns the line that was written."""
         text = json.dumps({**record, "format": FORMAT, "time": self.now()}, default=str)
-        record = loads(text)
-        line = (json.dumps(record) if "\\ud" in text else text).encode() + b"\n"
+        text = json.dumps(loads(text)) if "\\ud" in text else text
+        line = text.encode() + b"\n"
         try:
             file = self._file(kind)
             while line:
@@ -98,12 +94,13 @@ class Journal:
         elif kind == "replies" and time.monotonic() > self._synced + 1:
             self._synced = time.monotonic()
             threading.Thread(target=_sync_and_close, args=[os.dup(file)], daemon=True).start()
-        return _shared_names(record)
+        return text
 
-    def read(self, kind: str, required: set[str]) -> list[Record]:
-        """What other writers have added since the last read, oldest first."""
+    def read(self, kind: str, required: set[str], own: bool = False) -> list[Record]:
+        """What other writers, and with `own` this one, added since the last read, oldest first."""
         files = sorted((self.root / kind).glob("[!.]*.jsonl"))
-        records = [r for f in files if f.name not in self._own for r in self._lines(f, required)]
+        files = [file for file in files if own or file.name not in self._own]
+        records = [record for file in files for record in self._lines(file, required)]
         records.sort(key=lambda record: record["time"])
         self._clock = max([self._clock, *(record["time"] for record in records[-1:])])
         return records
@@ -127,7 +124,7 @@ class Journal:
                     break
                 offset, number = offset + len(line), number + 1
                 if whole:
-                    yield _shared_names(record)
+                    yield {sys.intern(name): value for name, value in record.items()}
                 elif line.strip():
                     self.damage.append(f"{path}, line {number} is damaged and was skipped.")
                     print(f"Warning: {self.damage[-1]}", file=sys.stderr)

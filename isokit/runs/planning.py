@@ -22,7 +22,7 @@ from isokit.loaders import load_tasks
 from isokit.loaders.caveats import GENERATED, REDRAWN
 from isokit.models import catalog
 from isokit.prompts import Prompts
-from isokit.runs import roster
+from isokit.runs import cluster, roster
 from isokit.runs.imports import folder_for
 from isokit.runs.judging import own_scorer
 from isokit.runs.plans import Entry, Plan
@@ -54,9 +54,10 @@ class Work:
 
 def tasks_of(settings: Settings) -> list[Task]:
     s = settings
-    return load_tasks(
-        s.benchmark, s.data, [*map(imported, s.tasks)], s.max_samples, s.seed, s.level
-    )
+    many = s.data == "generated" and (s.max_samples or 0) > 1
+    executor = cluster.executor(s) if many else None
+    tasks = [*map(imported, s.tasks)]
+    return load_tasks(s.benchmark, s.data, tasks, s.max_samples, s.seed, s.level, executor)
 
 
 def _view_sets(task: Task, method: str, settings: Settings) -> list[list[str]]:

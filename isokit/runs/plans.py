@@ -9,8 +9,14 @@ from typing import Any
 
 from isokit.core import Part, Problem, digest, modality, plain
 
+_NO_VIEWS: Mapping[str, Any] = {}
 
-@dataclass(frozen=True)
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A problem as a plan keeps it: without its views, which `content` stands for."""
 
@@ -22,9 +28,9 @@ class Entry:
 
     @classmethod
     def of(cls, row: int, problem: Problem, parts: Sequence[Part]) -> Entry:
-        bare = replace(problem, views={})
+        bare = replace(problem, views=_NO_VIEWS)
         drawn = any(not isinstance(part, str) and part.origin == "drawn" for part in parts)
-        return cls(row, bare, digest([vars(bare), plain(parts)]), modality(parts), drawn)
+        return cls(row, bare, digest([_fields(bare), plain(parts)]), modality(parts), drawn)
 
 
 @dataclass(frozen=True)
@@ -69,10 +75,8 @@ class Plan:
                 yield Trial(digest([experiment, entry.content, repeat])[:32], self, entry, repeat)
 
     def record(self) -> dict[str, Any]:
-        entries = [vars(entry) | {"problem": vars(entry.problem)} for entry in self.entries]
-        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
-            "entries": entries
-        }
+        entries = [_fields(entry) | {"problem": _fields(entry.problem)} for entry in self.entries]
+        return _fields(self) | {"entries": entries}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Plan:
@@ -82,7 +86,7 @@ class Plan:
         return cls(**known)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Trial:
     id: str
     plan: Plan

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -55,6 +56,8 @@ _KINDS: dict[str, tuple[set[str], Callable[[Index, Record], object]]] = {
     "budgets": ({"max_cost"}, _latest("max_cost")),
     "files": ({"path", "sha256"}, _latest("path", "sha256")),
 }
+# These are read back only when they are asked for, so that a long run does not grow with them.
+_LARGE = ("replies", "plans")
 
 
 class Store:
@@ -66,7 +69,8 @@ class Store:
         self._journal = Journal(self.root)
         self.damage, self.now = self._journal.damage, self._journal.now
         self._indexes: dict[str, Index] = {}
-        self._by_key: dict[str, Record] = {}
+        self._by_key: dict[str, str] = {}
+        self._unread: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -79,23 +83,32 @@ class Store:
         for record in records:
             enter(index, record)
             if kind == "replies" and not record.get("error"):
-                known = self._by_key.get(record["key"], record)
-                self._by_key[record["key"]] = known if known["time"] > record["time"] else record
+                known = index.get(self._by_key.get(record["key"]), record)
+                self._by_key[record["key"]] = (known if known["time"] > record["time"] else record)[
+                    "id"
+                ]
 
-    def _index(self, kind: str) -> Index:
-        if kind not in self._indexes:
-            self._enter(kind, self._journal.read(kind, _KINDS[kind][0]))
+    def _read(self, kind: str) -> list[Record]:
+        self._unread.discard(kind)
+        return self._journal.read(kind, _KINDS[kind][0], own=kind in _LARGE)
+
+    def _index(self, kind: str, whole: bool = True) -> Index:
+        if kind not in self._indexes or (whole and kind in self._unread):
+            self._enter(kind, self._read(kind))
         return self._indexes[kind]
 
     def _append(self, kind: str, record: Record) -> None:
-        self._index(kind)
-        self._enter(kind, [self._journal.append(kind, record)])
+        self._index(kind, whole=False)
+        line = self._journal.append(kind, record)
+        if kind in _LARGE:
+            self._unread.add(kind)
+        else:
+            self._enter(kind, [json.loads(line)])
 
     def refresh(self) -> bool:
         """Read what other writers have added since. Returns whether there was anything."""
         # A trial's reply is written before its link, so it is read after it.
-        kinds = [kind for kind in reversed(_KINDS) if kind in self._indexes]
-        new = {kind: self._journal.read(kind, _KINDS[kind][0]) for kind in kinds}
+        new = {kind: self._read(kind) for kind in reversed(_KINDS) if kind in self._indexes}
         for kind, records in new.items():
             self._enter(kind, records)
         return any(new.values())
@@ -109,14 +122,20 @@ class Store:
 
     def stored_reply(self, key: str, since: float = 0) -> Reply | None:
         """The latest reply to a request. A failure is never one."""
-        record = self._by_key.get(key) if self.replies else None
+        self._index("replies", whole=False)
+        record = self.replies[self._by_key[key]] if key in self._by_key else None
         return _only(Reply, record) if record and record["time"] >= since else None
 
     def add_reply(self, key: str, reply: Reply, **context: Any) -> Reply:
-        id_ = reply.id or os.urandom(16).hex()
-        if id_ not in self.replies:
-            self._append("replies", {"key": key, **context, **vars(reply), "id": id_})
-        return _only(Reply, self.replies[id_])
+        """A reply that comes with an id is stored once, however often it is added."""
+        if known := self._index("replies", whole=False).get(reply.id):
+            return _only(Reply, known)
+        # The text as it is read back, since a later step's key is made of it.
+        reply = replace(reply, id=reply.id or os.urandom(16).hex(), text=as_stored(reply.text))
+        self._append("replies", {"key": key, **context, **vars(reply)})
+        if not reply.error:
+            self._by_key[key] = reply.id
+        return reply
 
     def take_replies(self, other: Store) -> None:
         """Copy in another store's calls, so that none is paid for again."""
@@ -153,10 +172,13 @@ class Store:
         """The latest experiment of each model, task and method, with each view's latest plan."""
         return [plan for views in self._index("plans").values() for plan in views.values()]
 
-    def add_plan(self, plan: Plan) -> None:
-        record, known = plan.record(), self._index("plans").get(plan.group, {}).get(plan.view)
-        if known is None or known != Plan.from_record(as_stored(record)):
-            self._append("plans", record | {"isokit": version("isokit")})
+    def add_plans(self, plans: Sequence[Plan]) -> None:
+        """Each that differs from the one that stands. Plans of one group share their setup."""
+        groups = self._index("plans")
+        for plan in plans:
+            record, known = plan.record(), groups.get(plan.group, {}).get(plan.view)
+            if known is None or known != Plan.from_record(as_stored(record)):
+                self._append("plans", record | {"isokit": version("isokit")})
 
     @property
     def _links(self) -> dict[str, tuple[str, ...]]:
