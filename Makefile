@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet
+INSTALL ?= $(PIP)
 
 .PHONY: quickstart test lint lab
 
@@ -29,10 +30,10 @@ lab: .venv/.quickstart
 
 .venv/.quickstart: .venv/.torch pyproject.toml
 	@echo "Installing isokit. This takes a few minutes."
-	$(PIP) --editable ".[local,generate]"
+	$(INSTALL) --editable ".[local,generate]"
 	@touch $@
 
 .venv/.everything: .venv/.torch pyproject.toml
 	@echo "Installing isokit with every extra. This takes a few minutes."
-	$(PIP) --editable ".[local,generate,cluster,legacy-gemini,dev]"
+	$(INSTALL) --editable ".[local,generate,cluster,legacy-gemini,dev]"
 	@touch $@ .venv/.quickstart

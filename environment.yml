@@ -9,4 +9,4 @@ dependencies:
   - pytorch-cpu
   # conda-forge's provider SDKs and transformers lag behind, so the rest comes through pip.
   - pip:
-      - --editable .[local,chess]
+      - --editable .[local,generate]

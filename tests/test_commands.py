@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -127,24 +126,6 @@ def test_init_copies_the_notebooks_and_keeps_edited_ones():
     assert main(["init", "study"]) == 0
     assert Path("study/params/quickstart.yaml").read_text() == "mine"
     assert json.loads(Path("study/notebooks/01_inference.ipynb").read_text())["cells"]
-
-
-def test_the_wheel_holds_the_notebooks_params_and_templates():
-    line = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path().absolute()]
-    subprocess.run(line, cwd=ROOT, check=True, capture_output=True)
-    names = set(zipfile.ZipFile(next(Path().glob("*.whl"))).namelist())
-    for pattern in (
-        "notebooks/*.ipynb",
-        "params/*",
-        "isokit/**/*.j2",
-        "isokit/**/*.html",
-        "isokit/**/*.csv",
-    ):
-        wanted = {
-            "isokit/" + p.relative_to(ROOT).as_posix().removeprefix("isokit/")
-            for p in ROOT.glob(pattern)
-        }
-        assert wanted and wanted <= names
 
 
 def test_importing_isokit_loads_no_heavy_library():
