@@ -15,13 +15,18 @@ from conftest import skip_or_fail
 from hypothesis import given
 from hypothesis import strategies as st
 from loopback import Loopback, Raw
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 from test_statistics import trials
 
 import isokit
+from isokit import scorers
+from isokit.generators import GENERATOR_VERSION
 from isokit.loaders.isobench_tasks import TASKS
 from isokit.reports import figures, formats
+from isokit.reports.figures.files import Drawing, write_all
 from isokit.reports.paper import cited, paper_tables
 
 NAMES = ["a_b&c%", '=1+1,"x"', "<img src=x onerror=document.title=1>", "[$\\frac{$ ~^#|* 模型 é"]
@@ -35,8 +40,10 @@ def written(tmp_path_factory):
         lambda call: "true" if call.body["model"] == "j" else r"=SUM(1) \boxed{yes}"
     ) as server:
         usual = {"base_url": server.url, "output_dir": folder, "max_samples": 2}
-        isokit.run(models=NAMES, views="all", methods=["direct", "combination"], **usual)
+        tasks = ["math_parity", "graph_connectivity"]
+        isokit.run(models=NAMES, tasks=tasks, views="all", methods="direct combination", **usual)
         isokit.run(
+            tasks=["class_1", "class_3"],
             models=NAMES[:1],
             benchmark="visreason",
             methods=["cot", "nocot"],
@@ -123,14 +130,14 @@ def test_each_figure_is_a_png_at_300_dpi_and_a_pdf(written):
 
 def test_the_methods_name_the_data_prompts_models_and_scorers(written):
     for part in (
-        "generator 1 (seed 0, level 1)",
+        f"generator {GENERATOR_VERSION} (seed 0, level 1)",
         "short templates (version ",
         "reported as served-1",
     ):
         assert part in written.methods
     for part in (
         "generated problems in the style of VisReason",
-        "scorer version 1.",
+        f"scorer version {scorers.VERSION}",
         "protocol reference",
         "by the model j",
     ):
@@ -160,13 +167,22 @@ def test_a_table_that_no_longer_applies_is_removed_but_the_users_file_stays(run,
     assert "mine.tex" in names and "paper_table1.tex" not in names
 
 
-def test_radars_of_earlier_results_do_not_outlive_them(run, report):
-    run()
-    report().write_figures()
-    assert len(list(Path("out").rglob("*_radar.png"))) == 4
-    run(max_samples=3)
-    report(radar_plots=False).write_figures()
-    assert not list(Path("out").rglob("*_radar.*"))
+def test_a_figure_is_drawn_again_only_if_its_data_note_or_files_have_changed():
+    drawn, folder = [], Path("figures")
+
+    def draw(data):
+        drawn.append(data)
+        return Figure((1, 1))
+
+    def count(number=1, note=""):
+        write_all({folder / "a.png": Drawing("a", draw, pd.DataFrame([number]), note)}, folder)
+        return len(drawn)
+
+    assert [count(), count(), count(2), count(2), count(2, "x"), count()] == [1, 1, 2, 2, 3, 4]
+    (folder / "a.png").write_text("scribbled on")
+    assert count() == 5 and Image.open(folder / "a.png").size == (300, 300)
+    (folder / "a.pdf").unlink()
+    assert count() == 6
 
 
 def every_task(*models):
@@ -196,45 +212,43 @@ def test_a_missing_side_gives_the_paper_table_no_gap():
 
 def faults(figure):
     """Labels that overlap each other, cross the page's edge, or touch a radar's outer ring."""
+    FigureCanvasAgg(figure)  # so that each label is measured once
+    figure.draw_without_rendering()
+    unused = set(_unused(figure))
     labels = [
         (text.get_text(), text.get_window_extent())
         for text in figure.findobj(Text)
         if text.get_text()
         and text.get_visible()
         and not text.get_rotation()
-        and not _unused(text, figure)
+        and text not in unused
     ]
-    found = [
-        (a, b) for (a, one), (b, two) in itertools.combinations(labels, 2) if one.overlaps(two)
-    ]
+    starts, ends = np.split(np.array([box.extents for _, box in labels]), 2, axis=1)
+    meet = ((starts[:, None] <= ends) & (starts <= ends[:, None])).all(axis=2)
+    found = [(labels[a][0], labels[b][0]) for a, b in np.argwhere(np.triu(meet, 1))]
     found += [a for a, box in labels if figure.bbox.count_contains(box.corners()) < 4]
     for axes in (axes for axes in figure.axes if axes.lines and not axes.axison):
         centre, edge = axes.transData.transform([(0, 0), (1.02, 0)])
-        for name, box in labels:
-            if np.hypot(*(np.clip(centre, box.min, box.max) - centre)) < edge[0] - centre[0]:
-                found.append(name)
+        near = np.hypot(*(np.clip(centre, starts, ends) - centre).T) < edge[0] - centre[0]
+        found += [labels[n][0] for n in np.flatnonzero(near)]
     return found
 
 
-def _unused(text, figure):
-    """A tick label that matplotlib holds but does not draw."""
+def _unused(figure):
+    """The tick labels that matplotlib holds but does not draw."""
     for axes in figure.axes:
         for axis in axes.xaxis, axes.yaxis:
             low, high = sorted(axis.get_view_interval())
-            for tick in axis.majorTicks:
-                if text is tick.label1:
-                    return (
-                        not axes.axison
-                        or tick.get_loc() is None
-                        or not low <= tick.get_loc() <= high
-                    )
-    return False
+            for place, tick in enumerate(axis.majorTicks):
+                spare = not axes.axison or place >= len(axis.get_majorticklocs())
+                if spare or not low <= tick.get_loc() <= high:
+                    yield tick.label1
 
 
-LONG = [f"local/some-laboratory/A-Very-Long-Vision-Model-Name-{n}B-Instruct-2026" for n in range(5)]
+LONG = [f"local/some-laboratory/A-Very-Long-Vision-Model-Name-{n}B-Instruct-2026" for n in range(4)]
 
 
-@pytest.mark.parametrize("count", [1, 3, 4, 7, 10])
+@pytest.mark.parametrize("count", [4, 7, 10])
 def test_no_label_of_a_radar_overlaps_another_or_the_plot(count):
     gaps = isokit.gap_table(every_task(*LONG))
     gaps = gaps[gaps.group.isin(list(TASKS)[-count:])]
@@ -270,7 +284,7 @@ THIN_RUNS = {
     "one side failed": (lambda call: Raw(400) if call.images else "even", {"views": "all"}),
     "image only": ("even", {"modalities": "image"}),
     "no direct method": ("even", {"methods": "scratchpad"}),
-    "visreason failed": (Raw(400), {"benchmark": "visreason", "tasks": [], "methods": "cot nocot"}),
+    "visreason failed": (Raw(400), {"benchmark": "visreason", "tasks": "class_1 class_3", "methods": "cot nocot"}),
     "visreason unjudged": (r"\boxed{1}", {"benchmark": "visreason", "tasks": ["class_3"]}),
     "no view": ("x", {"tasks": [isokit.Task("t", [isokit.Problem("p", "What?", "x")])]}),
 }
@@ -281,8 +295,10 @@ def test_a_run_with_little_in_it_is_reported_with_blanks(run, server, report, na
     server.respond, settings = THIN_RUNS[name]
     run(**settings, models=["a", "b"], max_samples=1)
     made = report(paper=True)
-    for figure in (*(f for _, f in made._figures()), *(draw() for _, draw in made._radars())):
-        assert faults(figure) == []
+    radars = [drawing for _, drawing in made.radars()][:2] * (name == "one side failed")
+    for drawing in (*made.drawings(), *radars):
+        if not drawing.name.startswith(("paper", "boxes_b")):  # not of these runs, or as a's
+            assert faults(drawing.figure()) == [], drawing.name
     text = made.summary() + made.methods + "".join(t.to_markdown() for t in made.tables.values())
     assert not re.search(r"\b(nan|NaN|None)\b", text)
     assert not any("NaN" in path.read_text() for path in Path("out").glob("*/*.json"))

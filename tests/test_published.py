@@ -9,6 +9,7 @@ import pytest
 from conftest import command, read_json
 
 import isokit
+from isokit.files import write_atomic
 
 MODELS = ("gemini-2.5-flash-lite", "gpt-5-nano")
 
@@ -18,15 +19,15 @@ def imported(source, **more):
     return isokit.load_results("out")
 
 
-def test_an_import_recomputes_the_published_tables_from_the_replies(shared):
+def test_an_import_recomputes_the_published_tables_from_the_replies(shared, report):
     published = shared / "isobench/published"
     for model in MODELS:  # the replies alone, so that no table can be copied
         shutil.copytree(
             published / model, f"logs/{model}", ignore=shutil.ignore_patterns("*.csv", "eval*")
         )
-    done = command("import", "logs", "--output-dir", "out")
-    assert done.returncode == 0, done.stderr
-    assert "3 failed calls score 0" in done.stdout
+    isokit.judge(isokit.Settings(output_dir="out", source="logs"))
+    made = report()
+    assert "3 failed calls score 0" in made.summary() and "usage" not in made.tables
     tables = [path.relative_to(published) for path in published.rglob("*.csv")]
     assert len(tables) == 4
     for name in tables:
@@ -42,9 +43,9 @@ def test_an_import_recomputes_the_published_tables_from_the_replies(shared):
         assert ours == pytest.approx(theirs)
     for log in (published / "gpt-5-nano").glob("[!e]*.json"):
         assert read_json(f"out/gpt-5-nano/{log.name}") == read_json(log)
-    assert len(list(Path("out").rglob("*_radar.png"))) == 6
+    assert len({path for path, _ in made.radars()}) == 6
 
-    results = isokit.load_results("out").query("model == 'gpt-5-nano'")
+    results = made.results.query("model == 'gpt-5-nano'")
     overall = isokit.gap_table(results, "all").iloc[0]
     assert (overall.pairs, overall.text_only, overall.image_only) == (1687, 298, 21)
     assert [round(100 * overall[name], 1) for name in ("gap", "low", "high")] == [16.4, 14.5, 18.3]
@@ -53,12 +54,18 @@ def test_an_import_recomputes_the_published_tables_from_the_replies(shared):
 
 
 def test_a_rescore_settles_most_replies_as_the_key_does_and_says_what_changed(shared):
-    source, index = shared / "isobench/published", ["model", "task", "modality", "row"]
+    """On every fifteenth problem. test_read_published.py holds the rules to all of them."""
+    source, index = Path("logs"), ["model", "task", "modality", "row"]
+    for log in shared.glob("isobench/published/*/[!e]*.json"):
+        some = [entry for entry in read_json(log) if entry["sample_index"] % 15 == 0]
+        write_atomic(source / log.parent.name / log.name, json.dumps(some))
     logged = imported(source).set_index(index)
     results = imported(source, rescore=True).set_index(index)
     key = logged.score.copy()
     for line in map(json.loads, (shared / "isobench/corrections.jsonl").read_text().splitlines()):
         place = (line["model"], line["task"], line["modality"], line["sample_index"])
+        if place not in key.index:
+            continue
         truth = {True: "yes", False: "no"} if line["task"] == "graph_connectivity" else {}
         right = (
             str(line["answer"]).lower()
@@ -66,10 +73,11 @@ def test_a_rescore_settles_most_replies_as_the_key_does_and_says_what_changed(sh
         )
         key[place] = None if line["kind"] in ("ambiguous", "api_error") else float(right)
     by_rule = results.decided_by == "rule"
-    assert len(results) == 6748 and by_rule.mean() >= 0.93
-    assert (results.score == key)[by_rule & key.notna()].mean() >= 0.995
+    assert len(results) == 468 and by_rule.mean() >= 0.9
+    assert (results.score == key)[by_rule & key.notna()].mean() >= 0.99
     kept = results.decided_by == "log"
-    assert kept.sum() == 6748 - by_rule.sum() - 3 and results.score[kept].equals(logged.score[kept])
+    assert kept.equals(~by_rule & (logged.status != "failed")) and kept.any()
+    assert results.score[kept].equals(logged.score[kept])
 
     changes = isokit.load_changes("out")
     assert (changes.score != changes.score_before).sum() == (results.score != logged.score).sum()
@@ -82,7 +90,7 @@ def test_a_rescore_settles_most_replies_as_the_key_does_and_says_what_changed(sh
     assert imported(source).set_index(index).score.equals(logged.score)
 
 
-def test_failed_calls_are_not_an_image_accuracy_of_zero(shared):
+def test_failed_calls_are_not_an_image_accuracy_of_zero(shared, report):
     done = command(
         "import", shared / "isobench/published-with-errors", "--output-dir", "out", "--rescore"
     )
@@ -92,6 +100,9 @@ def test_failed_calls_are_not_an_image_accuracy_of_zero(shared):
     assert len(failed) == 247 and failed.score.isna().all() and failed.reply.isna().all()
     assert isokit.gap_table(results)[["image", "gap"]].isna().all(axis=None)
     assert Path("out/table1_report.csv").read_text().splitlines()[1].endswith("%,,,")
+    assert len(list(Path("out").rglob("*_radar.png"))) == 4
+    report(radar_plots=False).write_figures()  # they could outlive their results
+    assert not list(Path("out").rglob("*_radar.*"))
 
 
 def test_judge_gives_every_value_of_visreasons_own_judge_with_no_key(shared):

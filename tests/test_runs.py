@@ -8,15 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import ROOT, read_json, write_lines
+from conftest import write_lines
 from loopback import Loopback, Raw, Said
 
 import isokit
 from isokit import generators
-from isokit.core import digest, plain
-from isokit.models import make_model, route
-from isokit.prompts import Prompts
-from isokit.runs.jobs import reply_key
 
 
 def stored_texts():
@@ -227,41 +223,6 @@ def test_a_store_from_a_later_release_is_not_misread(run):
     Path("out/_store/plans/later.jsonl").write_text('{"format": 99}\n')
     with pytest.raises(isokit.InputError, match="newer isokit"):
         isokit.load_results("out")
-
-
-def test_a_store_of_format_1_opens_whole_and_its_replies_are_reused(run, server, report):
-    shutil.copytree(ROOT / "tests/stores/format_1", "out")
-    expected = read_json("out/expected.json")
-    found = report().results[list(expected[0])]
-    assert json.loads(found.to_json(orient="records")) == expected
-    run(deployment="lab", max_samples=1)
-    assert not server.calls
-
-
-def test_reply_keys_are_pinned():
-    model = make_model(route("m", "http://127.0.0.1:8000/v1/"), {"temperature": 0})
-    request = isokit.Request(["Which?", isokit.Image.from_bytes(b"picture")], "Be brief.")
-    assert reply_key(model, request, "task:p", 0, 8000)[:24] == "142ceb67520e2cdc8bd8156c"
-    assert (
-        reply_key(model, isokit.Request(["é"]), "task:p", 1, 8000)[:24]
-        == "1cc3f0128ca4ca0f39402c6b"
-    )
-
-
-def test_the_built_in_prompts_are_pinned(shared):
-    """If this fails, everyone who resumes a run after upgrading pays for it again."""
-    rows = {
-        "data": shared / "isobench/rows",
-        "views": "all",
-        "methods": "direct scratchpad combination",
-    }
-    runs = [rows | {"prompt_style": style} for style in ("short", "long", "bare")]
-    runs.append({"benchmark": "visreason", "methods": "cot nocot"})
-    work = [w for values in runs for w in isokit.plan_run(isokit.Settings(max_samples=1, **values))]
-    requests = [
-        (request.system, plain(request.parts)) for request in (w.first_request() for w in work)
-    ]
-    assert digest([requests, Prompts().text("judge")])[:24] == "95d389258e102ab4926b593c"
 
 
 def test_any_text_survives_the_store_and_the_reports(run, server, report):

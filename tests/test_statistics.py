@@ -9,6 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+from scipy.stats import binom
 
 import isokit
 from isokit.reports import stats
@@ -39,6 +42,25 @@ def gap(**views):
 
 def test_wilson_gives_newcombes_published_example():
     assert stats.wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+@given(st.floats(0, 1), st.integers(1, 5000))
+def test_wilson_agrees_with_statsmodels(share, total):
+    expected = proportion_confint(share * total, total, method="wilson")
+    assert stats.wilson(share * total, total) == pytest.approx(expected, abs=1e-12)
+
+
+def test_holm_agrees_with_statsmodels():
+    p = np.random.default_rng(0).random(60).round(2) ** 4  # with ties
+    assert stats.holm(p) == pytest.approx(multipletests(p, method="holm")[1])
+
+
+@pytest.mark.parametrize(("pairs", "discordance"), [(8, 0), (75, 0.3), (1887, 0.2), (20_000, 0.9)])
+def test_the_exact_power_at_the_detectable_gap_is_four_fifths(pairs, discordance):
+    size, counts = stats.detectable_gap(pairs, discordance), np.arange(pairs + 1)
+    differing = max(size, discordance)
+    rejects = binom.cdf(binom.ppf(0.025, counts, 0.5) - 1, counts, (1 - size / differing) / 2)
+    assert binom.pmf(counts, pairs, differing) @ rejects == pytest.approx(0.8, abs=5e-4)
 
 
 def test_holm_steps_down_and_skips_missing_values():

@@ -30,13 +30,15 @@ def data_folder(records, name="class_3", **entry):
 
 
 @pytest.fixture
-def judge(server, report):
+def judge(server):
     server.respond = "true"
 
     def judged(**more):
         usual = {"output_dir": "out", "judge_model": "j", "base_url": server.url, "max_retries": 0}
         isokit.judge(isokit.Settings.check(usual | more))
-        return report().results
+        report = isokit.Report(isokit.Settings(output_dir="out"))
+        report.write_reference_files()
+        return report.results
 
     return judged
 
