@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import re
 import shutil
 import subprocess
@@ -218,10 +217,7 @@ def faults(figure):
     labels = [
         (text.get_text(), text.get_window_extent())
         for text in figure.findobj(Text)
-        if text.get_text()
-        and text.get_visible()
-        and not text.get_rotation()
-        and text not in unused
+        if text.get_text() and text.get_visible() and not text.get_rotation() and text not in unused
     ]
     starts, ends = np.split(np.array([box.extents for _, box in labels]), 2, axis=1)
     meet = ((starts[:, None] <= ends) & (starts <= ends[:, None])).all(axis=2)
@@ -284,7 +280,10 @@ THIN_RUNS = {
     "one side failed": (lambda call: Raw(400) if call.images else "even", {"views": "all"}),
     "image only": ("even", {"modalities": "image"}),
     "no direct method": ("even", {"methods": "scratchpad"}),
-    "visreason failed": (Raw(400), {"benchmark": "visreason", "tasks": "class_1 class_3", "methods": "cot nocot"}),
+    "visreason failed": (
+        Raw(400),
+        {"benchmark": "visreason", "tasks": "class_1 class_3", "methods": "cot nocot"},
+    ),
     "visreason unjudged": (r"\boxed{1}", {"benchmark": "visreason", "tasks": ["class_3"]}),
     "no view": ("x", {"tasks": [isokit.Task("t", [isokit.Problem("p", "What?", "x")])]}),
 }

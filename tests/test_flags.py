@@ -67,7 +67,9 @@ def test_an_audit_of_other_data_is_warned_of(asked, report):
     assert "row 0 of t" in made.notices[0] and "other data" in made.notices[0]
 
 
-def test_a_broken_audit_stops_a_run_before_any_call_only_if_it_was_named(run, server, report, capsys):
+def test_a_broken_audit_stops_a_run_before_any_call_only_if_it_was_named(
+    run, server, report, capsys
+):
     Path("out").mkdir()
     Path("out/audit.csv").write_text("task,row,kind,label\nt,first,wrong_label,1")
     values = {"models": "m", "base_url": server.url, "tasks": "math_parity", "max_samples": 1}
@@ -85,7 +87,9 @@ def test_an_audit_of_the_published_rows_fits_the_published_logs(shared, report):
     for log in source.glob("[!e]*.json"):
         first = [entry for entry in read_json(log) if entry["sample_index"] < 3]
         Path("out/m", log.name).write_text(json.dumps(first))
-        (task,) = isokit.load_tasks(data=str(shared / "isobench/rows"), tasks=[log.stem], max_samples=3)
+        (task,) = isokit.load_tasks(
+            data=str(shared / "isobench/rows"), tasks=[log.stem], max_samples=3
+        )
         lines += [f'{task.name},{n},ambiguous,"{task.problems[n].truth}"' for n in (1, 2)]
     Path("out/audit.csv").write_text("\n".join(lines))
     made = report()

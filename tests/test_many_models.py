@@ -33,8 +33,9 @@ def sweep(count, tasks=("math_parity", "graph_maxflow", "puzzle"), size=12):
 
     return pd.concat(
         [
-            trials(model, task, **{TASKS[task].text_view: scores(n, 0.8), "image": scores(n, 0.5)})
-            .assign(domain=TASKS[task].domain, redrawn=False, primary=True)
+            trials(
+                model, task, **{TASKS[task].text_view: scores(n, 0.8), "image": scores(n, 0.5)}
+            ).assign(domain=TASKS[task].domain, redrawn=False, primary=True)
             for n, model in enumerate(NAMES[:count])
             for task in tasks
         ],
@@ -102,7 +103,9 @@ def test_the_table_by_model_says_when_its_rows_do_not_compare(many):
 def test_wide_and_long_latex_tables_break_and_stay_legible(many):
     made = tables.gap_tables(many) | tables.comparison_tables(many) | paper_tables(many)
     long = tables.accuracy_tables(trials(**{f"view{n}": [1] for n in range(150)}))["accuracy"]
-    start = r"\documentclass{article}\usepackage[margin=15mm]{geometry}\usepackage{booktabs,graphicx}"
+    start = (
+        r"\documentclass{article}\usepackage[margin=15mm]{geometry}\usepackage{booktabs,graphicx}"
+    )
     body = r"\clearpage".join(table.to_latex() for table in (*made.values(), long))
     measured = body.replace(r"\ifdefined", r"\typeout{WIDTH \the\wd0}\ifdefined")
     Path("t.tex").write_text(rf"{start}\begin{{document}}{measured}\end{{document}}")

@@ -36,9 +36,20 @@ def shown(report, view="latex"):
 def test_a_trial_sums_all_of_its_calls(stored):
     results = stored([USUAL, USUAL], [replace(USUAL, seconds=10)])
     columns = ["calls", "input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds"]
-    assert results[columns].values.tolist() == [[2, 2000, 200, 80, 1, 4], [1, 1000, 100, 40, 0.5, 10]]
+    assert results[columns].values.tolist() == [
+        [2, 2000, 200, 80, 1, 4],
+        [1, 1000, 100, 40, 0.5, 10],
+    ]
     row = isokit.usage_table(results).iloc[0]
-    assert row[["trials", *columns[:5], "seconds_median"]].tolist() == [2, 3, 3000, 300, 120, 1.5, 7]
+    assert row[["trials", *columns[:5], "seconds_median"]].tolist() == [
+        2,
+        3,
+        3000,
+        300,
+        120,
+        1.5,
+        7,
+    ]
 
 
 def test_a_sum_with_an_unknown_part_is_no_total(stored, report):
