@@ -117,7 +117,10 @@ def test_generate_writes_a_data_folder_and_never_over_another():
         isokit.load_tasks(data="d"),
         isokit.load_tasks(tasks=["graph_maxflow"], max_samples=3, seed=4, level=2),
     )
-    assert saved.problems == fresh.problems
+    for ours, theirs in zip(saved.problems, fresh.problems, strict=True):
+        assert (ours.id, ours.truth) == (theirs.id, theirs.truth)
+        assert ours.views["image"][0].load() == theirs.views["image"][0].load()
+        assert {**ours.views, "image": None} == {**theirs.views, "image": None}
 
 
 def test_init_copies_the_notebooks_and_keeps_edited_ones():

@@ -1,5 +1,6 @@
 """The manual against the product. A block is run unless `skip` follows its language."""
 
+import csv
 import re
 import shlex
 from pathlib import Path
@@ -29,15 +30,16 @@ def blocks(language):
 
 
 @pytest.fixture
-def study(server, run, request):
+def study(server, run, request, monkeypatch):
     """A folder as the manual supposes it: the params files, a run, and the spreadsheet example."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert main(["init", "."]) == 0
     if "results/quickstart" in request.node.callspec.params["text"]:
         run(output_dir="results/quickstart")
     rows = re.findall(r"^\| (.*) \|$", (ROOT / "docs/your-own-task.md").read_text(), re.M)[:3]
-    Path("shops.csv").write_text(
-        "\n".join('"' + row.replace(" | ", '","').replace("\\|", "|") + '"' for row in rows)
-    )
+    cells = [re.split(r" ?(?<!\\)\| ?", row) for row in rows]
+    with Path("shops.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([cell.replace("\\|", "|") for cell in row] for row in cells)
     Path("charts").mkdir()
     Image.new("RGB", (64, 64)).save("charts/1.png")
 
@@ -76,7 +78,8 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
     text = FENCE.sub("", page.read_text("utf-8"))
     for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"\s]+)', text):
         name, _, anchor = link.partition("#")
-        assert (target := page.parent / name if name else page).exists(), link
+        target = page.parent / name if name else page
+        assert target.exists(), link
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link

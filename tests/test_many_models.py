@@ -150,3 +150,16 @@ def test_the_flaws_of_published_labels_are_not_told_of_generated_ones(run, repor
         return any("published labels are not the best move" in n for n in report().notices)
 
     assert told(data=shared / "isobench/rows") and not told()
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [({}, None), ({"temperature": 1}, "different options"), ({"seed": 1}, "different data")],
+)
+def test_methods_that_were_run_differently_are_not_compared_in_silence(
+    run, report, change, warning
+):
+    run()
+    run(methods=["blind"], **change)
+    found = [notice for notice in report().notices if "methods were run" in notice]
+    assert [warning in notice for notice in found] == [True] * bool(warning)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from conftest import ROOT, command, read_json
+from conftest import ROOT, command, read_json, stored_calls
 
 import isokit
 from isokit.models.catalog import QUICKSTART_MODEL
@@ -23,11 +23,21 @@ def outputs(name):
 
 @pytest.mark.local_model
 def test_every_notebook_runs_in_order_on_the_real_local_model():
+    smaller = {
+        "01_inference": "tasks: [math_parity, chemistry, graph_maxflow, winner_id]",
+        "06_diagnose": "{max_tokens: 4, renderings: [dark]}",
+    }
     for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
-        done = papermill(notebook.stem, "-p", "max_samples", "1")
+        done = papermill(
+            notebook.stem, "-p", "max_samples", "1", "-y", smaller.get(notebook.stem, "{}")
+        )
         assert done.returncode == 0, done.stderr[-3000:]
     results = isokit.load_results("results/quickstart")
-    assert len(results) == 6 and set(results.model) == {QUICKSTART_MODEL}
+    assert (
+        len(results) == 8
+        and results.domain.nunique() == 4
+        and set(results.model) == {QUICKSTART_MODEL}
+    )
     assert results.score.notna().all() and (results.status == "answered").sum() >= 4
     assert sum("image/png" in output.get("data", {}) for output in outputs("04_figures")) >= 3
     printed = "".join(output.get("text", "") for output in outputs("04_figures"))
@@ -37,21 +47,26 @@ def test_every_notebook_runs_in_order_on_the_real_local_model():
     own = isokit.load_results("results/quickstart/extend").groupby("model").score
     assert own.count().to_dict() == {"blob_counter": 16, QUICKSTART_MODEL: 8}
     assert own.mean()["blob_counter"] == 1
+    diagnosed = isokit.load_results("results/quickstart/diagnose")
+    assert diagnosed.method.nunique() == 7 and not diagnosed.error.any()
 
 
 @pytest.mark.local_model
-def test_the_local_model_sees_the_image():
+def test_the_local_model_sees_each_image_of_a_batch_and_answers_as_it_does_alone():
     from PIL import Image
 
     for colour in ("red", "blue"):
         Image.new("RGB", (64, 64), colour).save(f"{colour}.png")
-    rows = [f"What colour is this image?,{c},{c}.png" for c in ("red", "blue")]
+    rows = ["What colour is this image?,red,red.png", "Look well. What colour is it?,blue,blue.png"]
     Path("q.csv").write_text("\n".join(["question,answer,image", *rows]))
     results = isokit.run(data="q.csv", output_dir="out")
     assert results.served_by.str.fullmatch("revision [0-9a-f]{40}").all()
     assert [truth in reply.lower() for truth, reply in results[["truth", "reply"]].values] == [
         True
     ] * 2
+    assert len({call["seconds"] for call in stored_calls()}) == 1, "they were one batch"
+    alone = isokit.run(data="q.csv", output_dir="alone", options={"batch_size": 1})
+    assert alone.reply.equals(results.reply) and alone.input_tokens.equals(results.input_tokens)
 
 
 @pytest.mark.local_model
@@ -91,8 +106,5 @@ def test_a_notebook_gives_the_same_result_as_a_script(server, run):
     flags = [word for name, value in values.items() for word in ("-p", name, value)]
     for name in ("01_inference", "02_judging"):
         assert papermill(name, *flags).returncode == 0
-    assert (
-        isokit.load_results("results/quickstart")
-        .drop(columns="image")
-        .equals(run().drop(columns="image"))
-    )
+    ours, theirs = isokit.load_results("results/quickstart"), run()
+    assert ours.drop(columns=["image", "seconds"]).equals(theirs.drop(columns=["image", "seconds"]))

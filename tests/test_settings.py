@@ -81,10 +81,11 @@ def test_each_shipped_params_file_is_valid_and_names_current_models(file):
     settings = Settings.check(read_params(file))
     known = {
         catalog.QUICKSTART_MODEL,
-        f"openai/{catalog.DEFAULT_MODEL}",
+        *(f"{provider}/{name}" for provider, name in catalog.DEFAULTS.items()),
         f"openai/{catalog.DEFAULT_PARSER}",
     }
-    assert {*settings.models, settings.judge_model} <= {None, *known}
+    names = [model["model"] if isinstance(model, dict) else model for model in settings.models]
+    assert {*names, settings.judge_model} <= {None, *known}
 
 
 def test_the_defaults_plan_the_quickstart():
@@ -141,7 +142,7 @@ def test_every_parameter_reaches_a_notebook_and_the_docs():
         ("judge j .", "no results here"),
         ("import . --output-dir out", "no results here"),
         ("aggregate", "isobench_results: no such folder"),
-        ("generate --tasks puzzle --output-dir out", "puzzle"),
+        ("generate --tasks puzle --output-dir out", 'Did you mean "puzzle"'),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2_and_nothing_happens(

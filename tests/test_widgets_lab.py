@@ -24,7 +24,7 @@ def set_and_save_the_form(form, expect):
     samples.locator("input").fill("0")
     expect(samples).to_contain_text("greater than or equal to 1")
     samples.locator("input").fill("3")
-    expect(form.locator(".ik-estimate")).to_contain_text("12 calls")
+    expect(form.locator(".ik-estimate")).to_contain_text("12 trials, 2 stored")
     press(form, "Save as a params file")
     expect(form).to_contain_text("isokit run params/my_run.yaml")
     saved = read_params(Path("params/my_run.yaml"))
@@ -105,7 +105,8 @@ def test_a_researcher_runs_explores_and_reviews_in_jupyterlab(server, tmp_path):
     cells = nbformat.read(ROOT / "notebooks/05_explore.ipynb", 4).cells
     write_notebook(
         "all.ipynb",
-        f"import isokit\nmodels, base_url = [{{'model': 'n', 'name': {HOSTILE!r}}}], '{server.url}'\n"
+        f"import isokit\nbase_url = '{server.url}'\n"
+        f"models = [{{'model': 'n', 'name': {HOSTILE!r}}}]\n"
         "tasks, max_samples, concurrency, output_dir = ['math_parity'], 1, 1, 'new'",
         "settings = isokit.notebook_settings(globals())\nisokit.form(globals())",
         "isokit.live(settings)",

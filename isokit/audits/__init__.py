@@ -23,7 +23,7 @@ def audit(
     tasks: Sequence[str | Task] = (),
     max_samples: int | None = None,
     seed: int = 0,
-    level: int = 1,
+    level: int | Sequence[int] = 1,
     engine: str | Path | None = None,
 ) -> pd.DataFrame:
     """One line for each finding. `attrs["coverage"]` says what was checked, for `summary`."""

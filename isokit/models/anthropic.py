@@ -38,7 +38,10 @@ class Anthropic(Hosted):
             }
             for part in request.parts
         ]
-        body = {"model": self.model, "messages": [{"role": "user", "content": content}]}
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [{"role": "user", "content": content}],
+        }
         body |= self.options | ({"system": request.system} if request.system else {})
         if request.schema:
             form = {"type": "json_schema", "schema": request.schema}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from isokit.core import Model
 from isokit.models import catalog
@@ -40,7 +41,7 @@ def _listed(provider: str, name: str) -> Price | None:
     return price
 
 
-def price_of(model: Model, prices: Mapping[str, Mapping[str, float]]) -> Price | None:
+def price_of(model: Model, prices: Mapping[str, Mapping[Any, float]]) -> Price | None:
     """None if it is unknown. `prices` may name the model as tables do, or as its provider does."""
     provider, name = model.identity.get("provider"), str(model.identity.get("model"))
     if rates := prices.get(model.name) or prices.get(name):

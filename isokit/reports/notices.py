@@ -87,14 +87,21 @@ def _of_flags(results: pd.DataFrame) -> Iterator[str]:
 
 def _of_setups(plans: list[Plan]) -> Iterator[str]:
     setups: dict[tuple[str, str], set[str]] = {}
+    sources: dict[str, set[str]] = {}
     for plan in plans:
         setup = [plan.setup.get("model"), plan.setup.get("prompts", {}).get("style")]
-        setups.setdefault((plan.benchmark, plan.method), set()).add(digest(setup))
+        # VisReason's methods are prompt styles, and no row pools them.
+        apart = plan.method if plan.benchmark == "visreason" else ""
+        setups.setdefault((plan.benchmark, apart), set()).add(digest(setup))
+        if not plan.imported and not apart:
+            sources.setdefault(plan.task, set()).add(digest(plan.setup["data"]))
     if any(len(found) > 1 for found in setups.values()):
         yield (
-            "Warning: its tasks were run with different options or prompts, or some are imported. "
-            "Rows that pool tasks mix those set-ups."
+            "Warning: its tasks or methods were run with different options or prompts, or some are "
+            "imported. Tables that pool tasks or compare methods mix those set-ups."
         )
+    if tasks := [task for task, found in sources.items() if len(found) > 1]:
+        yield f"Warning: its methods were run on different data in {listed(tasks)}."
 
 
 def _of_model(trials: pd.DataFrame) -> Iterator[str]:

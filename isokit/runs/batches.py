@@ -77,6 +77,7 @@ class BatchLane(Lane):
 
     async def _wave(self) -> None:
         wanted = {k for b in open_batches(self) for k in b["requests"]} & self._waiting.keys()
+        batches: list[tuple[Record, list[float]]]
         if wanted:
             batches = [(b, []) for b in open_batches(self) if wanted & b["requests"].keys()]
             print(f"{self.model.name}: going on with the batches that an earlier run sent.")
@@ -141,7 +142,7 @@ class BatchLane(Lane):
         return sent
 
     async def _find(self, record: Record) -> str | None:
-        known = {batch.get("id") for batch in self.store.batches}
+        known = {batch["id"] for batch in self.store.batches if "id" in batch}
         return await self.api.find(record["name"], len(record["requests"]), record["time"], known)
 
     async def _submit(self, batch: _Batch) -> Record:

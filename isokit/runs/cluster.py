@@ -25,6 +25,15 @@ from isokit.settings import Settings
 CONNECT_SECONDS, WORKER_SECONDS = 15, 600
 
 
+async def _greet(address: str) -> None:
+    """Dask's client waits for ever on a port that is open but not Dask's, such as its dashboard."""
+    from distributed import Security, comm
+
+    async with asyncio.timeout(CONNECT_SECONDS):
+        line = await comm.connect(address, **Security().get_connection_args("client"))
+        await line.close()
+
+
 @functools.cache
 def _connect(address: str) -> Any:
     from distributed import Client, LocalCluster
@@ -42,12 +51,15 @@ def _connect(address: str) -> Any:
         )
         atexit.register(servers.close)
     try:
+        if not local:
+            asyncio.run_coroutine_threadsafe(_greet(address), _loop()).result()
         client = Client(
             servers if local else address, timeout=CONNECT_SECONDS, set_as_default=False
         )
     except (OSError, ValueError) as error:
         raise InputError(
-            f"cluster: no Dask scheduler answers at {address} ({error}). Start one, or use local."
+            f"cluster: no Dask scheduler answers at {address} ({str(error) or 'timed out'}). "
+            "Start one, check the port, or use local."
         ) from None
     atexit.register(client.close)
     return client
@@ -135,6 +147,7 @@ class Remote(Model):
         self.name, self.identity, self._settings = model.name, model.identity, settings
         self._recipe = model.recipe or (lambda: model)
         self._id = uuid.uuid4().hex
+        self._each: int | None = None  # calls that one worker takes at once
         self._busy: Counter[str] = Counter()
         self._landed = asyncio.Event()
 
@@ -144,11 +157,12 @@ class Remote(Model):
         asked = {w: self._on(w).submit(_ready, self._id, self._recipe) for w in self._workers}
         for worker, answer in asked.items():
             try:
-                self._each = answer.result()
+                said = answer.result()
             except Exception as error:
-                self._each = f"{type(error).__name__}: {error}. Install the same isokit there."
-            if isinstance(self._each, str):
-                raise InputError(f"On the worker {worker}: {self._each}")
+                said = f"{type(error).__name__}: {error}. Install the same isokit there."
+            if isinstance(said, str):
+                raise InputError(f"On the worker {worker}: {said}")
+            self._each = said
         room = (self._each or 1) * len(self._workers)
         if is_local(self) and room > self._settings.concurrency:
             print(f"Note: the workers have room for a concurrency of {room}.")

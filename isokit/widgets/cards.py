@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,7 +80,7 @@ class Card:
 
 
 def _parts(store: Store, call: Record) -> list[Markup | Picture]:
-    files = iter(call.get("images") or ())
+    files: Iterator[dict[str, str]] = iter(call.get("images") or ())
     return [
         markup.exact(part)
         if isinstance(part, str)

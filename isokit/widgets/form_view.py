@@ -79,7 +79,8 @@ class _Field:
     def add(self, item: str) -> None:
         if item and item not in self.control.value:
             self.control.value = [*self.control.value, item]
-        self.picker.index = 0
+        if self.picker:
+            self.picker.index = 0
 
     def suggest(self, items: Sequence[str]) -> None:
         if self.picker:

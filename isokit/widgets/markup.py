@@ -102,7 +102,8 @@ def formula(latex: str, block: bool = False) -> str:
 def _lift(text: str, span: Sequence[int] | None) -> tuple[str, list[str]]:
     """The text with a place-holder for each formula and the span's ends marked; the formulas."""
     start, end = span or (0, 0)
-    pieces, formulas, place = [], [], 0
+    pieces, place = [], 0
+    formulas: list[str] = []
     edits: list[tuple[int, int, str]] = []
     for found in _PIECES.finditer(text):
         if kind := found.lastgroup:

@@ -68,6 +68,6 @@ def with_boxes(
 ) -> Picture:
     """`size` is that of the upright original, which the boxes are measured on, if it is known."""
     true, given = _boxes(truth), _boxes(predicted)
-    reach = [1.1 * max(box[i] for box in [*true, *given, [1] * 4]) for i in (2, 3)]
+    reach = [1.1 * max(box[i] for box in [*true, *given, [1.0] * 4]) for i in (2, 3)]
     scored = [(box, ious[n] if n < len(ious) else None) for n, box in enumerate(true)]
     return Picture(picture.uri, size or picture.size or reach, picture.remark, scored, given)

@@ -60,7 +60,8 @@ def voltages(network: Network, volts: Fraction) -> dict[Part, Fraction]:
     """The voltage across each resistor and lamp, given that across the network."""
     if isinstance(network, Part):
         return {} if network.name[0] == "S" else {network: volts}
-    whole, found = resistance(network), {}
+    whole = resistance(network)
+    found: dict[Part, Fraction] = {}
     for member in network.members:
         share = Fraction(not network.series)
         if network.series and whole:
@@ -96,7 +97,8 @@ def write(rng: random.Random, battery: Part, network: Network) -> str:
 def read(netlist: str) -> tuple[Part, Network]:
     """The battery, and the network from its positive end to its negative one."""
     links: list[tuple[str, str, Network]] = []
-    batteries, names = [], set()
+    batteries: list[tuple[str, str, Part]] = []
+    names = set()
     for line in filter(None, (" ".join(line.upper().split()) for line in netlist.splitlines())):
         found = _LINE.fullmatch(line)
         if not found or found["value"].isalpha() != (line[0] == "S") or found["a"] == found["b"]:

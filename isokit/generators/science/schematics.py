@@ -95,6 +95,7 @@ def paint(battery: Part, network: Network, rendering: Rendering) -> bytes:
     for part, start, end in made.parts:
         kind, ends = part.name[0], [at(start), at(end)]
         symbols = {"V": elements.Battery, "R": elements.ResistorIEEE, "L": elements.Lamp2}
+        symbol: elements.Element2Term
         if kind == "S":
             symbol, text = elements.Switch(nc=part.value == "closed"), part.name
         else:
