@@ -28,13 +28,15 @@ GRACE_SECONDS = 10
 
 def progress(total: int, label: str, shown: bool = True) -> Any:
     """A widget in JupyterLab, and text anywhere else."""
+    name = label.rpartition("/")[2][:30]
     if shown and "JPY_SESSION_NAME" in os.environ:
         from tqdm.notebook import tqdm as widget
 
-        return widget(total=total, desc=label)
+        bar = widget(total=total)  # `desc` would reach the page as HTML
+        bar.set_description(name)
+        return bar
     from tqdm import tqdm
 
-    name = label.rpartition("/")[2][:30]
     return tqdm(total=total, desc=name, mininterval=1, ncols=100, disable=not shown)
 
 
