@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from pydantic_core import to_json
+
 from isokit.core import Reply, Request
 from isokit.models.hosted import Hosted, count, encoded, ending, media_type
 
@@ -60,7 +62,8 @@ class OpenAI(Hosted):
 
     async def call(self, request: Request) -> Any:
         # The typed call would walk every message to check it, and costs more than the request.
-        return await self.client.post(self._url, body=self.body(request), cast_to=object)
+        # The SDK's own encoder takes twice as long over an image.
+        return await self.client.post(self._url, content=to_json(self.body(request)), cast_to=object)
 
     def read(self, response: Any) -> Reply:
         choice = response["choices"][0]

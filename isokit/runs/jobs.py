@@ -11,6 +11,8 @@ from isokit.loaders import images
 from isokit.runs.plans import Trial
 from isokit.runs.store import Store
 
+_NOTHING = Request([])
+
 
 def reply_key(model: Model, request: Request, problem: str, repeat: int, max_side: int) -> str:
     """What a reply is stored under. Changing this would make people pay for theirs again."""
@@ -57,6 +59,8 @@ class Job:
                 self.request = self.steps.send(reply)
             except StopIteration as end:
                 self.finish(end.value)
+                del self.steps  # a long run keeps its finished jobs, so they keep nothing
+                self.request, self.replies = _NOTHING, ()
                 return False
             reply = None
             if self.request.role in self.models:

@@ -182,7 +182,7 @@ class Runner:
             print(f"Another run is asking {lane.model.name} the same here. Waiting.", flush=True)
             while not self._claims.take(names):
                 await lane.rest(0.5)
-        self.store.refresh()
+        self.store.refresh(but="plans")  # which are large, and of no use to a lane
 
     async def _drive(self, lane: Lane, queue: deque[Job], turn: asyncio.Lock, bar: Any) -> None:
         plans = {(job.trial.plan.task, job.trial.plan.method, job.trial.plan.view) for job in queue}

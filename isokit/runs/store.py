@@ -105,10 +105,11 @@ class Store:
         else:
             self._enter(kind, [json.loads(line)])
 
-    def refresh(self) -> bool:
+    def refresh(self, but: str = "") -> bool:
         """Read what other writers have added since. Returns whether there was anything."""
         # A trial's reply is written before its link, so it is read after it.
-        new = {kind: self._read(kind) for kind in reversed(_KINDS) if kind in self._indexes}
+        kinds = [kind for kind in reversed(_KINDS) if kind in self._indexes and kind != but]
+        new = {kind: self._read(kind) for kind in kinds}
         for kind, records in new.items():
             self._enter(kind, records)
         return any(new.values())
