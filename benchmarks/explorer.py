@@ -30,7 +30,7 @@ def add_copies(folder: str, copies: range) -> None:
                     reply = replace(store.reply(old), id="")
                     store.link(new, store.add_reply(new.id, reply, parts=call["parts"]))
                     store.add_verdict(new, verdict_of(store.last_verdict(old)), scorer="log")
-                store.add_plan(twin)
+                store.add_plans([twin])
 
 
 def timed(name: str, action: Callable[[int], object], times: int) -> None:

@@ -18,28 +18,32 @@ from isokit.generators import GENERATED_TASKS, LEVELS, generate, write_folder
 # A new seed each time, so that no run gains from a cache that an earlier one filled.
 SEEDS = itertools.count()
 
-Work = Callable[[int, Executor], object]
+Work = Callable[[int, int, Executor], object]
 
 
-def rows(task: str, level: int, n: int, executor: Executor) -> None:
-    generate(task, n, next(SEEDS), level, executor)
+def rows(task: str, level: int, n: int, seed: int, executor: Executor) -> None:
+    generate(task, n, seed, level, executor)
 
 
-def pictures(task: str, level: int, n: int, executor: Executor) -> None:
+def pictures(task: str, level: int, n: int, seed: int, executor: Executor) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_folder(folder, [task], n, next(SEEDS), level, executor)
+        write_folder(folder, [task], n, seed, level, executor)
 
 
-def rate(work: Work, executor: Executor, workers: int, seconds: float) -> float:
-    """Problems a second, from the first run that lasts long enough. Imports are left out."""
-    n = 4 * workers
-    work(n, executor)
-    while True:
-        start = time.perf_counter()
-        work(n, executor)
-        if (took := time.perf_counter() - start) >= seconds:
-            return n / took
-        n = round(n * min(10, 1.3 * seconds / took))
+def took(work: Work, n: int, seed: int, executor: Executor) -> float:
+    start = time.perf_counter()
+    work(n, seed, executor)
+    return time.perf_counter() - start
+
+
+def rates(work: Work, one: Executor, every: Executor, seconds: float) -> tuple[float, float]:
+    """Problems a second on each pool, for the same problems. Imports are left out."""
+    n = 4 * loky.cpu_count()
+    for pool in (one, every):
+        work(n, next(SEEDS), pool)
+    while (alone := took(work, n, seed := next(SEEDS), one)) < seconds:
+        n = round(n * min(10, 1.3 * seconds / alone))
+    return n / alone, n / took(work, n, seed, every)
 
 
 def main() -> None:
@@ -62,8 +66,7 @@ def main() -> None:
             cells = []
             for kind in (rows, pictures):
                 work = partial(kind, task, arguments.level)
-                alone = rate(work, one, 1, arguments.seconds)
-                together = rate(work, every, cores, arguments.seconds)
+                alone, together = rates(work, one, every, arguments.seconds)
                 cells += [f"{alone:,.1f}", f"{together:,.1f}", f"{together / alone:.1f}"]
             print(f"| `{task}` | {' | '.join(cells)} |", flush=True)
 

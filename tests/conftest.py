@@ -11,8 +11,7 @@ from hypothesis import HealthCheck, settings
 from loopback import Loopback
 
 import isokit
-from isokit.models.catalog import BASE_URLS
-from isokit.models.keys import KEY_NAMES
+from isokit.models.catalog import BASE_URLS, KEYS
 from isokit.runs.store import Store
 
 settings.register_profile(
@@ -27,6 +26,7 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
 KEY = "sk-made-up-for-tests-0123456789"
+KEY_NAMES = ("API_KEY", *(name for names in KEYS.values() for name in names))
 
 
 def skip_or_fail(reason):

@@ -32,10 +32,10 @@ DRAWN_FROM: dict[str, tuple[str, ...]] = {
 _DRAWERS = {
     "math": "functions.plots",
     "graph": "graphs.diagrams",
-    "winner": "boards",
-    "puzzle": "boards",
-    "chemistry": "molecules",
-    "physics": "circuits",
+    "winner": "games.boards",
+    "puzzle": "games.boards",
+    "chemistry": "science.molecules",
+    "physics": "science.circuits",
 }
 
 

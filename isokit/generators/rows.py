@@ -27,13 +27,13 @@ _GENERATORS = {
     "math_parity": ("functions.parity",),
     "math_convexity": ("functions.convexity",),
     "math_breakpoint": ("functions.breakpoints",),
-    "chemistry": ("molecules", "rdkit"),
-    "physics": ("circuits", "schemdraw", "resvg_py"),
+    "chemistry": ("science.molecules", "rdkit"),
+    "physics": ("science.circuits", "schemdraw", "resvg_py"),
     "graph_connectivity": ("graphs.connectivity",),
     "graph_maxflow": ("graphs.maxflow",),
     "graph_isomorphism": ("graphs.isomorphism",),
-    "winner_id": ("winners", "chess", "resvg_py"),
-    "puzzle": ("puzzles", "chess", "resvg_py"),
+    "winner_id": ("games.winners", "chess", "resvg_py"),
+    "puzzle": ("games.puzzles", "chess", "resvg_py"),
 }
 GENERATED_TASKS = tuple(_GENERATORS)
 

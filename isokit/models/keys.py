@@ -10,9 +10,6 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from isokit.files import MAX_SETTINGS_BYTES, read_text
-from isokit.models.catalog import KEYS
-
-KEY_NAMES = ("API_KEY", *(name for names in KEYS.values() for name in names))
 
 
 def environment() -> dict[str, str]:

@@ -63,7 +63,9 @@ class OpenAI(Hosted):
     async def call(self, request: Request) -> Any:
         # The typed call would walk every message to check it, and costs more than the request.
         # The SDK's own encoder takes twice as long over an image.
-        return await self.client.post(self._url, content=to_json(self.body(request)), cast_to=object)
+        return await self.client.post(
+            self._url, content=to_json(self.body(request)), cast_to=object
+        )
 
     def read(self, response: Any) -> Reply:
         choice = response["choices"][0]

@@ -1,1 +1,1 @@
-"""What the chess generators build on: playing, steering and searching games."""
+"""The chess tasks: games played, steered and searched, and their boards."""

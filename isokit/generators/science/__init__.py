@@ -1,4 +1,4 @@
-"""What the science generators build on: molecules, circuits and their pictures."""
+"""The science tasks: molecules, circuits and their pictures."""
 
 from importlib.util import find_spec
 

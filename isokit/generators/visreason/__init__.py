@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from isokit.core import InputError
 
 if TYPE_CHECKING:
-    from isokit.generators.scenes import Scene
+    from isokit.generators.visreason.scenes import Scene
 
 NOTICE = """\
 This folder is a generated sample in VisReason's format. It is not the VisReason benchmark.
@@ -35,7 +35,7 @@ def write_visreason_sample(folder: Path, n: int = 2, seed: int = 0) -> Path:
 
 
 def _write(data: Path, n: int, seed: int) -> None:
-    from isokit.generators.scenes import SCENES
+    from isokit.generators.visreason.scenes import SCENES
 
     data.mkdir(parents=True, exist_ok=True)
     # First, so that not even an interrupted sample can pass for the benchmark.
