@@ -5,8 +5,22 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - chess
+  - datasets
+  - ipywidgets
+  - jupyterlab
+  - loky
+  - matplotlib-base
+  - networkx
+  - openpyxl
+  - papermill
   - pip
+  - pydantic
   - pytorch-cpu
-  # conda-forge's provider SDKs and transformers lag behind, so the rest comes through pip.
+  - rdkit
+  - seaborn
+  - statsmodels
+  - sympy
+  # pip adds isokit, and what conda-forge lacks or has too old: above all the providers' SDKs.
   - pip:
       - --editable .[local,generate]

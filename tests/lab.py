@@ -101,11 +101,6 @@ class Lab:
         """Starts the cells, and does not wait for them."""
         self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
 
-    def theme(self, name):
-        self.command("apputils:change-theme", theme=name)
-        self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]')
-        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
-
 
 @contextlib.contextmanager
 def jupyterlab(folder, chromium, **page_options):
