@@ -233,7 +233,10 @@ def test_the_options_do_not_give_the_answer_away(task, level):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_no_atom_is_drawn_near_another_and_double_bonds_stay_as_written(level):
-    for row in rows("chemistry", level):
+    for row in [
+        *rows("chemistry", level),
+        {"smiles": "CC1=CC=C(C(=O)OCC2=CC=CC(CC(C(F)(F)F)CC(C)C)=C2)S1"},
+    ]:
         (molecule, places), graph = skeletons.laid_out(row["smiles"]), molecule_graph(row["smiles"])
         assert min(np.linalg.norm(a - b) for a, b in combinations(places, 2)) > 0.8, row["smiles"]
         for a, b, order in graph.edges(data="order"):

@@ -60,6 +60,11 @@ def laid_out(smiles: str) -> tuple[Chem.Mol, np.ndarray]:
             best, most_room = places, room
         if room >= ROOM:
             break
+    # No flip clears a trifluoromethyl beside a fork, so an end atom that is crowded draws back.
+    crowded = (apart & (np.linalg.norm(best[:, None] - best, axis=-1) < ROOM)).any(axis=1)
+    for atom in molecule.GetAtoms():
+        if crowded[end := atom.GetIdx()] and atom.GetDegree() == 1:
+            best[end] += 0.18 * (best[atom.GetNeighbors()[0].GetIdx()] - best[end])
     return molecule, best
 
 
