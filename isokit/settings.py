@@ -151,7 +151,9 @@ class Settings(BaseModel):
         "Dollars for a million tokens, as in `{my-model: {input: 1, output: 4}}`.", {}
     )
     batch: bool = _about("Use the provider's batch API: half the price, within a day.", False)
-    cluster: str | None = _about("`local`, `local:N` or a Dask scheduler's address.", None)
+    cluster: Annotated[str, Lower] | None = _about(
+        "`local`, `local:N` or a Dask scheduler's address.", None
+    )
     max_retries: Annotated[int, Field(ge=0)] = _about("Retries of a call that may yet succeed.", 5)
     timeout: Annotated[float, Field(gt=0, le=1e6)] = _about("Seconds to wait for one reply.", 600)
     resume: bool = _about("False: ask again. An old reply stands until a new one arrives.", True)
@@ -203,6 +205,10 @@ class Settings(BaseModel):
         for name, price in self.prices.items():
             if len(price) < 2:
                 raise ValueError(f"prices: give {name} both an input and an output price.")
+        if self.cluster and not re.fullmatch(_CLUSTER, self.cluster):
+            raise ValueError(
+                "cluster: write local, local:2, or an address such as tcp://HOST:8786."
+            )
         if self.box_convention:
             Convention.parse(self.box_convention)
         if Path(self.output_dir).is_file():
@@ -256,6 +262,7 @@ class Settings(BaseModel):
 
 
 _FILTERS = ("model", "benchmark", "task", "method", "folder")
+_CLUSTER = r"local(:[1-9]\d*)?|(?!local:)(?!https?:)\S+:\d+|(?!https?:)\w+://\S+"
 _OTHER_NAMES = {"limit": "max_samples", "model": "models", "judge": "judge_model"}
 
 

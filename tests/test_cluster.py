@@ -86,7 +86,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_loads_a_model_once_in_each
 
     folder, before = Path.cwd(), listening()
     try:
-        results = run(**PROBLEMS, models=[Counting()], base_url=None, cluster="local:2")
+        results = run(**PROBLEMS, models=[Counting()], base_url=None, cluster="Local:2")
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
     finally:
         client = cluster.connect("local:2")

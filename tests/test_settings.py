@@ -137,6 +137,8 @@ def test_every_parameter_reaches_a_notebook_and_the_docs():
         ("run QUICKSTART -p only {task:~parity}", 'no results of the task "parity"'),
         ("run QUICKSTART -p judge_model [a,b]", "judge_model: write a name"),
         ("run QUICKSTART -p models [{model:~m,temperature:~hot}]", "temperature is 'hot'"),
+        ("run QUICKSTART -p cluster local:0", "cluster: write local"),
+        ("run QUICKSTART -p cluster slurm -p dry_run true", "cluster: write local"),
         ("run absent.yaml", "absent.yaml: no such file"),
         ("infer m --data . --base-url URL", "no datasets.json"),
         ("judge j .", "no results here"),

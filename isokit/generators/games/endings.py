@@ -145,8 +145,8 @@ class _Ending:
     def _guards(self, piece: Piece, target: chess.Square) -> list[chess.Square]:
         """The free squares from which a piece would attack the target."""
         trial = chess.BaseBoard(None)
-        trial.occupied = self.board.occupied
         trial.set_piece_at(target, self.start.piece_at(piece))
+        trial.occupied |= self.board.occupied
         seen = trial.attacks_mask(target) & ~self.board.occupied
         return [square for square in chess.scan_forward(seen) if square in self.reach[piece]]
 
