@@ -164,10 +164,18 @@ def test_the_first_rows_are_the_same_when_ten_times_as_many_are_asked_for(task):
     assert generate(task, len(more) // 10) == more[: len(more) // 10]
 
 
-def test_known_seeds_give_the_same_rows_as_ever():
-    rows = [generate(task, 2, 7, LEVELS) for task in MATHS + GRAPHS]
+@pytest.mark.parametrize(
+    ("tasks", "levels", "known"),
+    [
+        (MATHS + GRAPHS, LEVELS, "3456fe80aeaec41b"),
+        (["chemistry", "physics"], LEVELS, "ae2071c527d4354f"),
+        (["winner_id", "puzzle"], [1, 2], "21314962f7bdbfd2"),
+    ],
+)
+def test_known_seeds_give_the_same_rows_as_ever(tasks, levels, known):
+    rows = [generate(task, 2, 7, levels) for task in tasks]
     digest = hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
-    assert (GENERATOR_VERSION, digest) == ("1", "3456fe80aeaec41b")
+    assert (GENERATOR_VERSION, digest) == ("1", known)
 
 
 @pytest.mark.parametrize("task", MATHS + GRAPHS)

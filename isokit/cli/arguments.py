@@ -169,5 +169,7 @@ def parser() -> ArgumentParser:
     command.add_argument("--output-dir", metavar="DIR", required=True)
 
     add("init", "copy out the notebooks and params").add_argument("folder", metavar="DIR")
-    add("lab", "open JupyterLab on the notebooks")
+    add("lab", "open JupyterLab on the notebooks").add_argument(
+        "options", nargs="*", default=[], metavar="OPTION", help="JupyterLab's own, after --"
+    )
     return top

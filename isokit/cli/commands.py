@@ -172,11 +172,11 @@ def init(flags: Flags) -> int:
     return 0
 
 
-def lab(_: Flags) -> int:
+def lab(flags: Flags) -> int:
     if not Path("notebooks/00_tour.ipynb").exists():
         init({"folder": "."})
     start = "--LabApp.default_url=/lab/tree/notebooks/00_tour.ipynb"
-    return subprocess.call([sys.executable, "-m", "jupyterlab", start])
+    return subprocess.call([sys.executable, "-m", "jupyterlab", start, *flags["options"]])
 
 
 COMMANDS: dict[str, Callable[[Flags], int]] = {
