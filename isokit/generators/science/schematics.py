@@ -108,7 +108,7 @@ def paint(battery: Part, network: Network, rendering: Rendering) -> bytes:
 
     rendered = resvg_py.svg_to_bytes(
         svg_string=drawing.get_imagedata("svg").decode(),
-        dpi=2 * PIXELS_PER_UNIT * rendering.scale,
+        dpi=round(2 * PIXELS_PER_UNIT * rendering.scale),
         background=colors.paper,
         skip_system_fonts=True,
         font_files=[f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf"],
