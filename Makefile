@@ -9,7 +9,7 @@ quickstart: .venv/.quickstart
 	$(BIN)/isokit run params/quickstart.yaml
 
 test: .venv/.everything
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.everything
 	$(BIN)/ruff check .

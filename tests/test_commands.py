@@ -11,12 +11,16 @@ import pandas as pd
 import pytest
 from conftest import KEY, ROOT, command, files_with, read_json
 from loopback import Raw
+from problems import THOROUGH, published
 
 import isokit
 from isokit.cli import main
 
 
-def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, server):
+def test_eval_runs_the_real_problems_and_a_second_run_makes_no_call(shared, server):
+    """All 1,887 with ISOKIT_THOROUGH=1. Drawing them takes minutes."""
+    rows, calls = (384, 2 * 1887 - 150) if THOROUGH else (10, 2 * 100 - 20)  # science has no image
+    even = sum(row["label"] == "even" for row in published(shared, "math_parity")[:rows])
     out = Path("results {a} b")
     line = [
         "eval",
@@ -28,11 +32,12 @@ def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, serv
         "org/m",
     ]
     line += ["--api-key", KEY, "--output-dir", out, "--long-prompts", "--save-detailed-results"]
+    line += ["--max-samples", rows]
     done = command(*line)
     assert done.returncode == 0, done.stderr
-    assert len(server.calls) == 2 * 1887 - 150
+    assert len(server.calls) == calls
     assert server.calls[0].headers["authorization"] == f"Bearer {KEY}" and not files_with(KEY, out)
-    assert re.search(r"math_parity +384 +33.3 +33.3", done.stdout)  # a third of them are even
+    assert re.search(rf"math_parity +{rows}( +{100 * even / rows:.1f}){{2}}", done.stdout)
     assert {path.name for path in out.iterdir()} >= {
         *("table1_report.csv", "table1_comprehensive_report.csv", "task_breakdown_report.csv"),
         *("models_detailed_comparison_radar.png", "models_macro_comparison_radar.png"),
@@ -49,9 +54,7 @@ def test_eval_runs_all_real_problems_and_a_second_run_makes_no_call(shared, serv
     assert (
         ours["evaluation"]["prompt_type"] == "long" and len(list((out / "receipts").iterdir())) == 4
     )
-    assert (
-        command(*line, "--no-radar-plots").returncode == 0 and len(server.calls) == 2 * 1887 - 150
-    )
+    assert command(*line, "--no-radar-plots").returncode == 0 and len(server.calls) == calls
 
 
 def test_run_takes_changes_exits_1_on_a_failed_call_and_saves_no_key(server):

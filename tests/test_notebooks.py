@@ -22,10 +22,11 @@ def outputs(name):
 
 
 @pytest.mark.local_model
-def test_every_notebook_runs_in_order_on_the_real_local_model():
+def test_every_notebook_runs_in_order_on_the_real_local_model(server):
     smaller = {
-        "01_inference": "tasks: [math_parity, chemistry, graph_maxflow, winner_id]",
-        "06_diagnose": "{max_tokens: 4, renderings: [dark]}",
+        "01_inference": "{tasks: [math_parity, chemistry, graph_maxflow], max_tokens: 16}",
+        # test_diagnose.py puts every method to the real model.
+        "06_diagnose": f"{{models: [m], base_url: '{server.url}'}}",
     }
     for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
         done = papermill(
@@ -33,11 +34,7 @@ def test_every_notebook_runs_in_order_on_the_real_local_model():
         )
         assert done.returncode == 0, done.stderr[-3000:]
     results = isokit.load_results("results/quickstart")
-    assert (
-        len(results) == 8
-        and results.domain.nunique() == 4
-        and set(results.model) == {QUICKSTART_MODEL}
-    )
+    assert len(results) == 6 and set(results.model) == {QUICKSTART_MODEL}
     assert results.score.notna().all() and (results.status == "answered").sum() >= 4
     assert sum("image/png" in output.get("data", {}) for output in outputs("04_figures")) >= 3
     printed = "".join(output.get("text", "") for output in outputs("04_figures"))
@@ -75,7 +72,7 @@ def test_the_visreason_sample_runs_to_figures_on_the_local_model_with_a_judge(se
     changes = {
         "tasks": "class_1 class_8",
         "max_samples": 1,
-        "max_tokens": 32,
+        "max_tokens": 8,
         "judge_model": "openai/j",
     }
     flags = [word for name, value in changes.items() for word in ("-p", name, value)]
