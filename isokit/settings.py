@@ -116,7 +116,7 @@ class Settings(BaseModel):
     )
     tasks: Things = _about("Tasks, classes or spreadsheets. Empty: all that the data has.", [])
     max_samples: Count | None = _about(
-        "The first N rows of each task. None: all, or about 30 generated in all.", None
+        "The first N rows of each task. None: all, or about 20 generated in all.", None
     )
     seed: int = _about("Seed of generated problems.", 0)
     level: Levels = _about("Size of generated problems, 1 to 5, or a list to sweep.", 1)

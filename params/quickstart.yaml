@@ -2,4 +2,4 @@
 output_dir: results/quickstart
 models: [local/HuggingFaceTB/SmolVLM-256M-Instruct]
 data: generated
-max_samples: 3
+max_samples: 2

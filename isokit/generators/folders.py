@@ -46,7 +46,7 @@ def write_folder(
 ) -> list[Path]:
     """Write `<task>.jsonl` with its pictures, and a card. Returns the `.jsonl` files.
 
-    No tasks means all, and no `n` about 30 problems in all. Other problems are never written
+    No tasks means all, and no `n` about 20 problems in all. Other problems are never written
     over, and no file changes until every row and picture has been made.
     """
     folder, tasks = Path(folder), list(dict.fromkeys(map(field_name, tasks or GENERATED_TASKS)))

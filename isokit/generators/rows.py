@@ -20,7 +20,7 @@ from isokit.generators.parallel import spread
 # Raise it whenever a seed gives other rows. The tests pin a digest for each version.
 GENERATOR_VERSION: str = "1"
 LEVELS = (1, 2, 3, 4, 5)
-DEFAULT_TOTAL = 30
+DEFAULT_TOTAL = 20
 
 # Each task's module, and the packages that it needs beyond the base install.
 _GENERATORS = {
