@@ -46,7 +46,7 @@ def test_every_task_gives_the_same_rows_in_a_process_with_other_hashes():
     with loky.ProcessPoolExecutor(1, env={"PYTHONHASHSEED": "12345"}) as executor:
         elsewhere = isokit.load_tasks(executor=executor)
     assert elsewhere == isokit.load_tasks()
-    assert [(task.name, len(task.problems)) for task in elsewhere] == [(t, 3) for t in TASKS]
+    assert [(task.name, len(task.problems)) for task in elsewhere] == [(t, 2) for t in TASKS]
     assert all("image" in problem.views for task in elsewhere for problem in task.problems)
 
 
@@ -66,8 +66,8 @@ def test_a_list_of_levels_gives_each_levels_own_problems_in_turn():
     assert problems([4, 1])[1::2] == problems(1)
 
 
-@pytest.mark.parametrize(("tasks", "level", "each"), [(1, 1, 30), (2, 1, 15), (2, [1, 2], 16)])
-def test_with_no_limit_about_thirty_problems_are_generated(tasks, level, each):
+@pytest.mark.parametrize(("tasks", "level", "each"), [(1, 1, 20), (2, 1, 10), (2, [1, 2], 10)])
+def test_with_no_limit_about_twenty_problems_are_generated(tasks, level, each):
     loaded = isokit.load_tasks(tasks=["math_parity", "math_breakpoint"][:tasks], level=level)
     assert [len(task.problems) for task in loaded] == [each] * tasks
 
