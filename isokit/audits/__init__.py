@@ -15,6 +15,8 @@ from isokit.core import InputError, Problem, Task
 if TYPE_CHECKING:
     import pandas as pd
 
+    from isokit.generators.rows import Levels
+
 COLUMNS = ("task", "row", "kind", "label", "computed", "note")
 
 
@@ -23,7 +25,7 @@ def audit(
     tasks: Sequence[str | Task] = (),
     max_samples: int | None = None,
     seed: int = 0,
-    level: int | Sequence[int] = 1,
+    level: Levels = 1,
     engine: str | Path | None = None,
 ) -> pd.DataFrame:
     """One line for each finding. `attrs["coverage"]` says what was checked, for `summary`."""

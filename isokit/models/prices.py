@@ -12,6 +12,7 @@ from isokit.models import catalog
 
 # US dollars for a call's input and output tokens, when it is not in a batch.
 Price = Callable[[float, float], float]
+Prices = Mapping[str, Mapping[Any, float]]  # the parameter `prices`
 BATCH_SHARE = 0.5
 _LISTS = {
     "openai": "openai",
@@ -41,7 +42,7 @@ def _listed(provider: str, name: str) -> Price | None:
     return price
 
 
-def price_of(model: Model, prices: Mapping[str, Mapping[Any, float]]) -> Price | None:
+def price_of(model: Model, prices: Prices) -> Price | None:
     """None if it is unknown. `prices` may name the model as tables do, or as its provider does."""
     provider, name = model.identity.get("provider"), str(model.identity.get("model"))
     if rates := prices.get(model.name) or prices.get(name):

@@ -11,9 +11,10 @@ import pandas as pd
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.loaders.caveats import GENERATED
 from isokit.loaders.isobench_tasks import TASKS
+from isokit.models.prices import Prices
 from isokit.reports.accuracy import TRANSCRIBE
 from isokit.reports.flags import REVIEW, Audit, audit_of
-from isokit.reports.usage import AMOUNTS, Prices, usage_of
+from isokit.reports.usage import AMOUNTS, usage_of
 from isokit.runs.plans import Plan, Trial
 from isokit.runs.store import Store, verdict_of
 

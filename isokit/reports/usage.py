@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from isokit.models.prices import BATCH_SHARE, own_price
+from isokit.models.prices import BATCH_SHARE, Prices, own_price
 from isokit.reports.accuracy import Columns, by_name, split
 from isokit.reports.cells import Row, laid_out, view_name
 from isokit.reports.formats import Table, missing
 from isokit.runs.plans import Plan
 from isokit.runs.store import Record, Store
 
-Prices = Mapping[str, Mapping[Any, float]]
 AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost")
 USAGE_COLUMNS = (
     *("model", "method", "view", "trials", "calls", *AMOUNTS, "seconds_median", "seconds_p90"),
