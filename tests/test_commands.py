@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -121,7 +122,8 @@ def test_generate_writes_a_data_folder_and_never_over_another():
         isokit.load_tasks(tasks=["graph_maxflow"], max_samples=3, seed=4, level=2),
     )
     for ours, theirs in zip(saved.problems, fresh.problems, strict=True):
-        assert (ours.id, ours.truth) == (theirs.id, theirs.truth)
+        assert replace(ours, views={}, facts={}) == replace(theirs, views={}, facts={})
+        assert {**ours.facts, "sample": None} == {**theirs.facts, "sample": None}
         assert ours.views["image"][0].load() == theirs.views["image"][0].load()
         assert {**ours.views, "image": None} == {**theirs.views, "image": None}
 

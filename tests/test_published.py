@@ -73,8 +73,8 @@ def test_a_rescore_settles_most_replies_as_the_key_does_and_says_what_changed(sh
         )
         key[place] = None if line["kind"] in ("ambiguous", "api_error") else float(right)
     by_rule = results.decided_by == "rule"
-    assert len(results) == 468 and by_rule.mean() >= 0.9
-    assert (results.score == key)[by_rule & key.notna()].mean() >= 0.99
+    assert len(results) == 468 and by_rule.mean() >= 0.93
+    assert (results.score == key)[by_rule & key.notna()].mean() >= 0.995
     kept = results.decided_by == "log"
     assert kept.equals(~by_rule & (logged.status != "failed")) and kept.any()
     assert results.score[kept].equals(logged.score[kept])
