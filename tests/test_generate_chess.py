@@ -1,8 +1,6 @@
 """Generated chess rows, checked by replaying them. ISOKIT_THOROUGH=1 checks 200 of each level."""
 
 import io
-import json
-import os
 import random
 import re
 import shutil
@@ -16,13 +14,13 @@ import chess.pgn
 import numpy as np
 import pytest
 from PIL import Image
+from problems import THOROUGH, published
 
 import isokit
 from isokit.generators import draw, generate
 from isokit.generators.games.mates import checks, forces_mate
 from isokit.generators.renderings import RENDERINGS
 
-THOROUGH = bool(os.environ.get("ISOKIT_THOROUGH"))
 LEVELS = range(1, 6)
 COUNTS = {"winner_id": (45, 2, 2, 1, 1), "puzzle": (20, 1, 1, 1, 1)}
 MATE_IN = {1: 1, 2: 1, 3: 2, 4: 2, 5: 3}
@@ -45,11 +43,6 @@ def games(task, level):
     n, seed = (200, 0) if THOROUGH else (COUNTS[task][level - 1], int(level == 4))
     rows = generate(task, n, seed, level)
     return [(row, replayed(row)) for row in rows]
-
-
-def published(shared, task):
-    lines = (shared / "isobench" / "rows" / f"{task}.jsonl").read_text("utf-8").splitlines()
-    return [json.loads(line) for line in lines]
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -2,7 +2,6 @@
 
 import ast
 import io
-import os
 import re
 import sys
 from collections import Counter, defaultdict
@@ -16,6 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from problems import THOROUGH
 from rdkit import Chem
 
 import isokit
@@ -24,7 +24,6 @@ from isokit.generators import check_drawable, draw, generate
 from isokit.generators.renderings import RENDERINGS
 from isokit.generators.science import netlists, schematics, skeletons
 
-THOROUGH = bool(os.environ.get("ISOKIT_THOROUGH"))
 LEVELS = range(1, 6)
 MEASURED = LEVELS if THOROUGH else [1]
 TASKS = ("chemistry", "physics")

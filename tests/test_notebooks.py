@@ -25,7 +25,7 @@ def outputs(name):
 def test_every_notebook_runs_in_order_on_the_real_local_model(server):
     smaller = {
         "01_inference": "{tasks: [math_parity, chemistry, graph_maxflow], max_tokens: 16}",
-        # test_diagnose.py puts every method to the real model.
+        # test_methods.py puts every method to the real model.
         "06_diagnose": f"{{models: [m], base_url: '{server.url}'}}",
     }
     for notebook in sorted((ROOT / "notebooks").glob("*.ipynb")):
