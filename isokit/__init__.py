@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import importlib
-import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from isokit import compat
 from isokit.core import (
     CallError,
     Image,
@@ -21,14 +19,12 @@ from isokit.core import (
     Verdict,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Imported on first use, so that `import isokit` and `isokit --help` are quick.
 _LAZY = {
     "Benchmark": "benchmark",
     "Context": "methods",
-    "Drawing": "reports.figures.drawings",
+    "Drawing": "reports.figures",
     "Method": "methods",
     "Report": "reports.report",
     "Selection": "benchmark",
@@ -40,15 +36,15 @@ _LAZY = {
     "audit_summary": "benchmarks",
     "browse": "widgets",
     "batched": "models.batching",
-    "checkpoint_table": "reports.checkpoints",
+    "checkpoint_table": "reports.contrasts",
     "class_table": "benchmarks",
-    "compare_models": "reports.comparisons",
-    "conflict_table": "reports.conflicts",
+    "compare_models": "reports.contrasts",
+    "conflict_table": "reports.diagnosis",
     "contrast": "reports.contrasts",
     "detectable_gap": "reports.stats",
-    "estimate": "runs.estimates",
+    "estimate": "runs.inference",
     "explore": "widgets",
-    "export_requests": "runs.offline",
+    "export_requests": "runs.batch_files",
     "few_shot": "methods",
     "form": "widgets",
     "gap_parts": "reports.diagnosis",
@@ -57,7 +53,7 @@ _LAZY = {
     "image_file": "loaders.images",
     "in_memory": "models.local",
     "infer": "runs.inference",
-    "judge": "runs.judging",
+    "judge": "runs.sources",
     "level_table": "reports.diagnosis",
     "live": "widgets",
     "load_changes": "reports.results",
@@ -71,10 +67,11 @@ _LAZY = {
     "read_answer": "parsers",
     "rendering_table": "reports.diagnosis",
     "show": "reports.display",
+    "trials_of": "reports.results",
     "usage_table": "reports.usage",
     "vote": "methods",
 }
-_MODULES = {"figures": "figures", "tables": "reports.tables"}
+_MODULES = {"figures": "figures", "tables": "reports.tables", "charts": "reports.charts"}
 __all__ = [
     "CallError",
     "Image",
@@ -91,7 +88,6 @@ __all__ = [
 ]
 __all__ += _LAZY
 __all__ += _MODULES
-compat.keep_old_modules(sys.modules[__name__])
 
 
 def __getattr__(name: str) -> Any:
@@ -106,22 +102,17 @@ def __dir__() -> list[str]:
     return sorted(__all__)
 
 
-def run(**parameters: Any) -> pd.DataFrame:
+def run(**parameters: Any) -> Any:
     """Ask and score in this process, and return the run's trials. Takes any parameter."""
-    from isokit.reports.results import results_of
+    from isokit.reports.results import trials_of
     from isokit.runs.inference import infer
-    from isokit.runs.judging import judge
-    from isokit.runs.planning import plan_run, scope
-    from isokit.runs.store import Store
+    from isokit.runs.sources import judge
     from isokit.settings import Settings
 
     settings = Settings.check(parameters)
-    work = plan_run(settings)
-    infer(settings, work)
-    settings = settings.narrowed(scope(work))
-    judge(settings)
-    store = Store(settings.output_dir)
-    return results_of(store, [plan for plan in store.plans if settings.selects(plan)])
+    plans = infer(settings)
+    plans += judge(settings.narrowed(plans))
+    return trials_of(settings.output_dir, plans)
 
 
 def import_replies(
@@ -133,24 +124,12 @@ def import_replies(
     task: str | None = None,
     view: str | None = None,
     **parameters: Any,
-) -> pd.DataFrame:
+) -> Any:
     """Store and score replies that were made elsewhere, and return their trials.
 
     `source` is the Batch output for exported requests, another tool's log, or a table with a
     column `reply`. `model`, `task` and `view` name what it does not. Takes any judging parameter.
     """
-    from isokit.reports.results import results_of
-    from isokit.runs.judging import import_source, judge
-    from isokit.runs.plans import scope_of
-    from isokit.runs.store import Store
-    from isokit.settings import Settings
-
     names = {"model": model, "task": task, "view": view}
     names = {name: value for name, value in names.items() if value is not None}
-    given = {"source": source, "output_dir": output_dir, "columns": columns, "source_names": names}
-    settings = Settings.check(given | parameters)
-    plans = import_source(settings)
-    if plans:
-        judge(settings.narrowed(scope_of(plans)).model_copy(update={"source": None}))
-    store, imported = Store(settings.output_dir), {(plan.group, plan.view) for plan in plans}
-    return results_of(store, [plan for plan in store.plans if (plan.group, plan.view) in imported])
+    return run(source=source, output_dir=output_dir, columns=columns, source_names=names, **parameters)

@@ -7,28 +7,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from isokit.core import Request, Task
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from isokit.loaders.logs import Log
-    from isokit.parsers.wordings import Wording
-    from isokit.reports.figures.drawings import Drawing
-    from isokit.reports.notices import Notice
-    from isokit.reports.report import Report
-    from isokit.runs.plans import Plan
-    from isokit.runs.store import Store
+from isokit.core import Problem, Reply, Request, Task, Verdict
 
 
 @dataclass(frozen=True)
 class Selection:
     """The problems that a run asks for, by the parameters of these names.
 
-    A loader may ignore `tasks`, `max_samples` and `sample`, which are applied to what it returns.
-    With a list of levels, they count for each. `executor` is a cluster to generate on.
+    A loader may ignore `tasks` and `max_samples`, which are applied to what it returns. With a
+    list of levels, `max_samples` counts for each. `executor` is a cluster to generate on.
     """
 
     data: Any = "generated"
@@ -39,7 +28,7 @@ class Selection:
     executor: Executor | None = None
     encoding: str | None = None
     _: KW_ONLY
-    sample: int | None = None
+    first_rows: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
     config: str | None = None
     split: str | None = None
@@ -51,11 +40,44 @@ class Selection:
         A larger sample begins with a smaller one, and rows that are appended displace few.
         """
         levels = 1 if isinstance(self.level, int) else len(self.level)
-        if not self.sample:
-            return list(range(count)[: self.max_samples and self.max_samples * levels])
+        wanted = self.max_samples * levels if self.max_samples else count
+        if self.first_rows or wanted >= count:
+            return list(range(count)[:wanted])
         draw = random.Random(f"{self.seed} {task}")
         lots = [draw.random() for _ in range(count)]
-        return sorted(range(count), key=lots.__getitem__)[: self.sample * levels]
+        return sorted(range(count), key=lots.__getitem__)[:wanted]
+
+
+@dataclass(frozen=True)
+class ImportedTrial:
+    """A reply that was made elsewhere, with the verdict that was logged for it, if any.
+
+    With no `row`, its problem is placed after those that its task already has.
+    """
+
+    model: str
+    task: str
+    view: str
+    modality: str
+    problem: Problem
+    reply: Reply
+    verdict: Verdict | None = None
+    row: int | None = None
+    prompt: str = ""
+
+
+@dataclass(frozen=True)
+class Import:
+    """Replies from elsewhere. `files` are those of a reference tool, of which a copy is kept."""
+
+    trials: Sequence[ImportedTrial]
+    notices: Sequence[str] = ()
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    files: Sequence[Path] = ()
+    benchmark: str = ""
+    domain: str = "Custom"
+    method: str = "direct"
+    protocol: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,23 +88,22 @@ class ReferenceTool:
     task_of: Callable[[Path], str | None]
     example: str
     # Reads that file, given the name of the model's folder.
-    read: Callable[[Path, str], Log]
-    # Writes the files of these plans, from their results, through `runs.exports.export`.
-    write: Callable[[Report, Store, Sequence[Plan], pd.DataFrame], None]
+    read: Callable[[Path, str], Import]
+    # Writes the tool's files for a `Report`.
+    write: Callable[[Any], None]
     log_file: str
     # What follows the model's name in the folder of a method's files.
     folder_suffix: Callable[[str], str] = lambda method: ""
-    # Whether it judges in a step of its own, so that its files are written before any verdict.
-    judges_apart: bool = False
     # The request options that it sends, by provider, model and whether the server is one's own.
-    options: Callable[[str, str, bool], Mapping[str, Any]] = lambda provider, model, is_own: {}
+    # Any further mappings are what earlier releases sent, whose replies are used too.
+    options: Callable[[str, str, bool], Sequence[Mapping[str, Any]]] = lambda *_: [{}]
     # Whether it sends a bare model name to the server in BASE_URL.
     uses_base_url: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
-    """Only `name` and `load` are needed. docs/extending.md has an example."""
+    """Only `name` and `load` are needed."""
 
     name: str
     load: Callable[[Selection], Sequence[Task]]
@@ -98,8 +119,6 @@ class Benchmark:
     domains: Sequence[str] = ()
     # What figures call its tasks.
     titles: Mapping[str, str] = field(default_factory=dict)
-    # Each task's default text view, for a table of trials that has no column `primary`.
-    text_views: Mapping[str, str] = field(default_factory=dict)
     # The image side of its gaps, where its problems have several image views.
     image_view: str | None = None
     # Whether a table given as `data` is its own. If not, that is a task by itself.
@@ -121,19 +140,20 @@ class Benchmark:
 
     # Scoring. The scorer is a function like the parameter of that name.
     scorer: Callable[..., Any] | None = None
-    wordings: Sequence[Wording] = ()
+    # The `parsers.Wording` values of its answers.
+    wordings: Sequence[Any] = ()
     # The default `protocol`, if its scorer has the two.
     protocol: Literal["reference", "corrected"] | None = None
-    # What a guess scores in a plan, where the options do not tell.
-    chance: Callable[[Plan], float | None] = lambda plan: None
+    # What a guess scores in a plan (see its `task` and `caveats`), where the options do not tell.
+    chance: Callable[[Any], float | None] = lambda plan: None
 
-    # Reporting. `scores` stands in place of the accuracy table: see `isokit.class_table`.
-    scores: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    # Reporting. `scores` is a function of the results that stands in place of the accuracy table.
+    scores: Callable[[Any], Any] | None = None
     # The comparisons that it is known for, as entries of the parameter `contrasts`.
     contrasts: Sequence[Mapping[str, Any]] = ()
-    tables: Callable[[Report], Mapping[str, Any]] = lambda report: {}
-    figures: Callable[[Report], Iterable[Drawing]] = lambda report: ()
-    # The figure that opens a report with no gap.
-    leading_figures: Sequence[str] = ()
-    notices: Callable[[Report], Iterable[Notice | str]] = lambda report: ()
+    # Functions of the `Report`, which give tables by name, `Drawing` values, and sentences.
+    tables: Callable[[Any], Mapping[str, Any]] = lambda report: {}
+    figures: Callable[[Any], Iterable[Any]] = lambda report: ()
+    notices: Callable[[Any], Iterable[str]] = lambda report: ()
+
     tool: ReferenceTool | None = None

@@ -124,6 +124,7 @@ class Task:
     `notices` are said once, by the run and by the report. `caveats` are said by every table and
     figure, since one may travel alone. Each has a kind: `generated` marks made-up problems.
     `rows` are the problems' positions in the whole task, if they are not simply its first.
+    `origin` is the file or the repository that it was read from, whatever that held at the time.
     """
 
     name: str
@@ -134,6 +135,7 @@ class Task:
     notices: Sequence[str] = ()
     caveats: Mapping[str, str] = field(default_factory=dict)
     rows: Sequence[int] = ()
+    origin: str = ""
 
     @cached_property
     def memo(self) -> dict[str, Any]:
@@ -177,16 +179,18 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One message to the model under test, the second model, the judge or the parser model.
+    """One message to the model under test, the second model, the judge or the reader.
 
     A stored reply that fails `usable` stays in the store, and the next run asks again.
+    `max_tokens` is a limit for this one call, which is in no reply's key.
     """
 
     parts: Sequence[Part]
     system: str = ""
     schema: Mapping[str, Any] | None = None
-    role: Literal["model", "second", "judge", "parser", "playground"] = "model"
+    role: Literal["model", "second", "judge", "reader", "playground"] = "model"
     usable: Callable[[Reply], bool] | None = field(default=None, compare=False, repr=False)
+    max_tokens: int | None = None
 
     @property
     def text(self) -> str:
@@ -199,10 +203,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The score of one reply, and how it was reached.
-
-    `settled` is false when the rules could not decide and there was no model to ask.
-    """
+    """The score of one reply, and how it was reached. A score that is not known is None."""
 
     score: float | None
     answer: Any = None
@@ -210,12 +211,15 @@ class Verdict:
     decided_by: Literal["rule", "model", "person", "log"] | None = "rule"
     rule: str = ""
     span: Sequence[int] | None = None
-    settled: bool = True
     details: Mapping[str, Any] = field(default_factory=dict)
 
+    def unjudged(self, why: str) -> Verdict:
+        """The same reading, with no score."""
+        return replace(self, score=None, status="unjudged", decided_by=None, rule=why)
+
     def after(self, reply: Reply) -> Verdict:
-        """A reply that was cut off or refused says so in its status, whatever it scored."""
-        if reply.finish == "complete" or self.score is None:
+        """A reply that was cut off or blocked says so, unless its answer only awaits a judge."""
+        if reply.finish == "complete" or (self.score is None and self.answer is not None):
             return self
         return replace(self, status=reply.finish)
 
@@ -267,17 +271,21 @@ class Model:
     name: str
     identity: Mapping[str, Any]
     # A function or a server cannot say which weights are behind it. So the `owner` of its replies
-    # is its name, unless a deployment is declared. `variant` sums up what a closure holds.
+    # is its name, unless a deployment is `declared`. `variant` sums up a function's state.
     owner: str = ""
     variant: str = ""
     declared = False
-    # The same model with the options that an earlier release sent. Its replies are this one's too.
-    formerly: Model | None = None
+    # The identities that earlier releases gave it. Their replies are this model's too.
+    former_identities: Sequence[Mapping[str, Any]] = ()
+    # Whether calls go one at a time until one has succeeded, so that a wrong key costs one call.
+    first_call_alone = True
     most_in_flight: int | None = None
     # Whether `ask` gives up by itself. If not, the runner ends it after `timeout`.
     has_timeout = False
     # Parameters that differ for this model, such as its `concurrency`.
     own_settings: Mapping[str, Any] = {}
+    # What a run says of it before its first call.
+    note = ""
     # Columns of its results, such as a checkpoint's step. They are in no key.
     tags: Mapping[str, Any] = {}
     # Makes this model anew on a cluster's worker. Without it the model itself is sent there.

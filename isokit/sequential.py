@@ -23,34 +23,37 @@ with np.errstate(divide="ignore"):
 
 
 class ConfidenceSequence:
-    def __init__(self, differences: Iterable[float] = ()) -> None:
+    def __init__(self, differences: Iterable[tuple[float, float]] = ()) -> None:
         self.pairs = 0
-        self._total, self._squares = 0.5, 0.25
+        self._totals, self._squares = np.full(2, 0.5), np.full(2, 0.25)
         self._above, self._below = np.zeros(_MEANS.size), np.zeros(_MEANS.size)  # logarithms
         self._low, self._high = 0.0, 1.0
-        for difference in differences:
-            self.add(difference)
+        for lowest, highest in differences:
+            self.add(lowest, highest)
 
-    def add(self, difference: float) -> None:
-        """The next pair's text score minus its image score."""
+    def add(self, lowest: float, highest: float) -> None:
+        """The next pair's text score minus its image score, at its least and at its most.
+
+        Each bet is settled on the end that is worse for it, so the interval holds for any value
+        in between.
+        """
         self.pairs += 1
-        count, value = self.pairs, (difference + 1) / 2
-        variance = self._squares / count
+        values = (np.array([lowest, highest]) + 1) / 2
         # Any bet that is fixed before the pair is seen is valid. The paper's shrinks a little
         # faster, which suits runs of millions, where ours have hundreds.
-        bet = math.sqrt(ENOUGH / (variance * count))
-        self._above += np.log1p(np.minimum(bet, _MOST_ON_ABOVE) * (value - _MEANS))
-        self._below += np.log1p(np.minimum(bet, _MOST_ON_BELOW) * (_MEANS - value))
+        bets = np.sqrt(ENOUGH / self._squares)
+        self._above += np.log1p(np.minimum(bets[0], _MOST_ON_ABOVE) * (values[0] - _MEANS))
+        self._below += np.log1p(np.minimum(bets[1], _MOST_ON_BELOW) * (_MEANS - values[1]))
         self._low = max(self._low, _MEANS[self._above >= ENOUGH].max(initial=0))
         self._high = min(self._high, _MEANS[self._below >= ENOUGH].min(initial=1))
-        self._total += value
-        self._squares += (value - self._total / (count + 1)) ** 2
+        self._totals += values
+        self._squares += (values - self._totals / (self.pairs + 1)) ** 2
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Between the gaps that were ever ruled out, and wide enough to hold the estimate."""
-        estimate = (self._total - 0.5) / self.pairs if self.pairs else 0.5
-        low, high = min(self._low, estimate), max(self._high, estimate)
+        """Between the gaps that were ever ruled out, and wide enough to hold the estimates."""
+        lowest, highest = (self._totals - 0.5) / self.pairs if self.pairs else (0.5, 0.5)
+        low, high = min(self._low, lowest), max(self._high, highest)
         return round(2 * float(low) - 1, 9), round(2 * float(high) - 1, 9)
 
     def knows(self, goal: str | float) -> bool:

@@ -7,7 +7,7 @@ import contextlib
 import inspect
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -24,6 +24,7 @@ from isokit import registry
 from isokit.benchmark import Benchmark
 from isokit.core import InputError, suggest
 from isokit.files import MAX_SETTINGS_BYTES, by_field_name, find, read_text
+from isokit.functions import imported
 from isokit.loaders.images import MAX_SIDE
 from isokit.loaders.tables import is_file_name
 from isokit.methods import Method
@@ -60,6 +61,14 @@ from isokit.setting_types import (
 from isokit.typed_yaml import parse_yaml
 
 MAX_REPEATS = 10_000
+# What a report has until these are set. After that, they stay with its folder until they are set anew.
+REPORT_SETTINGS: dict[str, Any] = {
+    **dict.fromkeys(("image_view", "baseline", "audit", "paper")),
+    **{name: [] for name in ("group_by", "contrasts", "model_order")},
+    **{name: {} for name in ("labels", "colours", "prices")},
+    "figure_style": "report",
+    "figure_width": 3.25,
+}
 
 _SECRET = re.compile(
     r"(?i)(.*[_-])?(api[_-]?key|authorization|password|secret)|key"
@@ -115,9 +124,9 @@ class Settings(BaseModel):
     )
     tasks: Tasks = _about("Tasks, classes or spreadsheets. Empty: all that the data has.", [])
     max_samples: Count | None = _about(
-        "The first N rows of each task. None: all, or about 20 generated in all.", None
+        "So many problems of each task, drawn at random. None: all, or 20 generated in all.", None
     )
-    sample: Count | None = _about("N problems of each task, drawn at random.", None)
+    first_rows: bool = _about("Take the first rows, as a reference tool does, and not a draw.", False)
     stop_at: StopAt | None = _about(
         "`sign`, or a half-width such as `0.05`: stop a model when its gap is known so well.", None
     )
@@ -178,10 +187,13 @@ class Settings(BaseModel):
     rescore: bool = _about(
         "Score every reply anew, in place of a logged verdict or an earlier `scorer`'s.", False
     )
-    judge_model: Any = _about("The model that judges free-text answers.", None)
-    parser_model: Any = _about("The model that reads what the rules cannot.", None)
+    judge_model: Any = _about(
+        "The model that reads what the rules cannot, and judges free text. None: a model behind "
+        "an API or a server reads its own replies, and nothing judges. `none`: no model at all.",
+        None,
+    )
     protocol: Annotated[Literal["reference", "corrected"], Lower] | None = _about(
-        "`reference` or `corrected`. None: as judged before, else reference.", None
+        "`reference` or `corrected`. None: as judged before, else corrected.", None
     )
     box_convention: str | None = _about(
         "How boxes are written. None: as declared before, else by model family.", None
@@ -192,36 +204,54 @@ class Settings(BaseModel):
     scorer: Any = _about("Your own scorer: a function, or `module:attribute`.", None)
     only: Filters = _about("Narrow judging and reports, as in `{model: [a, b]}`.", {})
 
-    image_view: str | None = _about(
-        "The image side of a gap, where a problem has several. None: `image`, else the first.", None
-    )
-    group_by: Words = _about("Columns such as `meta_subject`, to add tables and figures by.", [])
-    contrasts: Annotated[list[Contrast], BeforeValidator(_contrasts)] = _about(
-        "Comparisons to add, as in `[{a: {method: cot}, b: {method: nocot}, by: task}]`.", []
+    # The settings of a report. Those of REPORT_SETTINGS are kept with the folder.
+    image_view: str | None = _about("The image side of a gap, where a problem has several.", None)
+    group_by: Words | None = _about("Columns such as `meta_subject`, to split results by.", None)
+    contrasts: Annotated[list[Contrast], BeforeValidator(_contrasts)] | None = _about(
+        "Comparisons to add, as in `[{a: {method: cot}, b: {method: nocot}, by: task}]`.", None
     )
     baseline: str | None = _about("The model that the others are compared with.", None)
-    save_detailed_results: bool = _about("Also write `detailed_results.json`.", False)
-    task_breakdown: bool = _about("Write `task_breakdown_report.csv`.", True)
-    radar_plots: bool = _about("Draw the reference tool's radar plots.", True)
-    figures: bool = _about("False: draw nothing.", True)
-    figure_style: Annotated[Literal["report", "paper"], Lower] = _about(
-        "`report`, or `paper`: of `figure_width`, with the words in a caption file.", "report"
+    figure_style: Annotated[Literal["report", "paper"], Lower] | None = _about(
+        "`report`, or `paper`: of `figure_width`, with the words in a caption file.", None
     )
-    figure_width: Annotated[float, Field(ge=2.5, le=20)] = _about("In inches, for `paper`.", 3.25)
-    labels: Annotated[dict[str, str], FromText] = _about(
-        "What figures call models, tasks and views, as in `{openai/gpt-6-luna: Luna}`.", {}
+    figure_width: Annotated[float, Field(ge=2.5, le=20)] | None = _about(
+        "In inches, for `paper`. At first it is 3.25.", None
     )
-    model_order: Texts = _about("The models that come first in figures.", [])
-    colours: Annotated[dict[str, Colour], FromText] = _about(
-        "By model, as in `{ours: '#D55E00'}`.", {}
+    labels: Annotated[dict[str, str], FromText] | None = _about(
+        "What figures call models, tasks and views, as in `{openai/gpt-6-luna: Luna}`.", None
     )
-    paper: bool = _about(
-        "Add the benchmark's paper's tables and radars, from its cited numbers.", False
+    model_order: Texts | None = _about("The models that come first in figures.", None)
+    colours: Annotated[dict[str, Colour], FromText] | None = _about(
+        "By model, as in `{ours: '#D55E00'}`.", None
     )
+    paper: bool | None = _about("Add the benchmark's paper's tables, from its cited numbers.", None)
     audit: Place | None = _about(
-        "An `audit.csv`, to add tables without its rows. None: the one in `output_dir`, if any.",
-        None,
+        "An `audit.csv`, to add tables without its rows. At first, any in `output_dir`.", None
     )
+    figures: bool = _about("False: draw nothing.", True)
+    radar_plots: bool = _about("Draw the reference tool's radar plots.", True)
+    task_breakdown: bool = _about("Write the reference tool's `task_breakdown_report.csv`.", True)
+    save_detailed_results: bool = _about("Write its `detailed_results.json`.", False)
+
+    @property
+    def judge(self) -> Any:
+        """The judge that is named, if any."""
+        return None if str(self.judge_model).lower() in ("none", "false") else self.judge_model
+
+    @property
+    def for_reports(self) -> dict[str, Any]:
+        """The settings of a report that are set."""
+        given = self.model_dump(include={*REPORT_SETTINGS}, exclude_none=True)
+        return {name: value for name, value in given.items() if value or name != "prices"}
+
+    def with_kept(self, kept: Mapping[str, Any]) -> Settings:
+        """With the settings of a report as its folder keeps them."""
+        report = Settings.check(REPORT_SETTINGS | dict(kept))
+        return self.model_copy(update={name: getattr(report, name) for name in REPORT_SETTINGS})
+
+    @property
+    def own_scorer(self) -> Callable[..., Any] | None:
+        return imported(self.scorer)
 
     @property
     def generates(self) -> bool:
@@ -247,8 +277,8 @@ class Settings(BaseModel):
             raise ValueError(f'only: cannot narrow by "{unknown[0]}". {hint}')
         if self.stop_at and self.batch:
             raise ValueError("stop_at needs each reply before it asks on. Turn batch off.")
-        if self.sample and self.max_samples:
-            raise ValueError("give sample, for a random draw, or max_samples, for the first rows.")
+        if self.scorer is not None and not callable(self.own_scorer):
+            raise ValueError(f"scorer: {self.scorer!r} is not a function. Write module:attribute.")
         for url in several(self.base_url):
             check_url(url, "base_url")
         for name, price in self.prices.items():
@@ -264,23 +294,25 @@ class Settings(BaseModel):
             raise ValueError(f"output_dir: {self.output_dir} is a file. Name a folder.")
         return self
 
+    def __init__(self, **values: Any) -> None:
+        if unknown := sorted(values.keys() - type(self).model_fields.keys()):
+            raise InputError(f'no parameter "{unknown[0]}". {_nearest(unknown[0])}')
+        super().__init__(**values)
+
     @classmethod
     def check(cls, values: Mapping[str, Any], where: str = "parameters") -> Settings:
         """Settings from values, or an InputError that names the first fault and its fix."""
         _refuse_secrets(values, where)
-        if unknown := sorted(values.keys() - cls.model_fields.keys()):
-            raise InputError(f'{where}: no parameter "{unknown[0]}". {_nearest(unknown[0])}')
-        if (
-            values.get("source") is not None and str(values["source"]).strip()
-        ):  # an import is not a request for the quickstart's model
-            values = {"models": [], **values}
         blank = [
             name
             for name, value in values.items()
             if value is None or (isinstance(value, str) and not value.strip())
         ]
-        try:
-            return cls(**{name: value for name, value in values.items() if name not in blank})
+        values = {name: value for name, value in values.items() if name not in blank}
+        try:  # an import is not a request for the quickstart's model
+            return cls(**({"models": []} if "source" in values else {}) | values)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
         except ValidationError as error:
             fault = error.errors()[0]
             place = f"{fault['loc'][0]} is {fault['input']!r:.60}: " if fault["loc"] else ""
@@ -290,21 +322,33 @@ class Settings(BaseModel):
                 f"{where}: {place}{fault['msg'].removeprefix('Value error, ')}"
             ) from None
 
-    def check_only(self, plans: Sequence[Any]) -> None:
-        """Raises if `only` names something that none of these plans has."""
-        for name, wanted in self.only.items():
-            known = {getattr(plan, name) for plan in plans}
-            if name == "model":
-                known |= {plan.folder for plan in plans}
-            if absent := [value for value in wanted if value not in known]:
-                raise InputError(
-                    f'{self.output_dir}: no results of the {name} "{absent[0]}". '
-                    + suggest(absent[0], sorted(known))
-                )
+    def check_names(self, plans: Sequence[Any]) -> None:
+        """Raises if a parameter names a model, a task or the like that none of these plans has."""
+        known = {name: {getattr(plan, name) for plan in plans} for name in (*_FILTERS, "view", "domain")}
+        for plan in plans:
+            for tag, value in plan.tags.items():
+                known.setdefault(f"tag_{tag}", set()).add(value)
+        known["name"] = {*map(str, set().union(*known.values()))} | {*_SIDES}
+        named = [
+            *(("only", {"name" if key == "model" else key: own}) for key, own in self.only.items()),
+            *(("contrasts", side) for each in self.contrasts or () for side in (each.a, each.b)),
+            ("baseline", {"model": self.baseline}),
+            ("image_view", {"view": self.image_view}),
+            ("model_order", {"model": self.model_order}),
+            ("colours", {"model": list(self.colours or ())}),
+            ("labels", {"name": list(self.labels or ())}),
+        ]
+        for parameter, wanted in named if plans else ():
+            for column, values in wanted.items():
+                found = known.get(column, set() if column.startswith("tag_") else None)
+                if found is not None and (absent := [v for v in several(values) if v not in found]):
+                    hint = suggest(absent[0], sorted(map(str, found)))
+                    raise InputError(f'{parameter}: no run here has the {column} "{absent[0]}". {hint}')
 
-    def narrowed(self, only: Mapping[str, list[str]]) -> Settings:
-        """These settings for one run's own plans, if `only` names any."""
-        return self.model_copy(update={"only": only or self.only})
+    def narrowed(self, plans: Sequence[Any]) -> Settings:
+        """These settings for one run's own plans, which leaves others in its folder as they are."""
+        only = {name: sorted({getattr(plan, name) for plan in plans}) for name in _FILTERS}
+        return self.model_copy(update={"only": only}) if plans else self
 
     def selects(self, plan: Any) -> bool:
         """Whether `only` lets a plan through. A model may be named by its folder."""
@@ -317,7 +361,8 @@ class Settings(BaseModel):
 _SIDES = ("text", "image")
 _FILTERS = ("model", "benchmark", "task", "method", "folder")
 _CLUSTER = r"local(:[1-9]\d*)?|(?!local:)(?!https?:)\S+:\d+|(?!https?:)\w+://\S+"
-_OTHER_NAMES = {"limit": "max_samples", "model": "models", "judge": "judge_model"}
+_OTHER_NAMES = {"limit": "max_samples", "sample": "max_samples", "model": "models"}
+_OTHER_NAMES |= {"judge": "judge_model", "parser_model": "judge_model"}
 
 
 def _nearest(name: str) -> str:

@@ -12,8 +12,8 @@ FIGURES = {
     "model_radar": "isobench.radars",
     "comparison_radar": "isobench.radars",
     "paper_radars": "isobench.radars",
-    "classes": "visreason.figures",
-    "cot_against_nocot": "visreason.figures",
+    "classes": "visreason.report",
+    "cot_against_nocot": "visreason.report",
 }
 _FUNCTIONS = {
     "audit": "isobench.audits",

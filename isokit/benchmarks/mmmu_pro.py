@@ -49,7 +49,6 @@ BENCHMARK = Benchmark(
     citation="Yue et al., arXiv 2409.02813",
     tasks=["mmmu_pro"],
     titles={"mmmu_pro": "MMMU-Pro"},
-    leading_figures=["contrasts"],
     image_view="vision",
     templates={"mmmu_pro": QUESTION},
     contrasts=[

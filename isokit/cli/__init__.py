@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from isokit.cli.arguments import parser
+from isokit.cli.commands import COMMANDS
 from isokit.core import InputError, Stop
 
 
@@ -21,8 +22,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         s: signal.signal(s, signal.default_int_handler) for s in (signal.SIGINT, signal.SIGTERM)
     }
     try:
-        from isokit.cli.commands import COMMANDS
-
         return COMMANDS[flags.pop("command")]({k: v for k, v in flags.items() if v is not None})
     except Stop as error:
         print(f"isokit: {error}", file=sys.stderr)

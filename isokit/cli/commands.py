@@ -1,4 +1,4 @@
-"""Each command checks its input, turns it into parameters, and runs notebooks."""
+"""Each command turns its flags into parameters, and runs notebooks."""
 
 from __future__ import annotations
 
@@ -6,127 +6,74 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from isokit.benchmarks.isobench import generators
-from isokit.benchmarks.visreason import loader as visreason
-from isokit.cli.copies import COPIES, copy_out, notebook_for, shipped
-from isokit.cli.notebooks import AGGREGATION, FIGURES, INFERENCE, JUDGING, run_notebooks
+from isokit.cli.copies import copy_out, shipped
+from isokit.cli.pipeline import EVERY_STEP, INFERENCE, JUDGING, REPORT, run_steps
 from isokit.core import InputError, counted
 from isokit.files import field_name, find, write_atomic
-from isokit.methods import WITH_A_PARTNER, offered
-from isokit.reports.flags import audit_of
-from isokit.runs import cluster, imports, inference, offline, planning, roster, sources
+from isokit.loaders.tables import is_table
+from isokit.models import catalog
+from isokit.runs import batch_files, cluster, model_specs
+from isokit.runs.importing import require_results
 from isokit.runs.store import Store
 from isokit.settings import Settings, read_params
 from isokit.typed_yaml import parse_yaml
 
 Flags = dict[str, Any]
+_TEXTS = ("output_dir", "data", "source", "prompt_dir", "api_key", "system")
 
 
-def _settings(values: Flags, where: str, role: str = "model") -> Settings:
+def _settings(values: Flags, where: str) -> Settings:
     """A key given as a flag or a parameter moves to the environment, which no notebook saves."""
     key = values.pop("api_key", None)
     settings = Settings.check(values, where)
     if key:
-        variables = roster.key_variables(settings, role)
-        if len(variables) > 1:
+        if len(variables := model_specs.key_variables(settings)) > 1:
             raise InputError(f"{where}: one api_key cannot serve several providers. Use .env.")
         os.environ.update(dict.fromkeys(variables, str(key)))
     return settings
 
 
-def _status(settings: Settings, only: dict[str, Any], scored: bool = True) -> int:
-    """1 if a trial lacks its score or, when nothing was to be scored, its reply."""
-    from isokit.reports.results import Results
-
-    store, narrowed = Store(settings.output_dir), settings.narrowed(only)
-    plans = [plan for plan in store.plans if narrowed.selects(plan)]
-    audit = audit_of(settings.output_dir, settings.audit)
-    trials = Results(store, plans, audit, settings.prices).frame(replies=False)
-    return int(trials["score"].isna().any() if scored else trials["error"].any())
-
-
-def _as_checked(settings: Settings) -> Settings:
-    """The notebook generates the problems. One of each task shows whether the input is right."""
-    benchmark = settings.chosen_benchmark
-    generates = settings.generates and benchmark.tool
-    if settings.dry_run or not generates or any(t not in benchmark.tasks for t in settings.tasks):
-        return settings
-    # These, and any method of the user's, may need the task's other problems.
-    of_one_problem = offered(benchmark).keys() - {method.name for method in WITH_A_PARTNER}
-    if any(method.name not in of_one_problem for method in settings.chosen_methods):
-        return settings
-    return settings.model_copy(update={"max_samples": 1, "sample": None})
-
-
-def _asked_by_copy(settings: Settings) -> list[str]:
-    """Run an edited 01, which may ask more than the settings say. Returns the models it added."""
-    before = {plan.version for plan in Store(settings.output_dir).plans}
-    run_notebooks([INFERENCE], settings)
-    return [*{p.model: None for p in Store(settings.output_dir).plans if p.version not in before}]
-
-
-def _pipeline(
-    settings: Settings, names: Sequence[str] = (INFERENCE, JUDGING, AGGREGATION, FIGURES)
-) -> int:
-    if INFERENCE in names and not settings.models:
-        names = names[1:] if settings.source or Store(settings.output_dir).plans else names[2:]
-    for name in names:  # a copy that cannot run shows in a dry run too
-        notebook_for(name, settings)
-    work = planning.plan_run(_as_checked(settings)) if INFERENCE in names else []
-    only = planning.scope(work)
-    if settings.source:
-        imported = sources.read(settings).models(Store(settings.output_dir))
-        only = {"model": [*imported, *only.get("model", ())]}
-    if settings.dry_run:
-        inference.infer(settings, work)
-        return 0
-    scored = list(names) != [INFERENCE]
-    if scored and work and notebook_for(INFERENCE, settings).parent == COPIES:
-        only, names = {"model": [*only["model"], *_asked_by_copy(settings)]}, names[1:]
-    run_notebooks(names, settings, only)
-    return _status(settings, only, scored)
-
-
-def _from_params(flags: Flags) -> Settings:
-    path = Path(flags["params"])
-    values = {"output_dir": f"results/{path.stem}"} | read_params(path)
-    for name, text in flags.get("changes", ()):
-        as_text = field_name(name) in (
-            "output_dir",
-            "data",
-            "source",
-            "prompt_dir",
-            "api_key",
-            "system",
-        )
-        nested = not as_text and text.strip().startswith(("[", "{"))
-        value = parse_yaml(text, f"-p {name}", field_name(name)) if nested else text
-        values[field_name(name)] = None if value in ("null", "None") else value
-    return _settings(values, f"{path} with -p" if "changes" in flags else str(path))
+def _params(flags: Flags) -> tuple[Flags, str]:
+    """The values of a params file with those of -p, and their place for messages."""
+    path, changes = Path(flags.pop("params")), flags.pop("changes", ())
+    values = {"output_dir": path} if path.is_dir() else {"output_dir": f"results/{path.stem}"} | read_params(path)
+    for name, text in ((field_name(name), text) for name, text in changes):
+        is_nested = name not in _TEXTS and text.strip().startswith(("[", "{"))
+        value = parse_yaml(text, f"-p {name}", name) if is_nested else text
+        values[name] = None if value in ("null", "None") else value
+    return values | flags, f"{path} with -p" if changes else str(path)
 
 
 def run(flags: Flags) -> int:
-    return _pipeline(_from_params(flags))
+    return run_steps(_settings(*_params(flags)), EVERY_STEP)
+
+
+def report(flags: Flags) -> int:
+    return run_steps(_settings(*_params(flags)), REPORT)
 
 
 def export(flags: Flags) -> int:
-    offline.export(Path(flags["to"]), _from_params(flags))
+    batch_files.export(Path(flags.pop("to")), _settings(*_params(flags)))
     return 0
 
 
 def evaluate(flags: Flags) -> int:
-    return _pipeline(_settings({"data": "hub", "models": [flags.pop("model")], **flags}, "eval"))
+    if parser_model := flags.pop("parser_model", None):
+        is_retired = parser_model == "gpt-3.5" and "base_url" not in flags  # IsoBench-Eval's default
+        flags.setdefault("judge_model", catalog.DEFAULT_PARSER if is_retired else parser_model)
+    values = {"data": "hub", "models": [flags.pop("model")], **flags}
+    # IsoBench-Eval takes the first rows. A table of one's own is no job of that tool's.
+    is_isobench = not any(map(is_table, [values["data"], *values.get("tasks", ())]))
+    return run_steps(_settings({"first_rows": is_isobench, **values}, "eval"), EVERY_STEP)
 
 
 def aggregate(flags: Flags) -> int:
     only = {"model": flags.pop("models")} if "models" in flags else {}
-    settings = _settings(flags | {"only": only}, "aggregate")
-    imports.require_results(Path(settings.output_dir))
-    return _pipeline(settings, (AGGREGATION, FIGURES))
+    return run_steps(_settings({"task_breakdown": False, "only": only, **flags}, "aggregate"), REPORT)
 
 
 def infer(flags: Flags) -> int:
@@ -134,46 +81,40 @@ def infer(flags: Flags) -> int:
         if "base_url" in flags:
             raise InputError("infer: give --base-url, or --host and --port, but not both.")
         host = flags.pop("host", "localhost")
-        flags["base_url"] = (
-            f"http://{f'[{host}]' if host.count(':') > 1 else host}:{flags.pop('port', 8000)}/v1"
-        )
+        host = f"[{host}]" if host.count(":") > 1 else host
+        flags["base_url"] = f"http://{host}:{flags.pop('port', 8000)}/v1"
     data = "data" if find(Path(), "data/datasets.json").exists() else "hub"
-    values = {"benchmark": "visreason", "data": data, "models": [flags.pop("model")], **flags}
-    return _pipeline(_settings(values, "infer"), (INFERENCE,))
+    values = {"benchmark": "visreason", "protocol": "reference", "data": data, "models": [flags.pop("model")]}
+    return run_steps(_settings(values | flags, "infer"), [INFERENCE])
 
 
 def judge(flags: Flags) -> int:
-    folder = Path(flags.pop("folder"))
-    imports.require_results(folder)
+    require_results(folder := Path(flags.pop("folder")))
     only, whole = {"benchmark": ["visreason"]}, folder.resolve()
     if any(plan.folder == whole.name for plan in Store(whole.parent).plans):  # one of our own runs
         only["folder"] = [whole.name]
         folder = folder.parent if folder.parent.resolve() == whole.parent else whole.parent
     if "base_url" in flags:
         flags["judge_model"] = {"model": flags["judge_model"], "base_url": flags.pop("base_url")}
-    settings = _settings(
-        {"benchmark": "visreason", "output_dir": folder, **flags}, "judge", "judge"
-    )
-    run_notebooks((JUDGING, AGGREGATION, FIGURES), settings, only)
-    return _status(settings, only)
+    values = {"benchmark": "visreason", "protocol": "reference", "rescore": True, "models": [], "output_dir": folder}
+    return run_steps(_settings(values | flags, "judge"), [JUDGING, *REPORT], only)
 
 
 def import_(flags: Flags) -> int:
-    rescores = flags.get("rescore") or flags.get("parser_model")
-    if not rescores and flags.keys() & {"protocol", "box_convention"}:
+    if not flags.get("rescore") and flags.keys() & {"protocol", "box_convention"}:
         raise InputError("import: --protocol and --box-convention change verdicts. Add --rescore.")
-    flags["source"] = flags["source"][0] if len(flags["source"]) == 1 else flags["source"]
     flags["source_names"] = {n: flags.pop(n) for n in ("model", "task", "view") if n in flags}
-    return _pipeline(_settings(flags, "import"), (JUDGING, AGGREGATION, FIGURES))
+    return run_steps(_settings(flags, "import"), [JUDGING, *REPORT])
 
 
 def rescore(flags: Flags) -> int:
-    settings = _settings(flags | {"rescore": True}, "rescore")
-    imports.require_results(Path(settings.output_dir))
-    return _pipeline(settings, (JUDGING, AGGREGATION, FIGURES))
+    require_results(Path(flags["output_dir"]))
+    return run_steps(_settings(flags | {"rescore": True, "models": []}, "rescore"), [JUDGING, *REPORT])
 
 
 def generate(flags: Flags) -> int:
+    from isokit.benchmarks.isobench import generators
+    from isokit.benchmarks.visreason import loader as visreason
     from isokit.benchmarks.visreason.sample import write_visreason_sample
 
     settings = Settings.check(flags, "generate")
@@ -194,7 +135,7 @@ def audit(flags: Flags) -> int:
     from isokit.reports.formats import to_csv
 
     engine = flags.pop("engine", None)
-    settings = Settings.check(flags, "audit")
+    settings = Settings.check({"data": "hub"} | flags, "audit")
     findings = audits.audit(
         settings.data, settings.tasks, settings.max_samples, settings.seed, settings.level, engine
     )
@@ -207,15 +148,11 @@ def audit(flags: Flags) -> int:
 def init(flags: Flags) -> int:
     """A file that is there already is the user's, and stays as it is."""
     folder, copied = Path(flags["folder"]), 0
-    kinds: list[tuple[str, str, Callable[[Path, Path], object]]] = [
-        ("notebooks", "*.ipynb", copy_out),
-        ("params", "*.yaml", shutil.copyfile),
-    ]
-    for name, pattern, copy in kinds:
+    for name, pattern in (("notebooks", "*.ipynb"), ("params", "*.yaml")):
         (folder / name).mkdir(parents=True, exist_ok=True)
         for file in shipped(name).glob(pattern):
-            if not (folder / name / file.name).exists():
-                copy(file, folder / name / file.name)
+            if not (copy := folder / name / file.name).exists():
+                copy_out(file, copy) if name == "notebooks" else shutil.copyfile(file, copy)
                 copied += 1
     print(f"Copied {counted(copied, 'file')} into {folder / 'notebooks'} and {folder / 'params'}.")
     return 0
@@ -231,8 +168,5 @@ def lab(flags: Flags) -> int:
 COMMANDS: dict[str, Callable[[Flags], int]] = {
     "eval": evaluate,
     "import": import_,
-    **{
-        f.__name__: f
-        for f in (run, export, aggregate, infer, judge, rescore, generate, audit, init, lab)
-    },
+    **{f.__name__: f for f in (run, report, export, aggregate, infer, judge, rescore, generate, audit, init, lab)},
 }

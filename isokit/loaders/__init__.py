@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -9,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from isokit import compat, registry
+from isokit import registry
 from isokit.benchmark import Benchmark, Selection
 from isokit.core import InputError, Part, Problem, Task, digest, plain, suggest
 from isokit.files import field_name
@@ -20,6 +21,10 @@ from isokit.loaders.tables import is_in_memory, is_table
 from isokit.parsers import KINDS
 
 _TRUTHS = BOOLEANS | {"1": True, "1.0": True, "0": False, "0.0": False}
+_BUILT_IN_TASK = re.compile(
+    r"math_(parity|convexity|breakpoint)|graph_(connectivity|maxflow|isomorphism)"
+    r"|chemistry|physics|winner_id|puzzle|class_([1-9]|10)"
+)
 
 
 def _distinct(task: Task) -> Task:
@@ -30,8 +35,16 @@ def _distinct(task: Task) -> Task:
         seen[problem.id] += 1
         count = seen[problem.id]
         problems.append(replace(problem, id=f"{problem.id}#{count}") if count > 1 else problem)
-    name = compat.stored_task_name(task.name) if task.benchmark == registry.CUSTOM else task.name
-    return replace(task, name=name, problems=problems)
+    is_taken = task.benchmark == registry.CUSTOM and _BUILT_IN_TASK.fullmatch(task.name)
+    return replace(task, name=f"own_{task.name}" if is_taken else task.name, problems=problems)
+
+
+def _read_from(data: Any, tasks: Sequence[Task]) -> list[Task]:
+    """Made-up problems and data in memory have no origin."""
+    if is_in_memory(data) or data == "generated":
+        return list(tasks)
+    origin = str(Path(data).resolve()) if Path(data).exists() else data.partition("@")[0]
+    return [replace(task, origin=origin) for task in tasks]
 
 
 def _several(parts: Any) -> Sequence[Any]:
@@ -138,17 +151,17 @@ def load_tasks(
     unlevelled = replace(selection, level=1)
     loaded = []
     if is_table(data) and not benchmark.owns_file(Path("" if is_in_memory(data) else data)):
-        loaded = load_table(unlevelled)
+        loaded = _read_from(data, load_table(unlevelled))
         if absent := [name for name in names if name not in {field_name(t.name) for t in loaded}]:
             hint = "Leave tasks empty to take all that it has."
             raise InputError(f'tasks: the table in data has no task "{absent[0]}". {hint}')
     elif names or not own:
-        loaded = _of_benchmark(benchmark, selection)
+        loaded = _read_from(data, _of_benchmark(benchmark, selection))
     for item in own:
         if isinstance(item, Task):
             loaded.append(_selected(_from_python(item), unlevelled))
         else:
-            loaded += load_table(replace(unlevelled, data=item, tasks=()))
+            loaded += _read_from(item, load_table(replace(unlevelled, data=item, tasks=())))
     loaded = [_distinct(task) for task in loaded]
     every = [(task.benchmark, task.name) for task in loaded]
     if twice := [name for name in every if every.count(name) > 1]:

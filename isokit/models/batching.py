@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from isokit.core import CallError, InputError, Model, Reply, Request
-from isokit.functions import held_digest, source_digest
+from isokit.functions import source_digest
 from isokit.models.threads import in_thread
 
 
@@ -71,7 +71,6 @@ class _BatchedFunction(Batching):
     def __init__(self, function: Callable[[list[Request]], Sequence[Any]], size: int) -> None:
         self.function, self.batch_size = function, size
         self.name = getattr(function, "__name__", type(function).__name__)
-        code = source_digest(function) + held_digest(function)
         self.identity = {
             "provider": "python",
             "deployment": code,

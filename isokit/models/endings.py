@@ -18,14 +18,14 @@ _BLOCKED = {
     *("language", "escalation"),
 }
 # The server's doing and not the model's, so the text is no evidence about the model.
-_ABORTED = {
+ABORTED = {
     *("abort", "aborted", "cancelled", "canceled", "error", "network_error", "timeout"),
     *("insufficient_system_resource", "malformed_response", "other", ACCOUNT_DISABLED),
 }
 
 
 def is_aborted(reason: object) -> bool:
-    return str(reason).lower() in _ABORTED
+    return str(reason).lower() in ABORTED
 
 
 def is_doubtful(reason: object) -> bool:

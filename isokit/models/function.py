@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -26,15 +25,6 @@ class Function(Model):
             "model": self.name,
             "options": {},
         }
-
-    @property
-    def is_an_unnamed_object(self) -> bool:
-        """Whether it is a bound method or a callable object, under the name of its code."""
-        is_seen_through = inspect.isfunction(inspect.unwrap(self.function)) or isinstance(
-            self.function, functools.partial
-        )
-        is_named = self.name != self.identity["model"] or self.declared
-        return not is_seen_through and not is_named
 
     async def ask(self, request: Request) -> Reply:
         try:

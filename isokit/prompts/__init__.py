@@ -16,8 +16,8 @@ from isokit.files import MAX_SETTINGS_BYTES, read_text
 from isokit.markers import IMAGE_NUMBERS, SLOT, marked, with_images
 
 GENERAL = {file.stem: file for file in Path(__file__).parent.glob("*.j2")}
-# These facts repeat a problem's row for a reference tool's files, so they hold the label.
-_WITH_THE_LABEL = ("record", "sample")
+# No prompt gets these facts. Two repeat a problem's row for a reference tool's files.
+FACTS_WITH_THE_LABEL = ("record", "sample", "rival_truth", "tolerance")
 
 
 @jinja2.pass_context
@@ -133,7 +133,7 @@ class Prompts:
             for view, parts in views.items()
             if parts
         }
-        facts = {k: v for k, v in problem.facts.items() if k not in _WITH_THE_LABEL}
+        facts = {k: v for k, v in problem.facts.items() if k not in FACTS_WITH_THE_LABEL}
         asked = {"question": problem.question, "options": problem.options, "kind": problem.kind}
         if numbers := problem.facts.get(IMAGE_NUMBERS, ()):
             asked["question"] = marked(problem.question)

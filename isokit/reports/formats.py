@@ -36,31 +36,25 @@ def points(share: float, suffix: str = "") -> str:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return _text_cell(value)
-    if isinstance(value, float):
-        return "" if math.isnan(value) else str(value)
-    return "" if missing(value) else _text_cell(str(value))
-
-
-@functools.lru_cache(1024)
-def _text_cell(text: str) -> str:
-    text = text.replace("\0", "")
-    sign = unicodedata.normalize("NFKC", text.lstrip()[:1])
-    formula = sign in ("=", "+", "-", "@") or text.startswith(("\t", "\r"))
-    if formula and not _NUMBER.fullmatch(text.strip()):
+    text = "" if missing(value) else str(value).replace("\0", "")
+    sign = unicodedata.normalize("NFKC", text[:50].lstrip()[:1])
+    is_formula = sign in ("=", "+", "-", "@") or text.startswith(("\t", "\r"))
+    if is_formula and not _NUMBER.fullmatch(text.strip()):
         text = "'" + text
     # Python before 3.13 leaves a lone carriage return unquoted, which starts a new row.
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
+def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    if header:
-        writer.writerow(map(_cell, frame.columns))
-    writer.writerows(map(_cell, row) for row in frame.itertuples(index=False, name=None))
+    once = functools.lru_cache(1024, typed=True)(_cell)
+    columns = [
+        [_cell(value) if isinstance(value, list | dict) else once(value) for value in column.tolist()]
+        for _, column in frame.items()
+    ]
+    csv.writer(buffer := io.StringIO(), lineterminator="\n").writerows(
+        [map(_cell, frame.columns), *zip(*columns, strict=True)]
+    )
     return buffer.getvalue()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from isokit.reports.pairing import Columns, labels, split
+from isokit.reports.pairing import Columns, as_texts, split
 
 
 def _agree(known: Mapping[Any, Any], new: Mapping[Any, Any]) -> bool:
@@ -26,16 +26,17 @@ class _Edition:
 
     def take(self, run: Columns) -> np.ndarray | None:
         """The ids that a model's trials have here, or None if its problems are others."""
-        ids, rows, scored = run["problem"], run["row"], run["scored"]
-        contents = dict(zip(rows[scored], run["content"][scored], strict=True))
+        ids, rows, replied = run["problem"], run["row"], run["replied"]
+        contents = dict(zip(rows[replied], run["content"][replied], strict=True))
         is_imported = run["imported"].all()
         if is_imported and {*ids}.isdisjoint(self.ids.values()) and _agree(self.contents, contents):
             ids = np.array([*map(self.ids.get, rows, ids)], object)
         # An import may lack the question, or have a whole prompt in its place.
         facts = {
-            (name, *key): value
-            for name in (["label"] if is_imported else ["label", "content"])
-            for *key, value in zip(ids[scored], run["how"][scored], run[name][scored], strict=True)
+            (name, id_, how): value
+            for name in (["label"] if is_imported else ["content", "shown", "label"])
+            for id_, how, value in zip(ids[replied], run["how"][replied], run[name][replied], strict=True)
+            if isinstance(value, str)
         }
         if not _agree(self.facts, facts):
             return None
@@ -48,20 +49,20 @@ class _Edition:
 def matched(trials: pd.DataFrame) -> pd.DataFrame:
     """With each `problem` under an id that means the same problem for every model.
 
-    If two models have another label or question under one id, they share no problem of that
-    task: its pictures may differ too, which the results do not show. An import with ids of its
-    own is matched by row.
+    If two models have another label, question or picture under one id, they share no problem of
+    that task. An import with ids of its own is matched by row.
     """
     if trials["model"].nunique() < 2:
         return trials
-    questions = trials["question"].map(str).map(str.strip) if "question" in trials else ""
+    truths = as_texts(trials["truth"])
     needed = trials[["model", "task", "problem"]].assign(
         row=trials.get("row", -1),
         how=trials.groupby(["method", "view"]).ngroup(),
-        label=labels(trials),
-        content=pd.factorize(trials["truth"].map(str) + "\0" + questions)[0],
+        label=trials["truth_letter"].where(trials["truth_letter"].notna(), truths),
+        content=truths + (as_texts(trials["question"], lambda text: str(text).strip()) if "question" in trials else ""),
+        shown=trials.get("shown"),
         imported=trials.get("imported", False),
-        scored=trials["score"].notna(),
+        replied=trials["status"] != "failed",
         place=np.arange(len(trials)),
     )
     problems = trials["problem"].to_numpy(object, copy=True)

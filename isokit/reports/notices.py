@@ -1,170 +1,111 @@
-"""What a reader must know before trusting a number: as data, and here alone as words."""
+"""What a reader must know before trusting a number. Each notice is a test and its sentence."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import shlex
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from isokit.core import counted, listed
+from isokit.models.endings import is_doubtful
+from isokit.runs.plans import Plan
 
-# With more models than this, the notices and the summary no longer take them one by one.
-MOST_IN_FULL = 3
-
-
-@dataclass(frozen=True)
-class Notice:
-    """`kind` picks the words, and the other fields fill them in. The kind `remark` is its `value`.
-
-    It is said of each of `models`, out of `of_models`, unless `count` is their sum: `together`.
-    """
-
-    kind: str
-    count: int = 0
-    total: int = 0
-    subject: str = ""
-    value: str = ""
-    names: tuple[str, ...] = ()
-    tally: tuple[tuple[str, int], ...] = ()
-    models: tuple[str, ...] = ()
-    of_models: int = 0
-    together: bool = False
-
-    def __str__(self) -> str:
-        words = WORDS[self.kind](self)
-        return f"{_who(self)}: {words}" if self.models else words
+# A task gets a notice when this share of its replies with boxes fit another convention better.
+ODD_BOXES = 0.25
 
 
-def _who(notice: Notice) -> str:
-    count, total = len(notice.models), notice.of_models
-    if count == 1:
-        return notice.models[0]
-    if not notice.together:
-        return "Each model" if count == total else f"{listed(notice.models)}, each"
-    if count <= MOST_IN_FULL:
-        who = listed(notice.models)
-    else:
-        who = f"All {total} models" if count == total else f"{count} of {total} models"
-    return who if notice.kind == "fragile" else f"{who} together"
+def _of(trials: pd.DataFrame, noun: str = "reply") -> str:
+    """Such as `12 replies of gpt-6-luna`."""
+    models = trials["model"].unique()
+    return f"{counted(len(trials), noun)} of {listed(models) if len(models) < 4 else counted(len(models), 'model')}"
 
 
-def _are(notice: Notice, noun: str, one: str = "is", many: str = "are") -> str:
-    return f"{counted(notice.count, noun)} {one if notice.count == 1 else many}"
+def _tally(values: pd.Series) -> str:
+    return ", ".join(f"{count:,} {value:.60}" for value, count in values.fillna("other").value_counts()[:4].items())
 
 
-def _tally(notice: Notice) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in notice.tally)
+def unscored(results: pd.DataFrame, folder: str) -> Iterator[str]:
+    """The replies that have no score, and what settles them. A report opens with these."""
+    trials = results[results["score"].isna()]
+    if len(own := trials[trials["status"] == "unjudged"]):
+        yield (
+            f"No score for {_of(own)} that nobody has read or judged ({_tally(own['rule'])}). Intervals "
+            f"allow for either outcome. To settle them: isokit rescore {shlex.quote(folder)} --judge-model MODEL"
+        )
+    if len(own := trials[trials["status"] == "truncated"]):
+        yield (
+            f"No score for {_of(own)} cut off before the answer. Intervals allow for either "
+            "outcome. To settle them, run again with a higher max_tokens, which asks every trial anew."
+        )
+    if len(own := trials[trials["status"] == "refused"]):
+        yield f"No score for {_of(own)} blocked by the provider. Intervals allow for either outcome."
 
 
-def _unjudged(notice: Notice) -> str:
-    trials = f"{_are(notice, 'trial')} unjudged"
-    if not notice.value:
-        return f"{trials}. Run the judging step."
-    fix = " Name a judge." if notice.value == "no judge model" else ""
-    return f"{trials} ({notice.value}).{fix}"
+def _failures(results: pd.DataFrame) -> Iterator[str]:
+    failed = results[results["status"] == "failed"]
+    if len(own := failed[failed["cause"] == "not_asked"]):
+        yield f"Not asked yet, and so in no number: {_of(own, 'trial')}. Run again to go on."
+    if len(own := failed[(failed["cause"] != "not_asked") & ~failed["imported"]]):
+        yield f"Failed, and so in no number: {_of(own, 'call')} ({_tally(own['cause'])}). Run again to retry."
+    if len(own := failed[failed["imported"]]):
+        yield (
+            f"Failed in the imported log, and so in no number of this report: {_of(own, 'call')}. "
+            "A reference tool's files keep them as logged until you rescore."
+        )
 
 
-def _flagged(notice: Notice) -> str:
-    overlap = (
-        "; some are of several kinds" if sum(n for _, n in notice.tally) > notice.count else ""
-    )
-    return f"{counted(notice.count, 'problem')} with a flagged label ({_tally(notice)}{overlap})"
+def _verdicts(results: pd.DataFrame) -> Iterator[str]:
+    if len(own := results[(results["decided_by"] == "log") & (results["scorer"] != "log")]):
+        yield f"The logged verdict stands for {_of(own)} that the rules cannot settle."
+    if len(own := results[(results["score"] - results.get("score_by_rule", results["score"])).abs() > 0]):
+        yield f"The rules would score {_of(own)} otherwise than the log does: see verdict_differences."
+    reasons = [reason for reason in results["finish_reason"].dropna().unique() if is_doubtful(reason)]
+    if len(own := results[results["finish_reason"].isin(reasons)]):
+        yield f"Warning: {_of(own)} ended for an unknown reason ({_tally(own['finish_reason'])}), and may not be whole."
+    scored = results[results["score"].notna() & (results["method_kind"] != "transcript")]
+    is_own = scored["scorer"].isin([name for name in scored["scorer"].dropna().unique() if name.startswith("own:")])
+    scorers = scored["scorer"].where(is_own, "").groupby([scored["model"], scored["task"]]).nunique()
+    if mixed := [task for _, task in scorers.index[scorers > 1]]:
+        yield f"Warning: the trials of {listed(mixed)} had different scorers. Score them all with one."
 
 
-def _vanished(notice: Notice) -> str:
-    tasks = listed(notice.names)
-    return f" Every problem of {tasks} is flagged, so none of it is left." if tasks else ""
+def _labels(results: pd.DataFrame) -> Iterator[str]:
+    if len(own := results.dropna(subset="flag").drop_duplicates(["task", "problem"])):
+        yield (
+            f"The main tables include {counted(len(own), 'problem')} with a flagged label "
+            f"({_tally(own['flag'])}). The tables whose names end in _unflagged do not."
+        )
+    direct = results.loc[results["method"] == "direct", ["task", "problem", "view", "shown", "truth"]].dropna()
+    labels = direct.assign(truth=direct["truth"].map(str)).drop_duplicates()
+    if len(own := labels[labels.duplicated(["task", "problem", "view", "shown"])]):
+        yield (
+            f"Warning: merged runs have other labels in {listed(own['task'])}, and are not paired. "
+            "Run any model on the right data, and its labels reach them all."
+        )
 
 
-WORDS: dict[str, Callable[[Notice], str]] = {
-    "remark": lambda n: n.value,
-    # The problems
-    "levels_pooled": lambda n: f"Problems of the levels {listed(n.names)} are pooled.",
-    "levels_differ": lambda n: f"Models or tasks were run at different levels ({listed(n.names)}).",
-    "flags_included": lambda n: (
-        f"The main tables include {_flagged(n)}. The tables whose names end in _unflagged do "
-        f"not.{_vanished(n)}"
-    ),
-    "flags_left_out": lambda n: (
-        f"Left out: {_flagged(n)}. This is not the benchmark as published.{_vanished(n)}"
-    ),
-    "image_views": lambda n: (
-        f'{n.subject}: the gap uses the image view "{n.value}", and leaves out '
-        f"{', '.join(n.names)}. image_view picks another."
-    ),
-    # The runs
-    "transcript": lambda n: (
-        f"The score of {n.subject} says whether a transcription matches the image. It is no "
-        "accuracy on the task, and enters no accuracy or gap."
-    ),
-    "tiny_model": lambda n: (
-        f"{n.subject} is there to show the pipeline. So small a model scores near chance and "
-        "often repeats one answer, so read nothing into its scores."
-    ),
-    "mixed_setups": lambda n: (
-        "Warning: its tasks or methods were run with different options or prompts, or some are "
-        "imported. Tables that pool tasks or compare methods mix those set-ups."
-    ),
-    "mixed_data": lambda n: (
-        f"Warning: its methods were run on different data in {listed(n.names)}."
-    ),
-    "mixed_scoring": lambda n: (
-        f"Warning: the trials of {listed(n.names)} were not all scored with the same scorer or "
-        "tolerance. Score them all again with one."
-    ),
-    # The trials
-    "reviews_replaced": lambda n: (
-        f"Warning: {_are(n, 'overruled verdict')} on replies that newer ones have replaced, by a "
-        "merge or by asking again. They count in no table."
-    ),
-    "overruled": lambda n: f"A person changed {counted(n.count, 'verdict')}.",
-    "failed_as_logged": lambda n: (
-        f"{_are(n, 'failed call', 'scores', 'score')} 0, as in the imported log, which lowers its "
-        "accuracy. Import with --rescore to leave such calls out."
-    ),
-    "failed": lambda n: f"{_are(n, 'failed call')} not scored. Run again to retry.",
-    "failed_in_import": lambda n: f"{_are(n, 'failed call')} not scored.",
-    "failure_causes": lambda n: f"Failed calls by cause: {_tally(n)}.",
-    "wordless_causes": lambda n: f"Empty and refused replies by cause: {_tally(n)}.",
-    "not_asked": lambda n: (
-        f"{_are(n, 'trial', 'has', 'have')} not been asked yet, which shows as failed. Run again "
-        "to go on."
-    ),
-    "unjudged": _unjudged,
-    "unread": lambda n: (
-        f"The rules could not read {counted(n.count, 'reply')}. Such replies count as wrong, and "
-        "--parser-model reads them."
-    ),
-    "inexact": lambda n: (
-        f"{_are(n, 'text answer')} no exact match. Such answers count as wrong, and judge_model "
-        "checks them."
-    ),
-    "logged_verdicts": lambda n: (
-        f"The logged verdict stands for {counted(n.count, 'reply')} that the rules cannot settle."
-    ),
-    "verdicts_differ": lambda n: (
-        f"The rules would score {counted(n.count, 'reply')} otherwise than the log does "
-        f"({_tally(n)}). The table verdict_differences lists them, and rescore takes ours."
-    ),
-    "odd_ending": lambda n: (
-        f'Warning: {counted(n.count, "reply")} ended for the reason "{n.value:.40}". Such replies '
-        "are scored as whole ones, and may not be."
-    ),
-    "cut_off": lambda n: (
-        f"{_are(n, 'reply', 'was', 'were')} cut off. A higher max_tokens helps, and asks every "
-        "trial again."
-    ),
-    "fragile": lambda n: (
-        "Warning: trials with no clear answer could change the conclusion for "
-        f"{', '.join(n.names) or 'the rows that are marked !'}."
-    ),
-    # Boxes
-    "odd_boxes": lambda n: (
-        f"Warning: in {n.subject}, {n.count} of {counted(n.total, 'reply')} have boxes that look "
-        f'like the convention "{n.names[0]}", not the declared "{n.value}". If the model\'s '
-        "documentation agrees, declare it with --box-convention."
-    ),
-    "boxes_as_pixels": lambda n: (
-        f'Its boxes are declared as "{n.value}", and the reference protocol takes them as pixels. '
-        "The corrected score converts them."
-    ),
-}
+def _boxes(results: pd.DataFrame) -> Iterator[str]:
+    trials = results.dropna(subset=["convention", "answer"]) if "looks_like" in results else results[:0]
+    for (model, task), own in trials.groupby(["model", "task"]):
+        if len(odd := own["looks_like"].dropna()) >= ODD_BOXES * len(own):
+            yield (
+                f"Warning: in {task}, {len(odd)} of {len(own)} replies of {model} have boxes that "
+                f'look like the convention "{odd.mode()[0]}", and not "{own["convention"].iloc[0]}". '
+                "If the model's documentation agrees, declare it with --box-convention."
+            )
+
+
+def notices(results: pd.DataFrame, plans: Sequence[Plan], every_plan: Sequence[Plan]) -> Iterator[str]:
+    """`plans` are those of the results, and `every_plan` also has those that do not count."""
+    for find in (_failures, _verdicts, _labels, _boxes):
+        yield from find(results)
+    yield from (text for plan in plans for text in plan.notices)
+    latest = {plan.group: plan.experiment for plan in every_plan}
+    if models := [plan.model for plan in plans if plan.experiment != latest[plan.group]]:
+        yield f"Warning: the latest run of {listed(models)} got no reply, so this is the run before it."
+    setups = results[results["method"] == "direct"].drop_duplicates(["model", "benchmark", "setup"])
+    setups = setups.assign(setup=setups["setup"].str.replace(r', "prompt_dir": "\w*"', "", regex=True))
+    mixed = setups.groupby(["model", "benchmark"])["setup"].nunique()
+    if models := [model for model, _ in mixed.index[mixed > 1]]:
+        yield f"The tasks of {listed(models)} were run with different settings, which a row for all of them pools."

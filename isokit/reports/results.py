@@ -1,115 +1,231 @@
-"""The store as one row per trial."""
+"""The store as a DataFrame, with one row for each trial that counts."""
 
 from __future__ import annotations
 
-import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from isokit.core import InputError, digest
-from isokit.models.prices import Prices
-from isokit.reports.flags import Audit, audit_of
-from isokit.reports.packing import LONG_TEXTS, pack, unpack
-from isokit.reports.rows import CHANGES, COLUMNS
-from isokit.reports.run_rows import RunRows
-from isokit.runs.plans import GROUP, Plan
+from isokit import registry
+from isokit.core import InputError, Problem, Verdict, counted, digest
+from isokit.models.prices import BATCH_SHARE, Prices, own_price
+from isokit.reports.audit_flags import audit_flags
+from isokit.runs.journal import Record
+from isokit.runs.plans import Plan, Trial, draw_of, from_record
 from isokit.runs.store import Store
+from isokit.scorers.equality import same
+
+AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds")
+COLUMNS = (
+    *("model", "benchmark", "domain", "task", "problem", "row", "view", "modality", "method"),
+    *("repeat", "status", "reply", "answer", "truth", "score", "decided_by", "rule", "span"),
+    *("question", "truth_letter", "chance", "level", "flag", "note", "overruled", "caveats"),
+    *("method_kind", "primary", "redrawn", "imported", "setup", "shown", "reply_id"),
+    *("scorer", "protocol", "helper", "error", "cause", "finish_reason", "served_by", "image"),
+    *("calls", *AMOUNTS),
+)
+# These are there only if a trial has a value.
+OPTIONAL = (
+    *("tolerance", "score_by_rule", "score_as_image", "stop_at", "draw", "image_size"),
+    *("score_reference", "score_corrected", "convention", "looks_like"),
+)
+_JSON = ("answer", "truth", "span", "level", "tolerance", "image_size", "meta", "rival_truth")
+_QUERY = Path(__file__).with_name("results.sql")
 
 
-def _run(plan: Plan) -> tuple[str, str, str]:
-    return plan.model, plan.benchmark, plan.method
+def _series(column: pa.ChunkedArray, order: np.ndarray, is_json: bool) -> pd.Series:
+    """Equal values are one object, and an answer of 2 stays 2 beside a missing one."""
+    if not pa.types.is_large_string(column.type):
+        return pd.Series(column.to_numpy()[order], copy=False)
+    encoded = column.dictionary_encode().combine_chunks()
+    values = encoded.dictionary.to_pylist()
+    distinct = pd.Series([*map(json.loads, values), None] if is_json else [*values, None], dtype=object)
+    codes = encoded.indices.fill_null(-1).to_numpy()[order]
+    return pd.Series(distinct.to_numpy()[codes], dtype=object, copy=False)
+
+
+def _setup(plan: Plan) -> str:
+    """How a model was asked, apart from its method and its view."""
+    model, prompts = plan.setup.get("model", {}), plan.setup.get("prompts", {})
+    setup = {"imported": plan.imported, **model.get("options", {})}
+    setup |= {"weights": digest([{**model, "options": None}, plan.setup.get("variant")])[:8]}
+    setup |= {name: plan.setup.get(name) for name in ("system", "max_image_side")}
+    setup |= {"prompt_style": None if prompts.get("style") == plan.method else prompts.get("style")}
+    return json.dumps(setup | ({"prompt_dir": plan.wording} if plan.wording else {}))
+
+
+def _of_plan(plan: Plan) -> Record:
+    names = ("model", "benchmark", "domain", "task", "view", "method", "primary", "imported")
+    return {name: getattr(plan, name) for name in names} | {
+        "method_kind": plan.known_method.kind,
+        "setup": _setup(plan),
+        "caveats": " ".join(plan.caveats.values()) or None,
+        "stop_at": plan.stopping.get("at"),
+        "chance": registry.find(plan.benchmark).chance(plan),
+    }
+
+
+def repriced(calls: pd.DataFrame, names: pd.Series, prices: Prices) -> pd.Series:
+    """The calls' costs at `prices`, which name a model as the tables do or as its provider does."""
+    cost = calls["cost"]
+    for name, rates in prices.items():
+        is_named = (calls["model"] == name) | ((names == name) & (calls["role"] == "model"))
+        cached = calls["cache_write_tokens"].fillna(0)
+        full = own_price(rates)(calls["input_tokens"], calls["output_tokens"], cached)
+        cost = cost.mask(is_named, full * np.where(calls["batch"].eq(True), BATCH_SHARE, 1))
+    return cost
 
 
 class Results:
-    """Of some plans. With no `audit`, flags come from the store's folder. `prices` reprice."""
+    """The trials of a store, or of some of its plans. `frame` is what `load_results` returns.
+
+    The other methods take values of its index.
+    """
 
     def __init__(
         self,
         store: Store,
-        plans: Sequence[Plan],
-        audit: Audit | None = None,
+        plans: Sequence[Plan] | None = None,
+        replies: bool = True,
+        audit: str | None = None,
         prices: Prices | None = None,
     ) -> None:
-        self.plans, audit = plans, audit or audit_of(store.output_dir)
-        are_standing = all(plan is store.plan_like(plan) for plan in plans)
-        runs: dict[tuple[str, str, str], list[Plan]] = {_run(plan): [] for plan in plans}
-        for plan in store.plans if are_standing else plans:
-            runs.get(_run(plan), []).append(plan)
-        self._runs = {
-            name: RunRows(store, own, audit, prices or {}, are_standing)
-            for name, own in runs.items()
-        }
+        self.store, self.all_plans = store, store.plans if plans is None else plans
+        self.database = store.query(self.all_plans, replies, narrow=plans is not None)
+        table = self.database.table(_QUERY.read_text("utf-8"))
+        order = np.lexsort([table[name].to_numpy() for name in ("repeat", "row", "series", "grouping")])
+        columns = {}
+        for name in table.column_names:
+            columns[name], table = _series(table[name], order, name in _JSON), table.drop_columns(name)
+        frame = pd.DataFrame(columns, copy=False)
+        # Where the store has each trial.
+        self.places = frame[["entry", "plan", "place", "tool_score"]]
+        numbers = frame["plan"].to_numpy()
+        self.plans = [self.all_plans[number] for number in np.unique(numbers)]
+        frame = self._with_plans(frame, numbers)
+        found, self.audit_warning = audit_flags(frame, store.output_dir, audit)
+        if len(found):
+            by_person = frame["flag"][found.index].map(lambda flag: f", {flag}" if flag else "")
+            frame.loc[found.index, "flag"] = found + by_person
+        if prices:
+            calls = self.database.table("FROM paid_call").to_pandas()
+            names = calls["entry"].map(frame.set_index("entry")["model"])
+            costs = repriced(calls, names, prices).groupby(calls["entry"]).sum(skipna=False)
+            frame["cost"] = frame["entry"].map(costs)
+        if lost := int((frame["cause"] == "lost").sum()):
+            store.journal.report(
+                f"{store.root / 'replies'} is damaged, cut short or missing: the replies of "
+                f"{counted(lost, 'trial')} are not in it. Copy it again, or run again to pay anew."
+            )
+        own = [name for name in frame if name.startswith(("meta_", "tag_")) or name in OPTIONAL]
+        usual = [name for name in COLUMNS if replies or name not in ("reply", "question")]
+        self.frame = frame[usual + [name for name in own if frame[name].notna().any()]]
 
-    def _stretches(self) -> Iterator[tuple[RunRows, range]]:
-        """The plans in order, as runs and the numbers of neighbouring plans within them."""
-        numbers = {id(plan): n for run in self._runs.values() for n, plan in enumerate(run.plans)}
-        for (name, _), stretch in itertools.groupby(
-            enumerate(self.plans), lambda pair: (_run(pair[1]), numbers[id(pair[1])] - pair[0])
-        ):
-            own = [numbers[id(plan)] for _, plan in stretch]
-            yield self._runs[name], range(own[0], own[-1] + 1)
-
-    def _table(self, part: str) -> pa.Table:
-        whole, pieces = {run: run.part(part) for run in self._runs.values()}, []
-        for run, numbers in self._stretches():
-            sizes = [plan.size for plan in run.plans[: numbers.stop]]
-            pieces.append(whole[run][sum(sizes[: numbers.start]) : sum(sizes)])
-        return pa.concat_tables(pieces, promote_options="default")
-
-    def frame(self, replies: bool = True) -> pd.DataFrame:
-        table = self._table("rows") if self.plans else pack([]).drop_columns(list(LONG_TEXTS))
-        if replies:
-            texts = self._table("texts") if self.plans else pack([])
-            for name in LONG_TEXTS:
-                table = table.add_column(COLUMNS.index(name), name, texts[name])
-        frame = unpack(table)
-        # A column of other plans of a run is none of these.
-        own = [name for name in frame if name not in COLUMNS]
-        return frame.drop(columns=[name for name in own if frame[name].isna().all()])
-
-    def changes(self) -> pd.DataFrame:
-        rows = [
-            json.loads(found["change"])
-            for run, numbers in self._stretches()
-            for found in run.part("changes").to_pylist()
-            if found["plan"] in numbers
+    def _with_plans(self, frame: pd.DataFrame, numbers: np.ndarray) -> pd.DataFrame:
+        plans = pd.DataFrame([*map(_of_plan, self.all_plans)], columns=[*_of_plan(_NO_PLAN)], dtype=object)
+        plans = plans.astype({"primary": bool, "imported": bool, "chance": float})
+        tags = pd.DataFrame([plan.tags for plan in self.all_plans]).add_prefix("tag_")
+        of_plan = pd.concat([plans, tags], axis=1).take(numbers).reset_index(drop=True)
+        chance = of_plan.pop("chance").fillna(frame["chance"])
+        meta = pd.DataFrame(frame["meta"].dropna().tolist(), frame["meta"].dropna().index)
+        frame = pd.concat([frame, of_plan, meta.add_prefix("meta_").reindex(frame.index)], axis=1)
+        frame["chance"] = chance.mask(frame["method_kind"] == "transcript")
+        stopped = frame.loc[frame["stop_at"].notna(), ["plan", "problem"]]
+        frame["draw"] = pd.Series(
+            [draw_of(self.all_plans[plan], id_) for plan, id_ in stopped.to_numpy()], stopped.index, float
+        )
+        # The score of the control `conflict` against the label of the image that it showed.
+        rivals = frame[frame["rival_truth"].notna() & frame["score"].notna()]
+        follows = [
+            not trial.score and trial.answer is not None
+            and bool(same(trial.answer, Problem("", "", trial.rival_truth, kind=trial.kind)))
+            for trial in rivals.itertuples()
         ]
-        frame = pd.DataFrame(rows, columns=list(CHANGES), dtype=object)
-        return frame.astype({"score": float, "score_before": float})
+        frame["score_as_image"] = pd.Series(follows, rivals.index, float)
+        files = frame["image"].dropna().unique()
+        paths = {name: str(self.store.image_path(name).resolve()) for name in files}
+        frame["image"] = pd.Series([*map(paths.get, frame["image"].to_numpy())], dtype=object)
+        return frame
 
-    def models_by_call(self) -> pd.Series:
-        """The model in whose rows each call is, by the `mark` of the call's id."""
-        found = [pd.Series(index=pd.Index([], "uint64"), dtype=object)]
-        for run, numbers in self._stretches():
-            calls = run.part("calls").to_pandas()
-            ids = calls.loc[calls["plan"].between(numbers[0], numbers[-1]), "id"]
-            found.append(pd.Series(run.plans[0].model, ids, dtype=object))
-        every = pd.concat(found)
-        return every[~every.index.duplicated(keep="last")]
+    def of_plans(self, plans: Sequence[Plan]) -> pd.DataFrame:
+        """The rows of `frame` that belong to these plans."""
+        wanted = {*plans}
+        numbers = [number for number, plan in enumerate(self.all_plans) if plan in wanted]
+        return self.frame[self.places["plan"].isin(numbers)]
 
-    def version(self, plans: Sequence[Plan]) -> str:
-        """Changes whenever the rows of these plans may have. Empty if that cannot be told."""
-        runs = [self._runs.get(name) for name in dict.fromkeys(map(_run, plans))]
-        versions = [run.version if run else "" for run in runs]
-        return digest([versions, [plan.version for plan in plans]]) if all(versions) else ""
+    @property
+    def replaced_overrules(self) -> int:
+        """How many trials were overruled, and have since got another reply."""
+        query = """SELECT count(*) FROM last_review JOIN result USING (trial)
+            WHERE last_review.kind = 'overrule' AND subject <> reply_id AND NOT is_reviewed"""
+        return self.database.table(query)[0][0].as_py()
+
+    def rows(self, indexes: Any) -> list[Record]:
+        """The rows of `result` in trials.sql, which has more than the frame."""
+        entries = self.places["entry"].loc[indexes].tolist()
+        found = self.database.rows("FROM result WHERE entry IN (SELECT unnest(?::INT[]))", entries)
+        by_entry = {row["entry"]: row for row in found}
+        return [by_entry[entry] for entry in entries]
+
+    def outcomes(self, indexes: Any) -> list[tuple[Trial, Record, Verdict]]:
+        """Each trial with its stored call, which is empty if there is none, and its verdict.
+
+        The verdict has the score that a reference tool's files get.
+        """
+        rows = self.rows(indexes)
+        calls = self.store.calls({row["reply_id"] for row in rows})
+        return [
+            (
+                self.store.trial(self.all_plans, row),
+                calls.get(row["reply_id"], {}),
+                from_record(Verdict, row | {"score": row["tool_score"], "details": row["details"] or {}}),
+            )
+            for row in rows
+        ]
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """Each verdict that differs from the logged one, or else from the one before it."""
+        found = self.database.rows(
+            """SELECT entry, list(v ORDER BY v.time)::JSON AS history
+            FROM chosen JOIN link ON link.rowid = chosen.link
+            JOIN verdict AS v ON v.reply = link.reply AND v.label = chosen.label
+            GROUP BY entry HAVING count(DISTINCT (v.answer, v.score, v.status)) > 1"""
+        )
+        indexes = pd.Series(self.frame.index, self.places["entry"])
+        changes, compared = {}, ("answer", "score", "status")
+        for row in found:
+            *earlier, now = row["history"]
+            earlier = [verdict for verdict in earlier if verdict["status"] != "unjudged"] or [now]
+            before = earlier[0] if earlier[0]["scorer"] == "log" else earlier[-1]
+            if any(before[name] != now[name] for name in compared):
+                index, (start, end) = indexes[row["entry"]], now["span"] or (0, 0)
+                changes[index] = {
+                    **{f"{name}_before": before[name] for name in compared},
+                    **{name: now[name] for name in compared},
+                    "why": now["rule"],
+                    "read": (self.frame.at[index, "reply"] or "")[start:end][:300],
+                }
+        names = [name + end for name in compared for end in ("_before", "")] + ["why", "read"]
+        found_frame = pd.DataFrame(list(changes.values()), list(changes), names, object).sort_index()
+        about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
+        return about.join(found_frame, how="inner").astype({"score": float, "score_before": float})
 
 
-def results_of(
-    store: Store, plans: Sequence[Plan], audit: Audit | None = None, prices: Prices | None = None
-) -> pd.DataFrame:
-    return Results(store, plans, audit, prices).frame()
+_NO_PLAN = Plan("", "", "", "", "", "", "", {})
 
 
-def open_folder(folder: str | Path) -> tuple[Store, list[Plan]]:
-    """The store and the plans of an output folder, or of one model's folder inside it."""
+def open_folder(folder: str | Path) -> tuple[Store, list[Plan] | None]:
+    """The store of an output folder, or that and the plans of one model's folder inside it."""
     path = Path(folder).expanduser().resolve()
     if (path / "_store").is_dir():
-        store = Store(path)
-        return store, store.plans
+        return Store(path), None
     store = Store(path.parent)
     if plans := [plan for plan in store.plans if plan.folder == path.name]:
         return store, plans
@@ -120,19 +236,15 @@ def open_folder(folder: str | Path) -> tuple[Store, list[Plan]]:
 
 
 def load_results(folder: str | Path, replies: bool = True) -> pd.DataFrame:
-    """One row per trial of the latest experiments in `folder`. See docs/python.md.
-
-    With `replies` false it has no `reply` and no `question`.
-    """
-    return Results(*open_folder(folder)).frame(replies)
+    """One row for each trial that counts. With `replies` false it has no `reply` or `question`."""
+    return Results(*open_folder(folder), replies=replies).frame
 
 
 def load_changes(folder: str | Path) -> pd.DataFrame:
     """What the latest scoring changed, trial by trial, with the rule and the text that it read."""
-    return Results(*open_folder(folder)).changes()
+    return Results(*open_folder(folder)).changes.reset_index(drop=True)
 
 
-def of_plans(results: pd.DataFrame, plans: Sequence[Plan]) -> pd.DataFrame:
-    """The rows of these plans' groups."""
-    groups = pd.MultiIndex.from_frame(results[list(GROUP)])
-    return results[groups.isin([plan.group for plan in plans])] if plans else results.iloc[:0]
+def trials_of(folder: str | Path, plans: Sequence[Plan]) -> pd.DataFrame:
+    """The trials of these plans alone, such as those that `infer` returns."""
+    return Results(Store(folder), plans).frame

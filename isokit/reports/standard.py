@@ -1,34 +1,48 @@
-"""The parts that every report has. Notebooks 03 and 04 add the same ones, a cell at a time."""
+"""The parts that every report has. Notebooks 03 and 04 make the same ones, a cell at a time."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from isokit.reports import tables
+import pandas as pd
 
-if TYPE_CHECKING:
-    from isokit.reports.figures.drawings import Drawing
-    from isokit.reports.report import Report
+from isokit import registry
+from isokit.benchmark import Selection
+from isokit.core import InputError
+from isokit.files import safe_name
+from isokit.loaders import images
+from isokit.reports import figures, tables
+from isokit.reports.figures import Drawing
+from isokit.reports.table import Table
+
+BOXES_SHOWN = 3
+# The figure of each table.
+_FIGURES = {
+    "gaps": ("forest", figures.forest),
+    "contrasts": ("contrasts", figures.contrasts),
+    "accuracy": ("heat_map", figures.heat_map),
+    "checkpoints": ("checkpoints", figures.checkpoints),
+    "methods_and_controls": ("methods_and_controls", figures.methods),
+    "gap_parts": ("gap_parts", figures.parts),
+    "renderings": ("renderings", figures.renderings),
+    "levels": ("levels", figures.levels),
+}
 
 
-def every_table(report: Report) -> dict[str, Any]:
+def every_table(report: Any) -> dict[str, Any]:
     results = report.results
-    gaps = tables.gaps(results)
-    return {
-        "gaps_by_model": tables.gaps_by_model(results),
-        "gaps": gaps,
-        "gaps_by_domain": tables.gaps_by_domain(results),
-        "pairs": tables.pairs(gaps),
+    found = {"gaps": tables.gaps(results), "contrasts": tables.contrasts(report), "accuracy": tables.accuracy(results)}
+    for column in report.group_by:
+        found[f"gaps_by_{column}"] = tables.gaps(results, column)
+        found[f"contrasts_by_{column}"] = tables.contrasts(report, column)
+        found[f"accuracy_by_{column}"] = tables.accuracy(results, column)
+    return found | {
+        "gaps_by_model": tables.gaps(results, "all") if results["model"].nunique() > 1 else None,
+        "gaps_by_domain": tables.gaps(results, "domain") if results["domain"].nunique() > 1 else None,
         "gaps_by_view": tables.gaps_by_view(results),
-        "gaps_best_text": tables.gaps_best_text(results),
-        "accuracy": tables.accuracy(results),
-        **{
-            f"{name}_by_{column}": make(results, column)
-            for column in report.settings.group_by
-            for name, make in (("gaps", tables.gaps_by), ("accuracy", tables.accuracy))
-        },
         "models": tables.models(results, report.settings.baseline),
-        "contrasts": tables.contrasts(report),
         "checkpoints": tables.checkpoints(results),
         **report.benchmark_tables(),
         "methods_and_controls": tables.methods_and_controls(results),
@@ -44,31 +58,38 @@ def every_table(report: Report) -> dict[str, Any]:
     }
 
 
-def every_figure(report: Report) -> list[Drawing]:
-    from isokit.reports.figures import charts, comparisons, diagnosis, overlays
-    from isokit.reports.figures.drawings import drawings_of
+def figures_of(made: Mapping[str, Table], group_by: list[str]) -> Iterator[Drawing]:
+    for end in ["", *(f"_by_{column}" for column in group_by)]:
+        for table, (name, draw) in _FIGURES.items():
+            if table + end in made:
+                yield Drawing(name + end, draw, made[table + end].data)
 
-    results, made = report.results, report.tables
-    return [
-        *drawings_of("forest", charts.forest, made.get("gaps")),
-        *drawings_of("heat_map", charts.heat_map, made.get("accuracy")),
-        *(
-            drawing
-            for by in report.settings.group_by
-            for name, draw, table in (
-                ("forest", charts.forest, "gaps"),
-                ("heat_map", charts.heat_map, "accuracy"),
-            )
-            for drawing in drawings_of(f"{name}_by_{by}", draw, made.get(f"{table}_by_{by}"))
-        ),
-        *drawings_of("contrasts", comparisons.contrasts, made.get("contrasts")),
-        *drawings_of("checkpoints", comparisons.checkpoints, made.get("checkpoints")),
-        *drawings_of("outcomes", charts.outcomes, results[charts.OUTCOME_COLUMNS]),
-        *report.benchmark_figures(),
-        *overlays.boxes_by_model(results, report.settings.data),
-        *(
-            drawing
-            for name, draw in diagnosis.BY_TABLE.items()
-            for drawing in drawings_of(name, draw, made.get(name))
-        ),
-    ]
+
+def _with_images(trials: pd.DataFrame, data: Any) -> pd.DataFrame:
+    """An import holds no images. They come from the same questions in `data`, if that has them."""
+    if not isinstance(data, str) or data == "generated" or trials["image"].notna().all():
+        return trials
+    try:
+        tasks = registry.find(trials["benchmark"].iloc[0]).load(Selection(data, [*trials["task"].unique()]))
+        views = {(t.name, p.id, p.question): p.views["image"] for t in tasks for p in t.problems}
+        found = [views.get(key) for key in zip(trials["task"], trials["problem"], trials["question"], strict=True)]
+        ready = [parts and images.prepare(parts[0].load()) for parts in found]  # type: ignore[union-attr]
+    except InputError as error:
+        print(f"Note: boxes are drawn without their images. {error}")
+        return trials
+    return trials.assign(image=[own and io.BytesIO(own.data) for own in ready], image_size=[own and own.size for own in ready])
+
+
+def box_figures(results: pd.DataFrame, data: Any = "generated") -> Iterator[Drawing]:
+    """For each model and method, the first few box trials of each task."""
+    trials = results.dropna(subset="convention") if "convention" in results else results[:0]
+    for (model, method), own in trials.groupby(["model", "method"]):
+        shown = _with_images(own.groupby("task").head(BOXES_SHOWN), data)
+        yield Drawing(safe_name(f"boxes_{model}_{method}").replace(" ", "_"), figures.boxes, shown)
+
+
+def every_figure(report: Any) -> Iterator[Drawing]:
+    yield from figures_of(report.tables, report.group_by)
+    yield Drawing("outcomes", figures.outcomes, report.results)
+    yield from report.benchmark_figures()
+    yield from box_figures(report.results, report.settings.data)

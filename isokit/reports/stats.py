@@ -67,6 +67,16 @@ def paired_p(differences: ArrayLike) -> float:
     return min(1.0, 2 * float(chances.sum()))
 
 
+def worst_case(lowest: np.ndarray, highest: np.ndarray, largest: float = 1) -> dict[str, float]:
+    """`low`, `high` and `p` for differences that are only known to lie between these ends."""
+    could_be_none = lowest.sum() < 0 < highest.sum()
+    return {
+        "low": paired_interval(lowest, largest)[0],
+        "high": paired_interval(highest, largest)[1],
+        "p": 1.0 if could_be_none else max(paired_p(lowest), paired_p(highest)),
+    }
+
+
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Holm's correction over the values that are not missing."""
     adjusted = np.array(p_values, dtype=float)

@@ -20,7 +20,7 @@ from typing import Any
 
 from isokit.core import CallError, InputError, Model, Reply, Request
 from isokit.files import require
-from isokit.runs.lanes import is_local, timed
+from isokit.runs.lanes import timed
 from isokit.settings import Settings
 
 CONNECT_SECONDS, WORKER_SECONDS = 15, 600
@@ -172,7 +172,7 @@ class Remote(Model):
                 raise InputError(f"On the worker {worker}: {said}")
             self._each = said
         room = (self._each or 1) * len(self._workers)
-        if is_local(self) and room > self._settings.concurrency:
+        if self.identity.get("provider") == "local" and room > self._settings.concurrency:
             print(f"Note: the workers have room for a concurrency of {room}.")
 
     def _on(self, worker: str) -> Executor:

@@ -1,25 +1,27 @@
-"""A job: a method or a scorer at work on one trial."""
+"""A job is a method or a scorer at work on one trial. The store answers its requests if it can."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from isokit.core import Model, Reply, Request, Steps, digest, plain
 from isokit.loaders import images
-from isokit.runs.plans import Trial
-from isokit.runs.rehearsal import checked_request, described
+from isokit.models.endings import is_aborted
+from isokit.runs.journal import Record
+from isokit.runs.plans import Trial, from_record
 from isokit.runs.store import Store
 
-_NOTHING = Request([])
 
-
-def reply_key(model: Model, request: Request, problem: str, repeat: int, max_side: int) -> str:
+def reply_key(identity: Any, request: Request, problem: str, repeat: int, max_side: int) -> str:
     """What a reply is stored under. Changing this would make people pay for theirs again."""
     return digest(
         {
-            "model": model.identity,
+            "model": identity,
             "system": request.system,
             "parts": plain(request.parts),
             "schema": request.schema,
@@ -30,136 +32,131 @@ def reply_key(model: Model, request: Request, problem: str, repeat: int, max_sid
     )
 
 
-def owned_key(model: Model, key: str) -> str:
+def _owned_key(model: Model, key: str) -> str:
     """The key under which this model's new reply is stored: see `Model.owner`."""
     if model.owner and not model.declared:
         return digest([key, model.owner, model.variant])
     return digest([key, model.variant]) if model.variant else key
 
 
-def replies_to(store: Store, model: Model, key: str, since: float = 0) -> Iterator[Reply]:
-    """The stored replies that are this model's, given the `reply_key` of their request."""
-    yield from store.stored_replies(own := owned_key(model, key), since)
-    if model.declared:  # what its name bought before the deployment was declared
-        yield from store.stored_replies(digest([key, model.owner, ""]), since)
-    if own != key:
-        unowned = store.stored_replies(key, since)
-        yield from (reply for reply in unowned if store.history.bought(model, reply.id))
+def name_without_style(name: str) -> str:
+    """A sweep of prompt styles adds the style to each model's name."""
+    return re.sub(r" \((auto|short|long|bare)\)$", "", name)
 
 
 @dataclass(eq=False, slots=True)
 class Job:
-    """`done` gets what the steps return. A reply from before `since` does not count."""
+    """`done` gets the job and what its steps return. A reply from before `since` does not count."""
 
     trial: Trial
     steps: Steps[Any]
     models: Mapping[str, Model]
-    done: Callable[..., None]
+    done: Callable[[Job, Any], None]
+    max_side: int
     since: float = 0
+    # The request that it waits on, and those before it with their replies.
     request: Request = field(init=False)
-    request_key: str = field(init=False)
-    former_key: str = ""
-    # The requests so far, with their replies.
+    request_key: str = ""
     earlier: tuple[tuple[Request, Reply], ...] = ()
 
     @property
     def model(self) -> Model:
-        """The model that the job waits on."""
         return self.models[self.request.role]
 
     @property
     def lead(self) -> Model:
         """The model in whose queue the job stands."""
-        return self.model
+        return self.models.get("model") or self.model
 
     @property
     def key(self) -> str:
-        return owned_key(self.model, self.request_key)
+        return _owned_key(self.model, self.request_key)
 
-    def key_for(self, model: Model, max_side: int) -> str:
-        return reply_key(model, self.request, self.trial.label, self.trial.repeat, max_side)
+    def key_for(self, identity: Any) -> str:
+        """A request that a method makes again is a new sample."""
+        request, trial = self.request, self.trial
+        key = reply_key(identity, request, trial.name, trial.repeat, self.max_side)
+        sample = sum(
+            (before.system, before.schema, before.parts)
+            == (request.system, request.schema, request.parts)
+            and self.models[before.role].identity == self.model.identity
+            for before, _ in (self.earlier if "model" in self.models else ())
+        )
+        return digest([key, sample]) if sample else key
 
-    def stored(self, store: Store, since: float = 0) -> Reply | None:
-        """The reply that the store has to the request that the job waits on."""
-        replies = replies_to(store, self.model, self.request_key, max(since, self.since))
-        reply, usable = next(replies, None), self.request.usable
-        if reply is None and (former := self.model.formerly):
-            reply = next(replies_to(store, former, self.former_key, max(since, self.since)), None)
-        return reply if reply and (usable is None or usable(reply)) else None
+    def possible_keys(self) -> Iterator[str]:
+        """Those under which this release or an earlier one may have sent its request."""
+        for key in (self.request_key, *map(self.key_for, self.model.former_identities)):
+            yield from (_owned_key(self.model, key), key)
 
-    def advance(self, reply: Reply | None, store: Store, since: float, max_side: int) -> bool:
+    def advance(self, reply: Reply | None, stored: StoredReplies) -> bool:
         """Go on until a call is needed (True) or the job is done (False)."""
         while True:
             if reply:
                 self.earlier += ((self.request, reply),)
             try:
-                self.request = self.step(reply)
+                self.request = self.steps.send(reply)
             except StopIteration as end:
-                self.finish(end.value)
-                del self.steps  # a long run keeps its finished jobs, so they keep nothing
-                self.request, self.earlier = _NOTHING, ()
+                self.done(self, end.value)
+                self.earlier = ()  # a long run keeps its finished jobs
                 return False
             reply = None
             if self.request.role in self.models:
-                self.request_key = self.key_for(self.model, max_side)
-                if self.model.formerly:
-                    self.former_key = self.key_for(self.model.formerly, max_side)
-                if (reply := self.stored(store, since)) is None:
+                self.request_key = self.key_for(self.model.identity)
+                if (reply := stored.to(self, stored.since)) is None:
                     return True
 
-    def step(self, reply: Reply | None) -> Request:
-        return self.steps.send(reply)
 
-    def finish(self, result: Any) -> None:
-        self.done(self.trial, result)
+def is_reply(call: Record) -> bool:
+    """Earlier releases stored broken-off and empty replies as if they had succeeded."""
+    is_empty = call.get("cause") == "empty" and not call.get("output_tokens")
+    return not (call.get("error") or is_empty or is_aborted(call.get("finish_reason")))
 
 
-class MethodJob(Job):
-    """`done` gets the reply to score, and the ids of all the replies that led to it.
+class StoredReplies:
+    """The replies that the store has for some jobs, by key. Those before `since` are passed over."""
 
-    That reply has no id if the method wrote it, or if the method's own code failed.
-    """
+    def __init__(self, store: Store, jobs: Sequence[Job], ask_again: bool = False) -> None:
+        self.store, self._wanted = store, {"problem": {job.trial.name for job in jobs}}
+        names = {model.identity.get("model") for job in jobs for model in job.models.values()}
+        if all(isinstance(name, str) for name in names):
+            self._wanted["model"] = names  # type: ignore[assignment]
+        self.refresh()
+        self.since = store.journal.now() if ask_again else 0
 
-    __slots__ = ()
+    def refresh(self) -> None:
+        """Take in what other runs have stored."""
+        self.calls = [*filter(is_reply, self.store.journal.read("replies", **self._wanted))]
+        self._by_key: dict[str, list[Record]] = defaultdict(list)
+        for call in self.calls:
+            self._by_key[call["key"]].append(call)
 
-    @property
-    def lead(self) -> Model:
-        return self.models["model"]
+    def add(self, key: str, reply: Reply) -> None:
+        self._by_key[key].append(vars(reply) | {"time": self.store.journal.now()})
 
-    def key_for(self, model: Model, max_side: int) -> str:
-        """A request that a trial makes again is a new sample."""
-        key = super().key_for(model, max_side)
-        sample = sum(
-            request.system == self.request.system
-            and request.schema == self.request.schema
-            and list(request.parts) == list(self.request.parts)
-            and self.models[request.role].identity == self.model.identity
-            for request, _ in self.earlier
+    def _candidates(self, job: Job) -> Iterator[Record]:
+        model = job.model
+        for key in (job.request_key, *map(job.key_for, model.former_identities)):
+            yield from reversed(self._by_key.get(own := _owned_key(model, key), ()))
+            if model.declared:  # what its name bought before the deployment was declared
+                yield from reversed(self._by_key.get(digest([key, model.owner, ""]), ()))
+            if own != key and not model.variant:
+                for call in reversed(self._by_key.get(key, ())):
+                    if self._buyers.get(call["id"], model.owner) == model.owner:
+                        yield call
+
+    @cached_property
+    def _buyers(self) -> dict[str, str]:
+        """The first release left the owner out of its keys. That is the name that used a reply."""
+        uses = self.store.query(self.store.plans, narrow=False).rows(
+            """SELECT unnest(list_append(earlier, reply)) AS id, model, any_link.time FROM any_link
+            JOIN planned USING (trial) JOIN plan ON number = plan ORDER BY any_link.time DESC"""
         )
-        return digest([key, sample]) if sample else key
+        return {use["id"]: name_without_style(use["model"]) for use in uses}
 
-    def step(self, reply: Reply | None) -> Request:
-        if reply and reply.error:  # the next run goes on from here, so no method has to check
-            raise StopIteration(reply)
-        try:
-            return checked_request(self.steps.send(reply), self.models)
-        except StopIteration:
-            raise
-        except Exception as error:
-            raise StopIteration(self._fault(described(error))) from None
-
-    def _fault(self, what: str) -> Reply:
-        error = f"The method {self.trial.plan.method} failed on {self.trial.label}: {what}"
-        return Reply(error=error, cause="method_error")
-
-    def finish(self, result: Any) -> None:
-        replies = [reply for _, reply in self.earlier]
-        if isinstance(result, str):
-            same = (reply for reply in reversed(replies) if reply.text == result)
-            result = next(same, Reply(result, images=replies[0].images if replies else ()))
-        elif not isinstance(result, Reply):
-            result = self._fault(f"it returned {result!r:.40}. Return a reply, or a text.")
-        if result not in replies:  # such as a copy with another text, which cost nothing
-            kept = ("text", "finish", "finish_reason", "images", "error", "cause")
-            result = Reply(**{name: getattr(result, name) for name in kept})
-        self.done(self.trial, result, [reply.id for reply in replies])
+    def to(self, job: Job, since: float = 0) -> Reply | None:
+        """The latest reply to the request that the job waits on."""
+        since, usable = max(since, job.since), job.request.usable
+        call = next((call for call in self._candidates(job) if call["time"] >= since), None)
+        reply = call and from_record(Reply, call)
+        return reply if reply and (usable is None or usable(reply)) else None

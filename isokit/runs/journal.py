@@ -1,16 +1,19 @@
-"""Append-only JSON Lines, one file for each writer and kind of record."""
+"""The store's files: append-only JSON Lines, one file for each writer and kind of record."""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
+import re
 import sys
 import threading
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +22,6 @@ from isokit.files import loads
 
 FORMAT = 1
 Record = dict[str, Any]
-# Raises KeyError or TypeError for a record that is damaged.
-Check = Callable[[Record], object]
-_CHECKSUM = b', "crc": "'
-# A cut in a file of replies shows as lost ones. In these it would bring older records back unseen.
-_SUPERSEDING = ("plans", "trials", "verdicts", "reviews")
 
 
 def as_stored(value: Any) -> Any:
@@ -43,18 +41,39 @@ def writing(root: Path) -> Iterator[None]:
         ) from None
 
 
-def _sealed(text: str) -> bytes:
-    """The line of a record, whose last field is the checksum of all before it."""
-    head = text.encode()[:-1]
-    return b'%s%s%08x"}\n' % (head, _CHECKSUM, zlib.crc32(head))
+def signature(path: Path) -> str:
+    """Changes whenever the file is written to or replaced. Empty if there is no such file."""
+    with contextlib.suppress(OSError):
+        stat = path.stat()
+        return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    return ""
 
 
-def _intact(line: bytes) -> bool:
-    """A line with no checksum, as the first release wrote them, is taken on trust."""
-    head, mark, end = line.rpartition(_CHECKSUM)
-    if not mark or len(end.rstrip()) != len(b'12345678"}'):
-        return True
-    return end[:8] == b"%08x" % zlib.crc32(head)
+def _is_intact(line: bytes) -> bool:
+    """A line ends with the checksum of all before it. Those of the first release have none."""
+    head, mark, end = line.rpartition(b', "crc": "')
+    if mark and len(end.rstrip()) == len(b'12345678"}'):
+        return end[:8] == b"%08x" % zlib.crc32(head)
+    try:
+        return json.loads(line)["time"] > 0
+    except (ValueError, KeyError, TypeError):
+        return False
+
+
+def _values(lines: Iterable[bytes], field: str) -> Iterator[str]:
+    """Each line's value of a text field, without the cost of parsing the line."""
+    name = f'"{field}":'.encode()
+    value = re.compile(name + rb' ?("(?:[^"\\]++|\\.)*+")')
+    for line in lines:
+        # A reply's id follows its long text, so it is looked for from the end.
+        found = value.search(line, line.rfind(name) if field == "id" else 0)
+        yield found[1].decode(errors="replace") if found else ""
+
+
+@functools.lru_cache(1000)
+def _values_in(path: Path, _signature: str, field: str) -> frozenset[int]:
+    with path.open("rb", buffering=1 << 20) as file:
+        return frozenset(map(hash, _values(file, field)))
 
 
 def _sync_and_close(descriptor: int) -> None:
@@ -66,48 +85,29 @@ def _sync_and_close(descriptor: int) -> None:
 class Journal:
     """Writes go to files that no one else writes to, so any number of runs can share `root`."""
 
-    def __init__(self, root: Path, quiet: bool = False) -> None:
-        self.root, self.quiet = root, quiet
-        self.damage: list[str] = []
-        self._open: dict[str, tuple[int, Path]] = {}
+    def __init__(self, root: Path) -> None:
+        self.root, self.damage = root, list[str]()
+        self._open: dict[str, int] = {}
         self._name = ""
-        self._own: set[str] = set()
-        self.damaged: set[Path] = set()
-        # For each file, the offset and the number of the last line that was read.
-        self.read_to: dict[Path, tuple[int, int]] = {}
         self._clock = self._synced = 0.0
 
-    def now(self) -> float:
-        """Later than every record read or written, even if the clock is not."""
-        self._clock = max(time.time(), self._clock + 1e-6)
+    def now(self, after: float = 0) -> float:
+        """Later than every record read or written, even if another machine's clock is ahead."""
+        self._clock = max(time.time(), self._clock + 1e-6, after + 1e-6)
         return self._clock
-
-    def saw(self, moment: float) -> None:
-        self._clock = max(self._clock, float(moment))
 
     def close(self) -> None:
         while self._open:
-            _sync_and_close(self._open.popitem()[1][0])
+            _sync_and_close(self._open.popitem()[1])
 
-    def _file(self, kind: str) -> tuple[int, Path]:
-        if kind not in self._open:
-            if not self._name:
-                self._name = f"{time.strftime('%Y%m%dT%H%M%S')}-{uuid.uuid4().hex[:8]}.jsonl"
-                self._own.add(self._name)
-            (self.root / kind).mkdir(parents=True, exist_ok=True)
-            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
-            path = self.root / kind / self._name
-            self._open[kind] = os.open(path, flags, 0o666), path
-        return self._open[kind]
-
-    def append(self, kind: str, record: Record) -> tuple[Path, int]:
-        """Once this returns, a killed process loses nothing. Returns where the line begins."""
-        text = json.dumps({**record, "format": FORMAT, "time": self.now()}, default=str)
-        text = json.dumps(loads(text)) if "\\ud" in text else text
-        line = _sealed(text)
+    def append(self, kind: str, record: Record) -> float:
+        """Once this returns the record's time, a killed process loses nothing."""
+        stamp = self.now()
+        text = json.dumps({**record, "format": FORMAT, "time": stamp}, default=str)
+        head = (json.dumps(loads(text)) if "\\ud" in text else text).encode()[:-1]
+        line = b'%s, "crc": "%08x"}\n' % (head, zlib.crc32(head))
         try:
-            file, path = self._file(kind)
-            offset = os.lseek(file, 0, os.SEEK_END)
+            file = self._open.get(kind) or self._start(kind)
             while line:
                 line = line[os.write(file, line) :]
         except OSError:
@@ -121,73 +121,47 @@ class Journal:
         elif kind == "replies" and time.monotonic() > self._synced + 1:
             self._synced = time.monotonic()
             threading.Thread(target=_sync_and_close, args=[os.dup(file)], daemon=True).start()
-        return path, offset
+        return stamp
 
-    def report(self, path: Path, what: str) -> None:
-        self.damaged.add(path)
-        damage = f"{path}{what}"
+    def _start(self, kind: str) -> int:
+        self._name = self._name or f"{time.strftime('%Y%m%dT%H%M%S')}-{uuid.uuid4().hex[:8]}.jsonl"
+        (self.root / kind).mkdir(parents=True, exist_ok=True)
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._open[kind] = os.open(self.root / kind / self._name, flags, 0o666)
+        return self._open[kind]
+
+    def report(self, damage: str) -> None:
         if damage not in self.damage:
             self.damage.append(damage)
-            if not self.quiet:
-                print(f"Warning: {damage}", file=sys.stderr)
+            print(f"Warning: {damage}", file=sys.stderr)
 
-    def files(self, kind: str, own: bool = True) -> list[Path]:
+    def files(self, kind: str, **wanted: Collection[str]) -> list[Path]:
+        """The files of one kind. With `wanted`, those that have such a value of each field."""
         files = sorted((self.root / kind).glob("[!.]*.jsonl"))
-        return [file for file in files if own or file.name not in self._own]
+        for field, values in wanted.items():
+            hashes = {hash(json.dumps(value)) for value in values}
+            files = [file for file in files if hashes & _values_in(file, signature(file), field)]
+        return files
 
-    def read(self, kind: str, check: Check) -> list[Record]:
-        """What other writers have added since the last read, oldest first."""
-        files = self.files(kind, own=False)
-        records = [record for file in files for _, _, record in self.lines(file, check)]
-        records.sort(key=lambda record: record["time"])
-        self.saw(records[-1]["time"] if records else 0)
-        return records
-
-    def lines(self, path: Path, check: Check) -> Iterator[tuple[int, bytes, Record]]:
-        """The offset, the text and the record of each line that has not been read yet."""
-        offset, number = self.read_to.get(path, (0, 0))
-        if path.stat().st_size <= offset:
-            return
-        with path.open("rb") as file:
-            file.seek(offset)
-            for line in file:
-                record = _record(line, check, path)
-                if record is None and not line.endswith(b"\n"):
-                    self._check_end(path, offset + len(line), number + 1)
-                    break
-                if record is not None:
-                    yield offset, line, record
+    def lines(self, path: Path) -> Iterator[bytes]:
+        """The lines of a file that are intact. The others are reported."""
+        with path.open("rb", buffering=1 << 20) as file:
+            for number, line in enumerate(file, 1):
+                if _is_intact(line):
+                    if number == 1 and json.loads(line).get("format", FORMAT) > FORMAT:
+                        raise InputError(f"{path}: written by a newer isokit. Upgrade to open it.")
+                    yield line
+                elif not line.endswith(b"\n"):
+                    time.sleep(0.1)  # it may be being written just now
+                    if path.stat().st_size == file.tell() and path.parent.name != "replies":
+                        self.report(f"{path} is damaged: it breaks off in line {number}.")
+                    return
                 elif line.strip():
-                    self.report(path, f", line {number + 1} is damaged and was skipped.")
-                offset, number = offset + len(line), number + 1
-        self.read_to[path] = offset, number
+                    self.report(f"{path}, line {number} is damaged and was skipped.")
 
-    def at(self, path: Path, offset: int, check: Check) -> Record | None:
-        """The record that was found there before. None if it is there no more."""
-        with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-            file.seek(offset)
-            if record := _record(file.readline(), check, path):
-                return record
-        self.report(path, " is damaged: it changed while it was open. Copy it again.")
-        return None
-
-    def _check_end(self, path: Path, size: int, number: int) -> None:
-        """A last line that is not whole was cut off, unless it is being written just now."""
-        if path.parent.name in _SUPERSEDING:
-            time.sleep(0.1)
-            if path.stat().st_size == size:
-                self.report(path, f" is damaged: it breaks off in line {number}. Copy it again.")
-
-
-def _record(line: bytes, check: Check, path: Path) -> Record | None:
-    """None if the line is damaged."""
-    try:
-        record = json.loads(line)
-        if not _intact(line):
-            return None
-        if record["format"] <= FORMAT:
-            check(record)
-            return record if record["time"] > 0 else None
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return None
-    raise InputError(f"{path}: written by a newer isokit. Upgrade to open it.")
+    def read(self, kind: str, **wanted: Collection[str]) -> list[Record]:
+        """The records of the `files`, oldest first. They hold all that is wanted, and others."""
+        lines = (line for path in self.files(kind, **wanted) for line in self.lines(path))
+        records = sorted(map(json.loads, lines), key=itemgetter("time"))
+        self.now(records[-1]["time"] if records else 0)
+        return records

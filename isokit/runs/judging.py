@@ -1,54 +1,33 @@
-"""Give every stored reply a verdict."""
+"""Give every stored reply a verdict: by rule, and where the rules cannot tell, with a model."""
 
 from __future__ import annotations
 
-import functools
 import inspect
+import json
 import math
 import numbers
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from operator import itemgetter
+from functools import cache, cached_property, partial
 from typing import Any
 
 from isokit import registry, scorers
-from isokit.benchmark import Benchmark
 from isokit.core import InputError, Model, Reply, Steps, Verdict, listed
-from isokit.functions import fingerprint, imported, takes_context
-from isokit.methods import Method
+from isokit.functions import fingerprint, takes_context
 from isokit.parsers import normalise, read_verdict
 from isokit.prompts import Prompts
-from isokit.runs import roster, sources
-from isokit.runs.imports import adopt
-from isokit.runs.jobs import Job
-from isokit.runs.plans import TABLE_IMPORT, Group, Plan, Trial
+from isokit.runs import model_specs
+from isokit.runs.estimates import estimate_of
+from isokit.runs.jobs import Job, name_without_style
+from isokit.runs.journal import Record, as_stored
+from isokit.runs.plans import Plan, Trial, from_record
 from isokit.runs.runner import Runner
-from isokit.runs.store import Record, Store, verdict_of
+from isokit.runs.store import Store
 from isokit.scorers.conventions import Convention
 from isokit.settings import Settings
 
-_FAILED = Verdict(None, None, "failed", None, "failed call")
-_DEFAULTS = Settings()
-
-
-def own_scorer(settings: Settings) -> Callable[..., Any] | None:
-    scorer = imported(settings.scorer)
-    if scorer is not None and not callable(scorer):
-        raise InputError(f"scorer: {scorer!r} is not a function. Write module:attribute.")
-    return scorer
-
-
-def _checked(result: Any, trial: Trial) -> Verdict:
-    verdict = result if isinstance(result, Verdict) else Verdict(result, rule="own scorer")
-    score: Any = verdict.score
-    if score is None or (isinstance(score, float) and math.isnan(score)):
-        return replace(verdict, score=None, status="unjudged", decided_by=None)
-    if not (isinstance(score, numbers.Real) or score in (0, 1)) or not 0 <= float(score) <= 1:
-        raise InputError(
-            f"scorer: it gave {score!r:.60} for {trial.label}. Return 0 to 1, None, or "
-            "NotImplemented to hand the reply back."
-        )
-    return replace(verdict, score=float(score))
+_OPTIONS = ("protocol", "box_convention", "tolerance")
 
 
 @dataclass(frozen=True)
@@ -58,87 +37,40 @@ class _Scorer:
     function: Callable[..., Any]
     version: str
     prompts: Prompts
-    built_in: bool
     # For the replies that a user's scorer hands back.
     otherwise: _Scorer | None = None
 
-    @functools.cached_property
+    @cached_property
     def wants_context(self) -> bool:
         return takes_context(self.function)
 
     def steps(self, trial: Trial, reply: Reply, options: Record) -> Steps[Verdict]:
         plan, problem = trial.plan, trial.problem
-        if tolerance := options.get("tolerance"):
-            problem = replace(problem, facts={"tolerance": tolerance, **problem.facts})
-        arguments: list[Any] = [problem, reply]
-        if reply.finish == "refused" and not _is_own(self.version):
-            arguments[1] = replace(reply, text="")
+        if options["tolerance"]:
+            problem = replace(problem, facts={"tolerance": options["tolerance"], **problem.facts})
+        is_withheld = reply.finish == "refused" and not _is_own(self.version)
+        arguments: list[Any] = [problem, replace(reply, text="") if is_withheld else reply]
         if self.wants_context:
-            model = str(plan.setup.get("model", {}).get("model", plan.model))
-            declared = options["box_convention"]
-            convention = Convention.parse(declared) if declared else Convention.of(model)
-            wordings = registry.find(plan.benchmark).wordings
-            arguments.append(
-                scorers.Scoring(self.prompts, wordings, options["protocol"], convention)
-            )
+            model, benchmark = plan.setup.get("model", {}), registry.find(plan.benchmark)
+            convention = Convention.of(str(model.get("model", plan.model)), options["box_convention"])
+            protocol = options["protocol"] or benchmark.protocol
+            arguments.append(scorers.Scoring(self.prompts, benchmark.wordings, protocol, convention))
         result = self.function(*arguments)
         if inspect.isgenerator(result):
             result = yield from result
         if result is NotImplemented:
-            usual = self.otherwise or _Scorer(scorers.score, scorers.VERSION, self.prompts, True)
-            protocol = registry.find(plan.benchmark).protocol
-            return (yield from usual.steps(trial, reply, options | {"protocol": protocol}))
-        return _checked(result, trial)
-
-
-def _scorer_of(
-    plan: Plan, prompts: Prompts, methods: Sequence[Method] = (), own: Any = None
-) -> _Scorer | None:
-    """The method's, else the run's `own`, else the benchmark's, else the general one.
-
-    None if it is a user's method's or benchmark's, and that is not at hand.
-    """
-    benchmark = registry.find(plan.benchmark)
-    method = next((m for m in methods if m.name == plan.method), plan.known_method)
-    if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
-        return None
-    if own and not method.scorer:  # a method with a scorer asks another question
-        name = getattr(own, "__name__", type(own).__name__)
-        return _Scorer(own, f"own:{name}", prompts, False, _scorer_of(plan, prompts, methods))
-    if "benchmark" in plan.setup and not registry.is_known(plan.benchmark):
-        return None
-    function = method.scorer or benchmark.scorer or scorers.score
-    built_in = "benchmark" not in plan.setup and not (method.scorer and "method" in plan.setup)
-    version = scorers.VERSION if built_in else f"{scorers.VERSION}+{fingerprint(function)}"
-    return _Scorer(function, version, prompts, built_in)
-
-
-@functools.cache
-def _default_prompts(benchmark: Benchmark) -> Prompts:
-    return Prompts(templates=benchmark.templates)
-
-
-def preview(trial: Trial, reply: Reply, settings: Settings | None = None) -> Verdict:
-    """The verdict with no model's help, as `settings` would score. Calls and stores nothing."""
-    if reply.error:
-        return _FAILED
-    benchmark = registry.find(trial.plan.benchmark)
-    settings = settings or _DEFAULTS
-    scorer = _scorer_of(trial.plan, _default_prompts(benchmark), own=own_scorer(settings))
-    if scorer is None:
-        return Verdict(None, None, "unjudged", None, "its scorer is not at hand")
-    options = {
-        "protocol": benchmark.protocol and (settings.protocol or benchmark.protocol),
-        "box_convention": settings.box_convention,
-        "tolerance": settings.tolerance,
-    }
-    steps = scorer.steps(trial, reply, options)
-    try:
-        while True:
-            next(steps)  # a scorer is sent None where there is no model to ask
-    except StopIteration as end:
-        verdict: Verdict = end.value
-    return verdict.after(reply)
+            usual = self.otherwise or _Scorer(scorers.score, scorers.VERSION, self.prompts)
+            return (yield from usual.steps(trial, reply, options))
+        verdict = result if isinstance(result, Verdict) else Verdict(result, rule="own scorer")
+        score: Any = verdict.score
+        if score is None or (isinstance(score, float) and math.isnan(score)):
+            return verdict.unjudged(verdict.rule).after(reply)
+        if not (isinstance(score, numbers.Real) or score in (0, 1)) or not 0 <= float(score) <= 1:
+            raise InputError(
+                f"scorer: it gave {score!r:.60} for {trial.name}. Return 0 to 1, None, or "
+                "NotImplemented to hand the reply back."
+            )
+        return replace(verdict, score=float(score)).after(reply)
 
 
 def _is_own(version: object) -> bool:
@@ -146,176 +78,186 @@ def _is_own(version: object) -> bool:
     return str(version).startswith("own:")
 
 
-def _earlier(verdict: Verdict, history: list[Record]) -> Record | None:
-    """The last decision by a model, a person or a log on what the rules cannot settle."""
+def _scorer_of(plan: Plan, settings: Settings) -> _Scorer | None:
+    """The method's, else the run's own, else the benchmark's, else the general one.
+
+    None if it is a user's method's or benchmark's, and that is not at hand.
+    """
+    benchmark, own = registry.find(plan.benchmark), settings.own_scorer
+    method = next((m for m in settings.chosen_methods if m.name == plan.method), plan.known_method)
+    prompts, usual = Prompts(folder=settings.prompt_dir, templates=benchmark.templates), None
+    if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
+        return None
+    if "benchmark" not in plan.setup or registry.is_known(plan.benchmark):
+        function = method.scorer or benchmark.scorer or scorers.score
+        is_users = "benchmark" in plan.setup or (method.scorer and "method" in plan.setup)
+        ending = f"+{fingerprint(function)}" if is_users else ""
+        usual = _Scorer(function, scorers.VERSION + ending, prompts)
+    if own and not method.scorer:  # a method with a scorer asks another question
+        return _Scorer(own, f"own:{getattr(own, '__name__', type(own).__name__)}", prompts, usual)
+    return usual
+
+
+def _without_calls(steps: Steps[Verdict], reading: Reply | None = None) -> tuple[Verdict, set[str]]:
+    """The verdict with no model to ask, and the roles that the scorer would have asked."""
+    roles, reply = set[str](), None
+    try:
+        while True:
+            role = steps.send(reply).role
+            reply = reading if role == "reader" else None
+            roles |= set() if reply else {role}
+    except StopIteration as end:
+        return end.value, roles
+
+
+def previewer(settings: Settings) -> Callable[[Trial, Reply], Verdict]:
+    """A function that gives the rules' verdict under these settings. It calls and stores nothing."""
+    scorer_of = cache(lambda plan: _scorer_of(plan, settings))
+    options = settings.model_dump(include={*_OPTIONS})
+
+    def preview(trial: Trial, reply: Reply) -> Verdict:
+        if (scorer := scorer_of(trial.plan)) is None:
+            return Verdict(None).unjudged("its scorer is not at hand")
+        return _without_calls(scorer.steps(trial, reply, options))[0]
+
+    return preview
+
+
+def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Any) -> Record | None:
+    """What a log or a model said of the same answer. A named `judge` overrules any other."""
     for record in reversed(history):
-        texts = {
-            normalise(details.get("judged", "")) for details in (record["details"], verdict.details)
-        }
-        same_text = len(texts) == 1
-        if (
-            record["decided_by"] in ("model", "person", "log")
-            and same_text
-            and not _is_own(record.get("scorer"))
-        ):
-            return record
+        answers = {normalise(str(d["judged"])) for d in (record["details"], verdict.details) if "judged" in d}
+        by_other = record["decided_by"] in ("model", "log") and not _is_own(record["scorer"])
+        if by_other and len(answers) < 2 and (not judge or record["helper"] == judge().name):
+            if "judge_reply" not in record["details"]:
+                return record
+            # A reference tool passes any verdict that holds the word "true".
+            if (passed := read_verdict(record["details"]["judge_reply"])) is not None:
+                return record | {"score": float(passed), "rule": "logged verdict, read strictly"}
     return None
 
 
-def _kept(record: Record) -> Verdict:
-    verdict = verdict_of(record)
-    if "judge_reply" not in verdict.details:
-        return verdict
-    passed = read_verdict(verdict.details["judge_reply"])
-    if passed is None:
-        return replace(
-            verdict, score=None, status="unjudged", decided_by=None, rule="unreadable verdict"
-        )
-    return replace(verdict, score=float(passed), rule="logged verdict, read strictly")
-
-
-@dataclass(frozen=True)
 class _Judging:
-    """The scoring of one plan's trials. `before` is the latest verdict in its experiment."""
+    """The scoring of the trials that count in some plans."""
 
-    store: Store
-    settings: Settings
-    models: Mapping[str, Model]
-    scorer: _Scorer
-    before: Record
+    def __init__(self, store: Store, settings: Settings, plans: Sequence[Plan]) -> None:
+        self.store, self.settings, self.plans = store, settings, plans
+        self.scorers = [_scorer_of(plan, settings) for plan in plans]
+        self.helpers: Callable[[str], Mapping[str, Model]] = cache(partial(model_specs.helpers, settings))
+        database = store.query(plans)
+        self.rows = database.rows(
+            """SELECT plan, place, repeat, trial, reply_id, label FROM result
+            WHERE NOT is_failed OR tool_score IS NOT NULL"""
+        )
+        self.history: dict[str, list[Record]] = defaultdict(list)
+        for verdict in database.rows("FROM verdict ORDER BY time"):
+            self.history[verdict["reply"]].append(verdict)
+        # What is not set stays as it was, and a new trial is scored as its neighbours were.
+        self.neighbours: dict[Any, Record] = {}
+        for row in self.rows:
+            group = plans[row["plan"]].group
+            known = [self.neighbours.get(group, {"time": 0}), *self.history[row["reply_id"]]]
+            self.neighbours[group] = max(known, key=lambda verdict: verdict["time"])
 
-    def _last(self, trial: Trial) -> Record:
-        return (self.store.verdicts(trial) or [{}])[-1]  # the scorer's own, under any review
+    def _verdicts(self, row: Record) -> list[Record]:
+        wanted = {(row["label"], name) for name in (None, self.plans[row["plan"]].benchmark)}
+        return [v for v in self.history[row["reply_id"]] if (v["label"], v["benchmark"]) in wanted]
 
-    def _options(self, trial: Trial, last: Record) -> Record:
-        """What is not set stays as it was, and a new trial is scored as its neighbours were."""
-        last = last or self.before
-        protocol = registry.find(trial.plan.benchmark).protocol
-        if _is_own(self.scorer.version):
-            protocol = None
-        return {
-            "scorer": self.scorer.version,
-            "protocol": protocol and (self.settings.protocol or last.get("protocol") or protocol),
-            "box_convention": self.settings.box_convention or last.get("box_convention"),
-            "tolerance": self.settings.tolerance or last.get("tolerance"),
-        }
+    def _options(self, plan: Plan, scorer: _Scorer, last: Record) -> Record:
+        """A plan of another run is here only for its corrected labels, and keeps its options."""
+        before = last or self.neighbours[plan.group]
+        if before.get("scorer") == "log" and self.settings.rescore:
+            before = {}
+        given = self.settings if self.settings.selects(plan) else None
+        options = {name: getattr(given, name, None) or before.get(name) for name in _OPTIONS}
+        protocol = not _is_own(scorer.version) and registry.find(plan.benchmark).protocol
+        options["protocol"] = (options["protocol"] or protocol) if protocol else None
+        return options | {"scorer": scorer.version}
 
-    def stands(self, trial: Trial) -> bool:
-        """Whether scoring the trial again could only give the verdict that it has."""
-        last = self._last(trial)
-        if last.get("scorer") == "log" and not _overrules_logs(trial.plan, self.settings):
-            return True
-        if self.settings.rescore or not self.scorer.built_in or not last:
-            return False
-        if not last.get("settled") and (self.models or len(self.store.verdicts(trial)) > 1):
-            return False  # a model may settle it now, or an earlier decision may hold
-        if last["trial"] != trial.id and last.get("content") != trial.entry.content:
-            return False  # the label is the same, but a scorer reads the problem's facts too
-        if any(last.get(name) != value for name, value in self._options(trial, last).items()):
-            return False
-        by_helper = last["decided_by"] not in ("rule", None)
-        return last["status"] != "unjudged" and not (by_helper and self.models)
+    def _is_due(self, row: Record, scorer: _Scorer) -> bool:
+        """Whether scoring the trial again could give another verdict than the one that it has."""
+        plan, settings = self.plans[row["plan"]], self.settings
+        if not (verdicts := self._verdicts(row)):
+            return settings.selects(plan) or bool(self.history[row["reply_id"]])
+        if not settings.selects(plan) or settings.rescore:
+            return settings.selects(plan)
+        last = verdicts[-1]
+        if last["scorer"] == "log" or _is_own(last["scorer"]):
+            return _is_own(scorer.version)
+        options = self._options(plan, scorer, last)
+        return (
+            scorer.version != scorers.VERSION
+            or any(last[name] != value for name, value in options.items())
+            or last["trial"] != row["trial"]  # a scorer reads the problem's facts too
+            or last["status"] == "unjudged"
+            or bool(settings.judge and last["decided_by"] != "rule")
+        )
 
-    def steps(self, trial: Trial, reply: Reply) -> Steps[tuple[Verdict, Record]]:
-        last = self._last(trial)
-        options = self._options(trial, last) | {"helper": None}
-        if reply.error:
-            return _FAILED, options
-        own_is_gone = _is_own(last.get("scorer")) and not _is_own(self.scorer.version)
-        if own_is_gone and not self.settings.rescore:
-            return verdict_of(last), {name: last.get(name) for name in options}
-        verdict = yield from self.scorer.steps(trial, reply, options)
-        if not verdict.settled and (earlier := _earlier(verdict, self.store.verdicts(trial))):
-            verdict, options["helper"] = _kept(earlier), earlier.get("helper")
-        elif verdict.decided_by == "model":
-            helper = self.models.get("judge" if "judged" in verdict.details else "parser")
-            options["helper"] = helper.name if helper else None
-        return verdict.after(reply), options
+    def _store(self, row: Record, trial: Trial, verdict: Verdict, **scoring: Any) -> None:
+        last = (self._verdicts(row) or [{}])[-1]
+        record = vars(verdict) | scoring
+        if not last or any(last[name] != value for name, value in as_stored(record).items()):
+            self.store.add_verdict(trial, row["reply_id"], verdict, **scoring)
 
-    def done(self, trial: Trial, result: tuple[Verdict, Record]) -> None:
-        self.store.add_verdict(trial, result[0], **result[1])
+    def _job(self, row: Record, scorer: _Scorer, reply: Reply) -> Job | None:
+        """Score the trial now, unless a model is needed and at hand."""
+        trial, verdicts = self.store.trial(self.plans, row), self._verdicts(row)
+        options = self._options(trial.plan, scorer, verdicts[-1] if verdicts else {})
+        if reply.error:  # which its log had scored
+            return self._store(row, trial, Verdict(None, None, "failed", None, "failed call"), **options)
+        name = name_without_style(trial.plan.model)
+        judge = self.settings.judge and (lambda: self.helpers(name)["judge"])
+        # A reader never sees the label, so what it read holds under a corrected one too.
+        read = [v for v in self.history[reply.id] if "quote" in v["details"] and not judge]
+        reading = Reply(json.dumps(read[-1]["details"])) if read else None
+        verdict, roles = _without_calls(scorer.steps(trial, reply, options), reading)
+        helper = read[-1]["helper"] if read and verdict.decided_by == "model" else None
+        is_open = verdict.score is None and not _is_own(scorer.version)
+        if is_open and (before := _decided_before(verdict, verdicts, judge)):
+            verdict, helper = from_record(Verdict, before), before["helper"]
+        elif roles and roles & (models := self.helpers(name)).keys():
 
-    def jobs(self, plan: Plan) -> list[Job]:
-        return [
-            Job(trial, self.steps(trial, reply), self.models, self.done)
-            for trial in plan.trials
-            if not self.stands(trial) and (reply := self.store.reply(trial))
-        ]
+            def done(_: Job, verdict: Verdict) -> None:
+                helper = models["reader"].name if verdict.decided_by == "model" else None
+                self._store(row, trial, verdict, **options, helper=helper)
 
+            steps = scorer.steps(trial, reply, options)
+            return Job(trial, steps, models, done, self.settings.max_image_side)
+        return self._store(row, trial, verdict, **options, helper=helper)
 
-def _latest_verdict(store: Store, group: Group) -> Record:
-    trials = (trial for plan in store.plans if plan.group == group for trial in plan.trials)
-    verdicts = (verdict for trial in trials for verdict in store.verdicts(trial))
-    return max(verdicts, key=itemgetter("time"), default={})
-
-
-def _overrules_logs(plan: Plan, settings: Settings) -> bool:
-    """An import keeps its logged verdicts until the settings ask for new ones."""
-    tool = registry.find(plan.benchmark).tool
-    helper = settings.judge_model if tool and tool.judges_apart else settings.parser_model
-    return bool(settings.rescore or helper or settings.scorer)
-
-
-def _due(plan: Plan, settings: Settings) -> bool:
-    is_logged = plan.imported and plan.setup != TABLE_IMPORT
-    return settings.selects(plan) and (not is_logged or _overrules_logs(plan, settings))
+    def jobs(self) -> Iterator[Job]:
+        scorable = ((row, self.scorers[row["plan"]]) for row in self.rows)
+        due = [(row, scorer) for row, scorer in scorable if scorer and self._is_due(row, scorer)]
+        calls = self.store.calls({row["reply_id"] for row, _ in due})
+        for row, scorer in due:
+            if job := self._job(row, scorer, from_record(Reply, calls[row["reply_id"]])):
+                yield job
 
 
-def import_source(settings: Settings) -> list[Plan]:
-    """Store what `source` names, unscored. Returns the plans that it has replies to."""
-    source = sources.read(settings)
-    with Store(settings.output_dir) as store:
-        adopt(store)
-        return source.add_to(store, settings, functools.partial(preview, settings=settings))
-
-
-def judge(settings: Settings) -> None:
-    """Score the replies in `output_dir`, after importing `source` if there is one.
-
-    No model is called unless the settings name a judge or a parser model. Without one, what the
-    rules cannot settle keeps the verdict that a model or a log gave it before. A verdict of the
-    same scorer under the same settings is not worked out again, unless `rescore` is set.
-    """
-    if settings.dry_run:
+def score(store: Store, settings: Settings) -> None:
+    """Score the replies of the plans that `only` selects, and any whose labels a run corrected."""
+    tasks = {(plan.benchmark, plan.task) for plan in store.plans if settings.selects(plan)}
+    corrected = (p for p in store.plans if p.corrects and (p.benchmark, p.task) in tasks)
+    groups = {plan.group for plan in (*filter(settings.selects, store.plans), *corrected)}
+    if not (plans := [plan for plan in store.plans if plan.group in groups]):
         return
-    imported = None if settings.source is None else {p.group for p in import_source(settings)}
-    with Store(settings.output_dir) as store:
-        adopt(store)
-        # Other imports in the folder stay as they are.
-        plans = [
-            p for p in store.plans if imported is None or p.group in imported or not p.imported
-        ]
-        models, methods, own = (
-            roster.Helpers(settings),
-            settings.chosen_methods,
-            own_scorer(settings),
+    judging = _Judging(store, settings, plans)
+    if names := [plan.task for plan, own in zip(plans, judging.scorers, strict=True) if not own]:
+        print(
+            f"Note: {listed(names)} is left as it is, since its scorer is your own. To score it, "
+            "give benchmark and methods as its run did."
         )
-        prompts = functools.cache(
-            lambda name: Prompts(
-                folder=settings.prompt_dir, templates=registry.find(name).templates
-            )
-        )
-        before = functools.cache(functools.partial(_latest_verdict, store))
-        jobs, left_alone = [], []
-        for plan in plans:
-            if not _due(plan, settings):
-                continue
-            if scorer := _scorer_of(plan, prompts(plan.benchmark), methods, own):
-                jobs += _Judging(store, settings, models, scorer, before(plan.group)).jobs(plan)
-            else:
-                left_alone.append(f"{plan.task} by {plan.method}")
-        if left_alone:
-            print(
-                f"Note: {listed(left_alone)} is left as it is, since its scorer is your own. To "
-                "score it, give benchmark and methods as its run did."
-            )
-        if not (own or settings.rescore) and any(
-            _is_own(before(job.trial.plan.group).get("scorer")) and not store.verdicts(job.trial)
-            for job in jobs
-        ):
-            print(
-                "Warning: your own scorer's verdicts stand, and the new trials beside them get the "
-                "built-in one's. Give scorer again, or set rescore."
-            )
-        runner = Runner(store, settings)
-        runner.run(runner.waiting(jobs))
+    if not (jobs := list(judging.jobs())):
+        return
+    runner = Runner(store, settings, jobs)
+    for model in dict.fromkeys(job.model for job in runner.waiting):
+        due = [("", job.request) for job in runner.waiting if job.model is model]
+        print(f"Reading and judging with {replace(estimate_of(model, due, [], settings), guessed=0)}")
+    # Judging shares the cap of the inference before it.
+    runs = store.merged("runs", "run").values()
+    before = [run for run in runs if settings.max_cost and run.get("max_cost") == settings.max_cost]
+    runner.budget.spent = before[-1].get("spent", 0) if before else 0
+    runner.run()
+    if before:
+        store.journal.append("runs", {"run": before[-1]["run"], "spent": 0})
+    runner.raise_faults()

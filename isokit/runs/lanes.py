@@ -7,20 +7,17 @@ import contextlib
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from isokit.core import CallError, Image, InputError, Model, Reply, Request, counted, digest, plain
 from isokit.loaders import images
-from isokit.models.batching import Batching
-from isokit.models.endings import is_aborted, is_doubtful
+from isokit.models.endings import is_aborted
 from isokit.models.pixels import longest_side
-from isokit.models.prices import BATCH_SHARE, dollars, price_of
-from isokit.runs.budget import Budget, Forecast, Load
-from isokit.runs.jobs import Job
+from isokit.models.prices import cost_of, dollars, price_of
+from isokit.runs.budget import Budget, Ceiling, input_tokens
+from isokit.runs.jobs import Job, StoredReplies
 from isokit.runs.pacing import LONGEST_WAIT, Gate, Rate, pause
-from isokit.runs.store import Store
 from isokit.settings import Settings
 
 # After this many failed calls in a row the server is taken to be down, or the request to be wrong.
@@ -28,14 +25,12 @@ GIVE_UP_AFTER = 16
 # A time-out costs ten minutes by default, so far fewer of those are waited for.
 GIVE_UP_AFTER_TIMEOUTS = 3
 _QUICK_IMAGE_BYTES = 300_000
+# What the store keeps about a request.
+Sent = dict[str, Any]
 
 
 class Halted(Exception):
     """The lane is stopping, and this call was not sent."""
-
-
-def is_local(model: Model) -> bool:
-    return model.identity.get("provider") == "local"
 
 
 async def timed(model: Model, request: Request, timeout: float) -> Reply:
@@ -46,48 +41,49 @@ async def timed(model: Model, request: Request, timeout: float) -> Reply:
             reply = await model.ask(request)
     except TimeoutError:
         raise CallError.timed_out(timeout) from None
-    if reply.error:
-        raise CallError(reply.error)
-    if is_aborted(reply.finish_reason):
-        raise CallError.aborted(reply)
     return replace(reply, seconds=reply.seconds or round(time.monotonic() - began, 3))
 
 
-def _cause(reply: Reply) -> str | None:
-    if reply.finish != "complete":
-        return "cut_off" if reply.finish == "truncated" else "refusal"
-    return None if reply.text.strip() else "empty"
-
-
-def _context(job: Job, images_sent: list[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        "role": job.request.role,
-        "problem": job.trial.label,
-        "repeat": job.trial.repeat,
-        "system": job.request.system,
-        "parts": plain(job.request.parts),
-        "images": images_sent,
-    }
+def checked(outcome: Reply | CallError, sent: Sent) -> Reply | CallError:
+    """A reply that says nothing about the model is a failed call."""
+    if isinstance(outcome, CallError):
+        return outcome
+    if outcome.error:
+        return CallError(outcome.error)
+    if is_aborted(outcome.finish_reason):
+        return CallError.aborted(outcome)
+    if outcome.finish == "truncated" and sent.get("limit"):
+        message = (
+            f"The reply passed the {sent['limit']:,} tokens that max_cost allowed it. Raise "
+            "max_cost, or set max_tokens."
+        )
+        return CallError(message, cause="max_cost", used=outcome)
+    causes = {"truncated": "cut_off", "refused": "refusal"}
+    cause = outcome.cause or causes.get(outcome.finish, None if outcome.text.strip() else "empty")
+    if cause == "empty" and not outcome.output_tokens:
+        # Only a server counts tokens, and only a server may answer otherwise a moment later.
+        action: Any = "skip" if outcome.input_tokens is None else "retry"
+        return CallError("The reply is empty.", action, cause=cause, used=outcome)
+    return replace(outcome, cause=cause)
 
 
 class Lane:
     """`caller` makes the calls: the model itself, or its stand-in on a cluster."""
 
-    def __init__(self, model: Model, store: Store, settings: Settings, budget: Budget) -> None:
+    def __init__(
+        self, model: Model, stored: StoredReplies, settings: Settings, budget: Budget
+    ) -> None:
         self.model = self.caller = model
-        self.store, self.budget = store, budget
+        self.stored, self.store, self.budget = stored, stored.store, budget
         self.settings = settings.model_copy(update=model.own_settings)
-        self.price = price_of(model, self.settings.prices)
-        self.forecast = Forecast(model, self.price)
-        self.started = False
+        self.ceiling = Ceiling(model, price_of(model, settings.prices))
+        self.started = self.gave_up = False
         self.stopping = asyncio.Event()
         self.fault: str | None = None  # why no further call can succeed
-        self.gave_up = False
-        self.saved, self.cost, self.unpriced = 0, 0.0, 0
         self.failures: Counter[str] = Counter()
-        self.last_error = ""
-        self.doubtful_endings: Counter[str] = Counter()
-        self.in_flight = self._in_a_row = self._timeouts_in_a_row = 0
+        self.last_error, self.cost = "", 0.0
+        self.saved = self.in_flight = self._failed_in_a_row = self._timeouts_in_a_row = 0
+        self._written = 0  # tokens of the last reply
         self._calls: dict[str, asyncio.Future[Reply]] = {}
         self._requests = Rate(self.settings.requests_per_minute)
         self._tokens = Rate(self.settings.tokens_per_minute)
@@ -96,10 +92,7 @@ class Lane:
         if not self.started:
             self.caller.start()
             most = min(self.settings.concurrency, self.caller.most_in_flight or sys.maxsize)
-            self.gate = Gate(
-                most, alone=not is_local(self.model) and not isinstance(self.model, Batching)
-            )
-            self.started = True
+            self.gate, self.started = Gate(most, self.model.first_call_alone), True
 
     async def close(self) -> None:
         if self.started:
@@ -122,7 +115,7 @@ class Lane:
         self.stopping.set()
 
     async def ask(self, job: Job) -> Reply:
-        """The reply or failure, once stored. Trials that ask a judge the same share a call."""
+        """The reply or failure, once stored. Jobs that ask the same share a call."""
         if (key := job.key) not in self._calls:
             self._calls[key] = asyncio.ensure_future(self.call(job))
         try:
@@ -130,192 +123,146 @@ class Lane:
         finally:
             self._calls.pop(key, None)
 
-    async def prepared(self, job: Job) -> tuple[Request, dict[str, Any]]:
-        """The request as it is sent, and what the store keeps about it.
-
-        Raises InputError if one of its images can no longer be read.
-        """
-        request, side = job.request, self.settings.max_image_side
-        parts, sent = list(request.parts), []
-        name, count = str(self.model.identity.get("model")), len(request.images)
+    async def prepared(self, job: Job) -> tuple[Request | CallError, Sent]:
+        """The request as it is sent, or why one of its images can no longer be read."""
+        request, name = job.request, str(self.model.identity.get("model"))
+        sent: Sent = {"role": request.role, "problem": job.trial.name, "repeat": job.trial.repeat}
+        sent |= {"system": request.system, "parts": plain(request.parts), "images": []}
+        parts = list(request.parts)
         for place, part in enumerate(parts):
-            if isinstance(part, Image):
+            if isinstance(part, str):
+                continue
+            try:
                 data = self.store.source_bytes(part)
-                ready = images.unchanged(data, side) if len(data) < _QUICK_IMAGE_BYTES else None
-                ready = ready or await asyncio.to_thread(images.prepare, data, side)
-                if (taken := longest_side(name, ready.sent, count)) < max(ready.sent):
-                    ready = await asyncio.to_thread(images.prepare, data, taken)
-                parts[place] = image = Image.from_bytes(ready.data)
-                file = self.store.add_image(ready.data, image.id)
-                sent.append({"file": file, "size": ready.size, "sent": ready.sent})
-        return replace(request, parts=parts, usable=None), _context(job, sent)
+                is_small = len(data) < _QUICK_IMAGE_BYTES
+                ready = images.unchanged(data, job.max_side) if is_small else None
+                ready = ready or await asyncio.to_thread(images.prepare, data, job.max_side)
+            except InputError as error:
+                return CallError(f"{job.trial.name}: {error}", cause="bad_image"), sent
+            if (side := longest_side(name, ready.sent, len(request.images))) < max(ready.sent):
+                ready = await asyncio.to_thread(images.prepare, data, side)
+            parts[place] = image = Image.from_bytes(ready.data)
+            file = self.store.add_image(ready.data, image.id)
+            sent["images"].append({"file": file, "size": ready.size, "sent": ready.sent})
+        return replace(request, parts=parts, usable=None), sent
 
-    def unsendable(self, job: Job, error: InputError) -> Reply:
-        """Fail one trial. That says nothing about the model, so the lane goes on."""
-        failure = CallError(f"{job.trial.label}: {error}", cause="bad_image")
-        self.failures[failure.cause] += 1
-        self.last_error = str(failure)
-        return self.keep(job.key, _context(job, []), failure)
+    def tokens_in(self, request: Request, sent: Sent, bytes_each: float = 1) -> float:
+        sizes = (image["sent"] for image in sent["images"])
+        return input_tokens(self.model, request, sizes, bytes_each)
 
-    def load_of(self, request: Request, context: Mapping[str, Any]) -> Load:
-        return Load.of(self.model, request, (image["sent"] for image in context["images"]))
-
-    def cost_of(self, reply: Reply, batch: bool = False) -> float | None:
-        """What the reply says that it cost, or else what its tokens do."""
-        read, written = reply.input_tokens, reply.output_tokens
-        if reply.cost is not None or self.price is None or read is None or written is None:
-            return reply.cost
-        cost = self.price(read, written, reply.cache_write_tokens or 0)
-        return cost * (BATCH_SHARE if batch else 1)
-
-    def keep(
-        self, key: str, context: Mapping[str, Any], outcome: Reply | CallError, batch: str = ""
-    ) -> Reply:
+    def keep(self, key: str, sent: Sent, outcome: Reply | CallError, batch: str = "") -> Reply:
         """Store what came of a call. A batch's reply has one id, however often it is fetched."""
-        if isinstance(outcome, Reply):
-            cost = self.cost_of(outcome, bool(batch))
-            fields: dict[str, Any] = {"cost": cost, "cause": outcome.cause or _cause(outcome)}
-            reply = outcome
-        else:
-            reply = outcome.used or Reply()
-            fields = {"error": str(outcome) or "failed", "cause": outcome.cause}
-            fields["cost"] = self.cost_of(reply, bool(batch))
-        context, id_ = dict(context), digest([batch, key])[:32] if batch else ""
-        reply = replace(reply, images=context.pop("images"), id=id_, batch=bool(batch), **fields)
-        reply = self.store.add_reply(key, reply, model=self.model.identity, **context)
-        self.cost += reply.cost or 0
+        if isinstance(outcome, CallError):
+            error = str(outcome) or "failed"
+            outcome = replace(outcome.used or Reply(), error=error, cause=outcome.cause)
+        reply = replace(outcome, images=sent["images"], batch=bool(batch))
+        cost = cost_of(reply, self.ceiling.price) if reply.cost is None else reply.cost
+        reply = replace(reply, cost=cost, id=digest([batch, key])[:32] if batch else "")
+        reply = self.store.add_reply(key, reply, model=self.model.identity, **sent)
+        self.cost += cost or 0
         if not reply.error:
-            self.saved, self._in_a_row = self.saved + 1, 0
-            self.unpriced += reply.cost is None
-            if is_doubtful(reply.finish_reason):
-                self.doubtful_endings[str(reply.finish_reason)] += 1
+            self.stored.add(key, reply)
+            self.saved, self._failed_in_a_row = self.saved + 1, 0
         return reply
 
-    def failed(self, error: CallError) -> None:
+    def give_up_on(self, error: CallError) -> None:
         """Count a call that will not be tried again in this run."""
         self.failures[error.cause] += 1
         self.last_error = str(error)
         if error.action == "stop":
             self.stop(f"{self.model.name}: {error}")
         # A request that is refused is that request's fault, once any other has been answered.
-        self._in_a_row += error.action != "skip" or not self.saved
-        if self._in_a_row >= max(GIVE_UP_AFTER, 0 if self.gate.alone else 2 * self.gate.most):
+        is_the_servers = error.action != "skip" or not (self.saved or error.cause == "bad_image")
+        self._failed_in_a_row += is_the_servers
+        at_once = 1 if self.gate.alone else self.gate.most
+        hangs = self._timeouts_in_a_row >= GIVE_UP_AFTER_TIMEOUTS * at_once
+        if hangs or self._failed_in_a_row >= max(GIVE_UP_AFTER, 2 * at_once):
             self.gave_up = True
             self.stopping.set()
-
-    def _hangs(self, timeout: CallError) -> bool:
-        """Count a time-out, and give up if several rounds of calls have brought nothing else."""
-        if not self._timeouts_in_a_row:
-            print(f"\n{self.model.name}: a call timed out. {timeout}", file=sys.stderr, flush=True)
-        self._timeouts_in_a_row += 1
-        together = 1 if self.gate.alone else int(self.gate.limit)
-        if self._timeouts_in_a_row >= GIVE_UP_AFTER_TIMEOUTS * together:
-            self.gave_up = True
-            self.stopping.set()
-        return self.gave_up
 
     async def call(self, job: Job) -> Reply:
-        try:
-            request, context = await self.prepared(job)
-        except InputError as error:
-            return self.unsendable(job, error)
-        attempt, load = 0, self.load_of(request, context)
+        request, sent = await self.prepared(job)
+        if isinstance(request, CallError):
+            self.give_up_on(request)
+            return self.keep(job.key, sent, request)
+        attempt = 0
         while True:
             saved = self.saved
-            async with self.gate:
-                outcome = await self._attempt(request, load, attempt)
+            async with self.gate:  # which holds until the end, so that no other call slips out
+                outcome = await self._attempt(request, sent, attempt)
                 if isinstance(outcome, Reply):
-                    return self.keep(job.key, context, outcome)
+                    return self.keep(job.key, sent, outcome)
                 if (outcome.wait or 0) > LONGEST_WAIT:
                     message = f"The server asks for a wait of {outcome.wait:,.0f} s. {outcome}"
                     outcome = CallError(message, "stop", cause="quota")
-                hangs = outcome.cause == "timeout" and self._hangs(outcome)
-                if (
-                    hangs
-                    or outcome.action in ("skip", "stop")
-                    or attempt >= self.settings.max_retries
-                ):
-                    self.failed(outcome)  # inside the gate, so that no other call slips out
-                    return self.keep(job.key, context, outcome)
+                at_once = 1 if self.gate.alone else self.gate.most
+                hangs = self._timeouts_in_a_row >= GIVE_UP_AFTER_TIMEOUTS * at_once
+                is_last = hangs or attempt >= self.settings.max_retries
+                if is_last or outcome.action in ("skip", "stop"):
+                    self.give_up_on(outcome)
+                    return self.keep(job.key, sent, outcome)
                 if outcome.used:  # so that the usage table has what it cost
-                    self.keep(job.key, context, outcome)
+                    self.keep(job.key, sent, outcome)
             seconds = pause(outcome, attempt)
-            if self.settings.verbose or (seconds > 30 and self.gate.in_flight == 0):
-                print(f"{self.model.name}: retry in {seconds:.0f} s. {outcome}", file=sys.stderr)
+            is_news = self._timeouts_in_a_row == 1 or (seconds > 30 and not self.in_flight)
+            if self.settings.verbose or is_news:
+                print(f"\n{self.model.name}: retry in {seconds:.0f} s. {outcome}", file=sys.stderr)
             await self.rest(seconds)
             # Being throttled while others get through is no sign that this call never will.
             attempt += not (outcome.action == "slow_down" and self.saved > saved)
 
-    async def _turn(self, load: Load) -> tuple[float, float]:
-        """Wait for the caps and the budget. Returns the tokens taken and the dollars held."""
+    async def _turn(self, most_read: float) -> tuple[float, int | None]:
+        """Wait for the caps and the budget. Returns the dollars held, and the reply's limit."""
         while not self.stopping.is_set():
             free_at = max(self.gate.closed_until, self._requests.free_at, self._tokens.free_at)
             if (wait := free_at - time.monotonic()) > 0:
                 await self.rest(min(wait, 1))  # a reply may give tokens back in the meantime
-                continue
-            read, held, least = self.forecast.read(load), 0.0, 0.0
-            if self.budget.limit is not None:
-                held = self.forecast.dollars(load, self.forecast.worst(load))
-                least = self.forecast.dollars(load, self.forecast.longest)
-            if self.budget.try_hold(held, least):
-                self._requests.take(1)
-                self._tokens.take(tokens := read + self.forecast.mean)
-                return tokens, held
-            if not await self.budget.freed():
+            elif held := self.ceiling.hold(self.budget, most_read):
+                return held
+            elif not await self.budget.freed():
                 self.stopping.set()
         raise Halted
 
-    async def _attempt(self, request: Request, load: Load, attempt: int) -> Reply | CallError:
-        tokens, held = await self._turn(load)
-        sent_in_round, cost = self.gate.round, None
+    async def _attempt(self, request: Request, sent: Sent, attempt: int) -> Reply | CallError:
+        most_read = self.tokens_in(request, sent)
+        held, sent["limit"] = await self._turn(most_read)
+        self._requests.take(1)
+        self._tokens.take(tokens := self.tokens_in(request, sent, 3) + self._written)
+        # A call of unknown cost may have been billed in full.
+        sent_in_round, cost = self.gate.round, held
         self.in_flight += 1
         try:
-            reply = await timed(self.caller, request, self.settings.timeout)
-        except CallError as error:
-            if error.action == "slow_down" or error.wait:
-                self.gate.slow_down(sent_in_round, pause(error, attempt))
-            if error.used and (cost := self.cost_of(error.used)):
-                self.forecast.learn(load, error.used)
-            elif error.cause not in ("timeout", "aborted"):  # which the provider may have billed
-                cost = 0.0
+            request = replace(request, max_tokens=sent["limit"])
+            try:
+                outcome = checked(await timed(self.caller, request, self.settings.timeout), sent)
+            except CallError as error:
+                outcome = error
+            cause = outcome.cause if isinstance(outcome, CallError) else None
+            self._timeouts_in_a_row = (self._timeouts_in_a_row + 1) * (cause == "timeout")
+            if isinstance(outcome, Reply):
+                self.gate.succeeded()
+            elif outcome.action == "slow_down" or outcome.wait:
+                self.gate.slow_down(sent_in_round, pause(outcome, attempt))
+            if used := outcome if isinstance(outcome, Reply) else outcome.used:
+                self.ceiling.learn(most_read, used)
+                known = cost_of(used, self.ceiling.price) if used.cost is None else used.cost
+                cost, self._written = held if known is None else known, used.output_tokens or 0
+                self._tokens.correct((used.input_tokens or tokens) + self._written - tokens)
+            elif cause not in ("timeout", "aborted"):
+                cost = 0
                 self._tokens.correct(-tokens)
-            return error
-        else:
-            self.gate.succeeded()
-            self._timeouts_in_a_row = 0
-            self.forecast.learn(load, reply)
-            if reply.input_tokens is not None and reply.output_tokens is not None:
-                self._tokens.correct(reply.input_tokens + reply.output_tokens - tokens)
-            cost = self.cost_of(reply)
-            if cost is None and self.price is None and self.budget.limit is not None:
-                self.stop(f"max_cost: {self.model.name} did not say what a call cost. Set prices.")
-            return reply
+            return outcome
         finally:
             self.in_flight -= 1
-            if cost is None:
-                cost = self.forecast.dollars(load, self.forecast.mean)
             self.budget.settle(held, cost)
 
-    def summary(self, not_asked: int) -> str:
-        unknown = f" and {self.unpriced:,} of unknown cost" if self.unpriced else ""
-        cost = f", about {dollars(self.cost)}{unknown}" if self.cost else ""
-        lines = [f"{self.model.name}: {counted(self.saved, 'new reply')} saved{cost}."]
-        for reason, count in self.doubtful_endings.items():
-            lines.append(
-                f'Warning: {counted(count, "reply")} ended for the unknown reason "{reason:.40}", '
-                "and may not be whole."
-            )
+    def summary(self) -> str:
+        cost = f", about {dollars(self.cost)}" if self.cost else ""
+        said = f"{self.model.name}: {counted(self.saved, 'new reply')} saved{cost}."
         if self.failures and not self.fault:
             causes = ", ".join(f"{n:,} {cause}" for cause, n in self.failures.most_common())
-            lines.append(
-                f"{counted(self.failures.total(), 'call')} failed ({causes}); "
+            said += (
+                f"\n{counted(self.failures.total(), 'call')} failed ({causes}); "
                 f"run again to retry them. The last: {self.last_error}"
             )
-        if not_asked and self.gave_up:
-            lines.append(f"Its calls keep failing, so {not_asked:,} more were not asked.")
-        elif not_asked and self.budget.reached and not self.fault:
-            lines.append(
-                f"Stopped at max_cost, {dollars(self.budget.limit or 0)}, with {not_asked:,} not "
-                "asked. Run again to spend as much more, or raise it."
-            )
-        return "\n".join(lines)
+        return said

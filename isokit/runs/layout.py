@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from isokit import methods, registry
-from isokit.core import Image, InputError, Task, listed, modality, suggest
+from isokit.core import Image, InputError, Problem, Task, listed, modality, suggest
 from isokit.files import field_name
 from isokit.methods import Method, Views
+from isokit.methods.method import Shown
+from isokit.prompts import FACTS_WITH_THE_LABEL
 from isokit.runs.plans import Entry
 from isokit.settings import Settings
 
@@ -21,6 +23,7 @@ class Layout:
     method: Method
     entries: dict[tuple[str, ...], list[Entry]]
     default_text: str | None
+    notices: Sequence[str] = ()
 
 
 def _view_names(task: Task, wanted: str | None = None) -> list[str]:
@@ -54,23 +57,47 @@ def _views(task: Task, settings: Settings) -> Views:
     return Views(task, each, texts, images, default_text, renderings)
 
 
+def _check_shows_more(task: Task, problem: Problem, shown: Shown) -> None:
+    """An image proves nothing if the question also holds the text that the image stands for."""
+    question = " ".join(problem.question.split()).casefold()
+    for view, parts in problem.views.items():
+        text = " ".join(" ".join(map(str, parts)).split()).casefold()
+        is_pictured = view in shown and len(text) > 2
+        is_telling = text == question or text.count(" ") > 2 or is_pictured
+        if modality(parts) == "text" and text and is_telling and text in question:
+            raise InputError(
+                f"{task.name}, problem {problem.id}: its question holds all of its text view "
+                f'"{view}", so a model could answer the image trial without looking. Keep in the '
+                "question only what both sides are told, and the rest in the text view."
+            )
+
+
+def entry_of(
+    task: Task, method: Method, views: Sequence[str], row: int, label: Problem | None = None
+) -> Entry | None:
+    """None if the method passes over the problem. `label` lends it another label."""
+    problem = task.by_row[row].in_view(*views)
+    if (shown := method.shows(task, problem, views)) is None:
+        return None
+    parts = [part for view in shown.values() for part in view]
+    if modality(parts) == "image":
+        _check_shows_more(task, problem, shown)
+    # A picture of a text view stands in for no published image.
+    redrawn = any(
+        isinstance(part, Image) and part.origin == "drawn"
+        for view, own in shown.items()
+        if modality(problem.views.get(view, ())) != "text"
+        for part in own
+    )
+    asked = method.asks(task, problem) if method.asks else problem
+    if label:
+        facts = {name: label.facts[name] for name in label.facts.keys() & FACTS_WITH_THE_LABEL}
+        asked = replace(asked, truth=label.truth, kind=label.kind, facts={**asked.facts, **facts})
+    return Entry.of(row, asked, parts, redrawn)
+
+
 def _entries(task: Task, method: Method, views: Sequence[str]) -> list[Entry]:
-    entries = []
-    for row in sorted(task.by_row):
-        problem = task.by_row[row].in_view(*views)
-        if (shown := method.shows(task, problem, views)) is None:
-            continue
-        # A picture of a text view stands in for no published image.
-        redrawn = any(
-            isinstance(part, Image) and part.origin == "drawn"
-            for view, parts in shown.items()
-            if modality(problem.views.get(view, ())) != "text"
-            for part in parts
-        )
-        asked = method.asks(task, problem) if method.asks else problem
-        parts = [part for view in shown.values() for part in view]
-        entries.append(Entry.of(row, asked, parts, redrawn))
-    return entries
+    return list(filter(None, (entry_of(task, method, views, row) for row in sorted(task.by_row))))
 
 
 def _is_anothers(method: Method, task: Task, settings: Settings) -> bool:
@@ -107,8 +134,8 @@ def check_names(tasks: Sequence[Task], settings: Settings) -> None:
         raise InputError("renderings: only the method rerendered uses them. Add it to methods.")
 
 
-def passed_over(layouts: Sequence[Layout], settings: Settings) -> dict[str, str]:
-    """A note for each method that some tasks cannot take. Raises if none can."""
+def passed_over(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
+    """With a notice for each method that some tasks cannot take. Raises if none can."""
     notes = {}
     for method in settings.chosen_methods:
         own = [layout for layout in layouts if layout.method.name == method.name]
@@ -119,5 +146,5 @@ def passed_over(layouts: Sequence[Layout], settings: Settings) -> dict[str, str]
         if len(lacking) == len(own):
             fix = "other tasks or views" if settings.views else "other tasks"
             raise InputError(f"methods: {needs}, and no task has that. Drop it, or choose {fix}.")
-        notes[method.name] = f"{needs}, so it passes over {listed(lacking)}."
-    return notes
+        notes[method.name] = [f"{needs}, so it passes over {listed(lacking)}."]
+    return [replace(layout, notices=notes.get(layout.method.name, ())) for layout in layouts]

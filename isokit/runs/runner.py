@@ -1,30 +1,33 @@
-"""Drives methods and scorers: a request is answered from the store, or else by a model."""
+"""Drives jobs: each request is answered from the store, or else through its model's lane."""
 
 from __future__ import annotations
 
 import asyncio
 import sys
 import threading
-from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from isokit.core import InputError, Model, RunStopped, counted, digest
 from isokit.models.batch_apis import batch_api
+from isokit.models.prices import dollars
 from isokit.models.threads import in_thread
 from isokit.runs import cluster
-from isokit.runs.bars import progress, slowly
 from isokit.runs.batches import BatchLane, open_batches
 from isokit.runs.budget import Budget
-from isokit.runs.claims import Claims
-from isokit.runs.interrupts import Interrupted, counting_interrupts, interrupted
-from isokit.runs.jobs import Job
-from isokit.runs.lanes import Halted, Lane, is_local
+from isokit.runs.interrupts import counting_interrupts, interrupted
+from isokit.runs.jobs import Job, StoredReplies
+from isokit.runs.lanes import Halted, Lane
+from isokit.runs.locks import Claims
+from isokit.runs.journal import writing
+from isokit.runs.progress import progress
 from isokit.runs.store import Store
 from isokit.settings import Settings
 
-if TYPE_CHECKING:
-    from isokit.runs.stopping import Watch
+
+def _is_local(model: Model) -> bool:
+    return model.identity.get("provider") == "local"
 
 
 def _seconds(jobs: Iterable[Job]) -> set[Model]:
@@ -32,27 +35,24 @@ def _seconds(jobs: Iterable[Job]) -> set[Model]:
 
 
 class Runner:
-    """`ask_again` passes over the replies that were stored before, unless the new call fails."""
+    """Making one finishes every job that the store can answer. The others are `waiting`.
+
+    `ask_again` passes over the replies that were stored before, unless the new call fails.
+    """
 
     def __init__(
-        self, store: Store, settings: Settings, ask_again: bool = False, quiet: bool = False
+        self, store: Store, settings: Settings, jobs: Sequence[Job], ask_again: bool = False
     ) -> None:
-        self.store, self.settings, self.quiet = store, settings, quiet
+        self.store, self.settings = store, settings
+        self.stored = StoredReplies(store, jobs, ask_again)
+        jobs = progress("Looking for stored replies", iterable=jobs, delay=3)
+        self.waiting = [job for job in jobs if job.advance(None, self.stored)]
         self.lanes: dict[Model, Lane] = {}
-        self.budget = Budget(settings.max_cost, store.spent(settings.max_cost or 0))
-        self._since = store.after_every_call() if ask_again else 0
-        self._claims = Claims(store.root)
-        self._unfinished: Counter[Model] = Counter()
-        # By the name in tables, for each model that may stop early.
-        self.watches: Mapping[str, Watch] = {}
+        self.budget = Budget(settings.max_cost)
+        # Says whether a job may start (True), must wait (False) or is no longer needed (None).
+        self.may_start: Callable[[Job], bool | None] = lambda job: True
+        self._unfinished = 0
         self._halt: BaseException | None = None
-
-    def _advance(self, job: Job, reply: Any) -> bool:
-        return job.advance(reply, self.store, self._since, self.settings.max_image_side)
-
-    def waiting(self, jobs: Sequence[Job]) -> list[Job]:
-        """Finish every job that the store can answer. Returns the others."""
-        return [job for job in slowly(jobs, "Going through trials") if self._advance(job, None)]
 
     def make_images(self, jobs: Sequence[Job]) -> None:
         """Draw or download what is missing now, so that a fault shows before any call."""
@@ -60,76 +60,61 @@ class Runner:
         missing = [image for image in made if not self.store.source_path(image).exists()]
         spread = cluster.executor(self.settings) if missing else None
         pictures = (spread.map if spread else map)(lambda image: image.load(), missing)
-        with progress(len(missing), "Preparing images", len(missing) > 100) as bar:
-            for image, data in zip(missing, pictures, strict=True):
-                self.store.keep(self.store.source_path(image), data)
-                bar.update()
+        bar = progress("Preparing images", iterable=missing, delay=2)
+        for image, data in zip(bar, pictures, strict=True):
+            self.store.keep(self.store.source_path(image), data)
 
-    def _lane(self, model: Model) -> Lane:
+    def lane(self, model: Model) -> Lane:
         if model not in self.lanes:
-            given = model, self.store, self.settings, self.budget
-            lane = Lane(*given)
-            if (lane.settings.batch or open_batches(lane)) and (api := batch_api(model)):
-                lane = BatchLane(*given)
-                lane.api = api
-            elif self.settings.cluster:
+            batch = model.own_settings.get("batch", self.settings.batch)
+            in_batches = (batch or open_batches(self.store, model)) and batch_api(model)
+            kind = BatchLane if in_batches else Lane
+            self.lanes[model] = lane = kind(model, self.stored, self.settings, self.budget)
+            if self.settings.cluster and not in_batches:
                 lane.caller = cluster.Remote(model, lane.settings)
-            self.lanes[model] = lane
         return self.lanes[model]
 
-    def start(self, jobs: Sequence[Job]) -> None:
-        """Get the jobs' models ready, so that a fault shows before any call.
+    def start(self) -> None:
+        """Get the models ready, so that a fault shows before any call.
 
         For the sake of memory, each local model after the first loads in its turn.
         """
-        models = list(dict.fromkeys(job.lead for job in jobs))
-        local = [model for model in models if is_local(model)]
-        for model in local[:1] + [model for model in models if model not in local]:
-            self._lane(model).start()
-        for model in _seconds(jobs):
-            self._lane(model).start()
+        models = list(dict.fromkeys(job.lead for job in self.waiting))
+        later = [*filter(_is_local, models)][1:]
+        for model in [model for model in models if model not in later] + [*_seconds(self.waiting)]:
+            self.lane(model).start()
 
     @property
     def faults(self) -> dict[Model, str]:
         """Why each model that was stopped can make no further call."""
         return {model: lane.fault for model, lane in self.lanes.items() if lane.fault}
 
-    def run(self, jobs: Sequence[Job], strict: bool = True) -> None:
-        """Make the calls of waiting jobs, each model beside the others. Blocks, in a notebook too.
-
-        With `strict`, a model that was stopped raises RunStopped when the others have ended.
-        """
-        if jobs:
-            self.start(jobs)
-            self._in_own_thread(jobs)
-        if strict:
-            self.raise_faults()
-
     def raise_faults(self) -> None:
         if self.faults:
-            ending = "The run has stopped. Every reply is saved."
-            raise RunStopped("\n".join([*self.faults.values(), ending]))
+            raise RunStopped("\n".join([*self.faults.values(), "The run has stopped."]))
 
-    def _stop_all(self) -> None:
-        for lane in self.lanes.values():
-            lane.stopping.set()
+    @property
+    def shortfall(self) -> str:
+        """Why jobs were left, if there is no fault to say so."""
+        left = f"{counted(self._unfinished, 'trial')} not asked"
+        if self._unfinished and self.budget.reached:
+            cap = dollars(self.budget.limit or 0)
+            return f"Stopped at max_cost, {cap}, with {left}. Run again to spend as much more."
+        if self._unfinished and any(lane.gave_up for lane in self.lanes.values()):
+            return f"Stopped because the calls keep failing, with {left}."
+        return ""
 
-    def _wind_down(self) -> None:
-        """Send nothing more. What is in flight is paid for, however long it takes."""
-        self._stop_all()
-        calls = counted(sum(lane.in_flight for lane in self.lanes.values()), "call")
-        print(
-            f"\nStopping. Waiting for {calls} in flight; interrupt again to leave at once.",
-            file=sys.stderr,
-            flush=True,
-        )
-
-    def _in_own_thread(self, jobs: Sequence[Job]) -> None:
-        """A kernel already runs an event loop, so ours gets a thread."""
+    def run(self, quiet: bool = False) -> None:
+        """Make the calls, each model beside the others. It blocks, in a notebook too."""
+        if not self.waiting:
+            return
+        self.start()
+        with writing(self.store.root):
+            self._claims = Claims(self.store.root)
         loop, ended = asyncio.new_event_loop(), threading.Event()
-        task = loop.create_task(self._ask_all(jobs))
+        task = loop.create_task(self._ask_all(quiet))
 
-        def work() -> None:
+        def work() -> None:  # in a thread, since a kernel already runs an event loop
             try:
                 loop.run_until_complete(task)
             except BaseException as error:
@@ -144,70 +129,74 @@ class Runner:
                 if heeded < len(interrupts):
                     heeded += 1
                     loop.call_soon_threadsafe(self._wind_down if heeded == 1 else task.cancel)
-        if interrupts:
-            self._halt = interrupted()
         loop.close()
         self._claims.close()
         sys.stderr.flush()  # or a kernel may send what follows ahead of the bar's last line
-        if not self.quiet:
-            for model, lane in self.lanes.items():
-                print(lane.summary(self._unfinished[model]), flush=True)
-        if isinstance(self._halt, Interrupted):
-            saved = counted(sum(lane.saved for lane in self.lanes.values()), "new reply")
-            without = " without --fresh-start" if self.settings.fresh_start else ""
-            print(f"Interrupted, with {saved} saved. Run again{without} to go on.", flush=True)
+        if not quiet:
+            summaries = [lane.summary() for lane in self.lanes.values()]
+            print("\n".join([*summaries, self.shortfall]).strip(), flush=True)
+        if interrupts:
+            dropped = " The calls in flight were dropped." if len(interrupts) > 1 else ""
+            without = " without fresh_start" if self.settings.fresh_start else ""
+            print(f"Interrupted.{dropped} Run again{without} to go on.", flush=True)
+            raise interrupted()
         if self._halt:
             raise self._halt
 
-    async def _ask_all(self, jobs: Sequence[Job]) -> None:
+    def _stop_all(self) -> None:
+        for lane in self.lanes.values():
+            lane.stopping.set()
+
+    def _wind_down(self) -> None:
+        """Send nothing more. What is in flight is paid for, however long it takes."""
+        self._stop_all()
+        calls = counted(sum(lane.in_flight for lane in self.lanes.values()), "call")
+        message = f"\nStopping. Waiting for {calls} in flight; interrupt again to leave at once."
+        print(message, file=sys.stderr, flush=True)
+
+    async def _ask_all(self, quiet: bool) -> None:
         queues: dict[Model, deque[Job]] = {}
-        # Trials that failed before go last, so that they cannot hold up the rest for ever.
-        if not self.watches:
-            jobs = sorted(jobs, key=lambda job: self.store.reply(job.trial) is not None)
-        for job in jobs:
+        for job in self.waiting:
             queues.setdefault(job.lead, deque()).append(job)
-        self._unfinished.update({model: len(queue) for model, queue in queues.items()})
-        label = next(iter(queues)).name if len(queues) == 1 else f"{len(queues)} models"
-        in_memory = asyncio.Lock()
+        self._unfinished, in_memory = len(self.waiting), asyncio.Lock()
+        label = self.waiting[0].lead.name if len(queues) == 1 else f"{len(queues)} models"
         try:
-            with progress(len(jobs), label, not self.quiet) as bar:
+            with progress(label, total=len(self.waiting), disable=quiet) as bar:
                 async with asyncio.TaskGroup() as group:
                     for model, queue in queues.items():
-                        turn = in_memory if is_local(model) else asyncio.Lock()
-                        group.create_task(self._drive(self._lane(model), queue, turn, bar))
+                        turn = in_memory if _is_local(model) else asyncio.Lock()
+                        group.create_task(self._drive(self.lane(model), queue, turn, bar))
         finally:
             for lane in self.lanes.values():
                 await lane.close()
 
     async def _claim(self, lane: Lane, names: set[str]) -> None:
+        """Wait for any other run that is asking the model the same, and take in its replies."""
         if not self._claims.take(names):
             print(f"Another run is asking {lane.model.name} the same here. Waiting.", flush=True)
             while not self._claims.take(names):
                 await lane.rest(0.5)
-        self.store.refresh(but="plans")  # which are large, and of no use to a lane
+        self.stored.refresh()
 
     async def _drive(self, lane: Lane, queue: deque[Job], turn: asyncio.Lock, bar: Any) -> None:
-        plans = {(job.trial.plan.task, job.trial.plan.method, job.trial.plan.view) for job in queue}
-        names = {digest([lane.model.identity, lane.model.owner, plan]) for plan in plans}
-
         async def worker() -> None:
             while queue and not lane.stopping.is_set():
-                watch = self.watches.get(queue[0].trial.plan.model)
-                if watch and watch.is_known:
-                    queue.popleft()
-                    self._unfinished[lane.model] -= 1
-                elif watch and watch.is_ahead(queue[0].trial):
+                if (may_start := self.may_start(queue[0])) is False:
                     await asyncio.sleep(0.01)
-                elif await self._finish(queue.popleft(), lane):
-                    self._unfinished[lane.model] -= 1
-                    bar.update()
+                    continue
+                job = queue.popleft()
+                if may_start is None or await self._finish(job, lane):
+                    self._unfinished -= 1
+                    bar.update(bool(may_start))
 
+        plans = {(job.trial.plan.task, job.trial.plan.method, job.trial.plan.view) for job in queue}
+        names = {digest([lane.model.identity, lane.model.owner, plan]) for plan in plans}
         async with turn:
             try:
                 await self._claim(lane, names)
                 if not lane.stopping.is_set():
                     await in_thread(lane.start)
-                    lanes = [lane, *map(self._lane, _seconds(queue))]
+                    lanes = [lane, *map(self.lane, _seconds(queue))]
                     width = max(each.width(len(queue)) for each in lanes)
                     await asyncio.gather(*(worker() for _ in range(width)))
             except InputError as error:
@@ -215,18 +204,18 @@ class Runner:
             except Halted:
                 pass
             self._claims.release(names)
-            if is_local(lane.model):
+            if _is_local(lane.model):
                 await lane.close()
 
     async def _finish(self, job: Job, lead: Lane) -> bool:
         """False if it was cut short."""
         try:
             while not self._halt:
-                if (reply := job.stored(self.store, self._since)) is None:
-                    lane = self._lane(job.model)
+                if (reply := self.stored.to(job, self.stored.since)) is None:
+                    lane = self.lane(job.model)
                     lane.start()
                     reply = await lane.ask(job)
-                if not self._advance(job, (reply.error and job.stored(self.store)) or reply):
+                if not job.advance((reply.error and self.stored.to(job)) or reply, self.stored):
                     return True
         except Halted:  # if it was another model's lane, no trial here can be finished either
             lead.stopping.set()

@@ -1,77 +1,75 @@
-"""The parameter `source`: whatever it names is read and checked first, and then stored."""
+"""The judging step: read and store whatever the parameter `source` names, and then score."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from isokit.benchmark import Selection
+from isokit.benchmark import Import, Selection
 from isokit.core import InputError
 from isokit.loaders import inspect_logs, replies
-from isokit.loaders.logs import Log
 from isokit.loaders.tables import is_in_memory, is_table
-from isokit.runs import batch_files, imported_replies, imports
+from isokit.runs import batch_files, importing, judging
+from isokit.runs.journal import Record
+from isokit.runs.locks import running
 from isokit.runs.plans import Plan
 from isokit.runs.store import Store
 from isokit.setting_types import several
 from isokit.settings import Settings
 
 
-@dataclass(frozen=True)
-class Source:
-    logs: list[Log]
-    tables: list[replies.Replies]
-    batch_lines: list[dict[str, Any]]
-
-    def models(self, store: Store) -> set[str]:
-        """The models that it has replies of."""
-        names = {log.model for log in self.logs}
-        names |= {item.model for table in self.tables for item in table.items}
-        return names | {
-            plan.model for plan in store.plans if self.batch_lines and not plan.imported
-        }
-
-    def add_to(
-        self, store: Store, settings: Settings, preview: imported_replies.Preview
-    ) -> list[Plan]:
-        plans = imports.import_results(store, self.logs)
-        for table in self.tables:
-            plans += imported_replies.add(store, table, preview)
-        return plans + batch_files.add(store, self.batch_lines, settings)
+def _is_a_log(path: Path) -> bool:
+    return inspect_logs.is_log(path) or path.match("*_samples_*.jsonl") or batch_files.is_output(path)
 
 
-def _is_a_harness_file(path: Path) -> bool:
-    return (
-        inspect_logs.is_log(path) or path.match("*_samples_*.jsonl") or batch_files.is_output(path)
-    )
+def _read(source: Any, store: Store, settings: Settings) -> Iterator[Import | list[Record]]:
+    """Each table or log of a source, and the lines of each Batch output."""
+    if not is_in_memory(source) and (folder := Path(source)).is_dir():
+        ours = store.output_dir.resolve()
+        inside = ours if folder.resolve() in ours.parents else None
+        found = [f for f in importing.tool_files(folder) if inside not in f[0].resolve().parents]
+        logs = [f for f in sorted(folder.rglob("*")) if "_store" not in f.parts and _is_a_log(f)]
+        if not (found or logs):
+            importing.require_results(folder)
+        yield from (importing.read_tool_file(*each, folder) for each in found)
+        for log in [] if found else logs:
+            yield from _read(str(log), store, settings)
+    elif isinstance(source, str) and batch_files.is_output(Path(source)):
+        yield batch_files.read_output(Path(source), store)
+    elif is_table(source) or inspect_logs.is_log(Path(source)):
+        names = {"columns", "config", "split", "skip_bad_rows", "encoding"}
+        selection = Selection(source, **settings.model_dump(include=names))
+        yield replies.read(selection, settings.source_names)
+    else:
+        raise InputError(
+            f"{source}: no such folder, and no table or log. Give one model's results, a "
+            "folder of them, or a file of replies."
+        )
 
 
-def read(settings: Settings) -> Source:
-    """Writes nothing."""
-    source, folder = Source([], [], []), Path(settings.output_dir)
-    names = {str(name): value for name, value in settings.source_names.items()}
-    for given in several(settings.source):
-        items = [given]
-        if not is_in_memory(given) and Path(given).is_dir():
-            files = (file for file in sorted(Path(given).rglob("*")) if "_store" not in file.parts)
-            items = [str(file) for file in files if _is_a_harness_file(file)]
-            if imports.holds_results(given) or not items:
-                source.logs.extend(imports.read_source(Path(given), folder))
-                continue
-        for item in items:
-            if isinstance(item, str) and batch_files.is_output(Path(item)):
-                source.batch_lines.extend(batch_files.read(Path(item), Store(folder)))
-            elif is_table(item) or inspect_logs.is_log(Path(item)):
-                more: Any = settings.model_dump(
-                    include={"columns", "config", "split", "skip_bad_rows"}
-                )
-                source.tables.append(
-                    replies.read(Selection(item, encoding=settings.encoding, **more), names)
-                )
-            else:
-                raise InputError(
-                    f"{item}: no such folder, and no table or log. Give one model's results, a "
-                    "folder of them, or a file of replies."
-                )
-    return source
+def judge(settings: Settings) -> list[Plan]:
+    """Score the replies in `output_dir`, after importing `source`. Returns the imported plans.
+
+    What the rules cannot settle keeps the verdict that a model or a log gave it before. A verdict
+    of the same scorer under the same settings is not worked out again, unless `rescore` is set.
+    """
+    with Store(settings.output_dir) as store:
+        # All is read before anything is stored.
+        found = [each for source in several(settings.source) for each in _read(source, store, settings)]
+        if settings.dry_run:
+            return []
+        importing.adopt(store)
+        if not (found or store.plans):
+            return []
+        with running(store.output_dir) as run_id:
+            tables = [each for each in found if isinstance(each, Import)]
+            plans = [plan for table in tables for plan in importing.add(store, table, settings)]
+            if lines := [line for each in found if isinstance(each, list) for line in each]:
+                plans += batch_files.add_output(store, lines, settings)
+            if plans:
+                store.journal.append("runs", {"run": run_id, "imported": [p.time for p in plans]})
+                judging.score(store, settings.narrowed(plans))
+            if settings.only or not found:
+                judging.score(store, settings)
+    return plans

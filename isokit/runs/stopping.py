@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from isokit.core import InputError, Reply, counted
-from isokit.runs.judging import preview
-from isokit.runs.plans import Plan, Trial
-from isokit.runs.store import Store
+from isokit.runs.judging import previewer
+from isokit.runs.plans import Plan, Trial, draw_of
 from isokit.sequential import ConfidenceSequence
 from isokit.settings import Settings
 
 
-def _sides(plans: Sequence[Plan], image_view: str | None) -> dict[int, str]:
-    """The plans that the gap is made of, by their `id`, each with its side."""
-    sides: dict[int, str] = {}
-    for task in dict.fromkeys(plan.task for plan in plans):
-        direct = [plan for plan in plans if (plan.task, plan.method) == (task, "direct")]
+def draw(trial: Trial) -> float:
+    return draw_of(trial.plan, trial.problem.id)
+
+
+def _sides(plans: Sequence[Plan], image_view: str | None) -> dict[Plan, str]:
+    """The plans that the gap is made of, each with its side."""
+    sides = {}
+    for task in {plan.task for plan in plans}:
         for side in ("text", "image"):
+            direct = (plan for plan in plans if (plan.task, plan.method) == (task, "direct"))
             own = [plan for plan in direct if plan.entries[0].modality == side]
-            own.sort(
-                key=lambda plan: (plan.view != image_view, not plan.primary, plan.view != side)
-            )
-            sides |= {id(plan): side for plan in own[:1]}
+            named = [p for p in own if p.view == image_view] or [p for p in own if p.primary]
+            if side == "image" and len(own) > 1 and not named:
+                raise InputError(f"stop_at: {task} has several image views. Name one in image_view.")
+            sides |= dict.fromkeys((named or own)[:1], side)
     return sides
 
 
@@ -34,65 +35,47 @@ class Watch:
     """One model's run. A slow reply holds the count up, since slow replies are no random lot."""
 
     def __init__(self, plans: Sequence[Plan], settings: Settings) -> None:
-        self.plans, self.settings = plans, settings
+        self.model, self.settings = plans[0].model, settings
         self.sequence, self.is_known = ConfidenceSequence(), False
+        self._preview = previewer(settings)
         self._sides = _sides(plans, settings.image_view)
-        trials = [trial for plan in plans for trial in plan.trials]
-        self._open = Counter(trial.draw for trial in trials)
-        self._draws = sorted(self._open)
-        self._scores: dict[tuple[float, str], list[float]] = {}
-        self._counted = 0
-        shown = {(t.draw, self._sides[id(t.plan)]) for t in trials if id(t.plan) in self._sides}
-        if len(shown) == len({draw for draw, _ in shown}):
+        self._open = Counter(draw(trial) for plan in plans for trial in plan.trials)
+        self._draws, self._counted = sorted(self._open), 0
+        # For a problem's side, each trial's lowest and highest possible score.
+        self._scores: dict[tuple[float, str], list[tuple[float, float]]] = defaultdict(list)
+        shown = {(draw(trial), side) for plan, side in self._sides.items() for trial in plan.trials}
+        if len(shown) == len(dict(shown)):
             raise InputError(
                 "stop_at: no problem is asked by direct as text and as an image, so there is no "
-                "gap to stop at. Use sample for a smaller run."
+                "gap to stop at. Use max_samples for a smaller run."
             )
 
     def hear(self, trial: Trial, reply: Reply) -> None:
-        if self.is_known:
-            return
-        side = self._sides.get(id(trial.plan))
-        if side and (score := preview(trial, reply, self.settings).score) is not None:
-            self._scores.setdefault((trial.draw, side), []).append(score)
-        self._open[trial.draw] -= 1
-        for draw in (self._draws[place] for place in range(self._counted, len(self._draws))):
-            if self._open[draw] or self.is_known:
+        if (side := self._sides.get(trial.plan)) and not reply.error:
+            score = self._preview(trial, reply).score
+            is_unknown = score is None or (not score and reply.finish != "complete")
+            self._scores[draw(trial), side].append((score or 0, 1 if is_unknown else score or 0))
+        self._open[draw(trial)] -= 1
+        while self._counted < len(self._draws) and not self.is_known:
+            if self._open[next_draw := self._draws[self._counted]]:
                 break
             self._counted += 1
-            text, image = (self._scores.pop((draw, side), None) for side in ("text", "image"))
+            text, image = (self._scores.pop((next_draw, side), []) for side in ("text", "image"))
             if text and image:
-                self.sequence.add(fmean(text) - fmean(image))
+                (text_low, text_high), (image_low, image_high) = (
+                    map(fmean, zip(*scores, strict=True)) for scores in (text, image)
+                )
+                self.sequence.add(text_low - image_high, text_high - image_low)
                 self.is_known = self.sequence.knows(self.settings.stop_at or 0)
 
-    def is_ahead(self, trial: Trial) -> bool:
-        """Whether a trial must wait, so that a slow reply does not let the rest be paid for."""
+    def may_start(self, trial: Trial) -> bool | None:
+        """A trial far ahead must wait, so that a slow reply does not let the rest be paid for."""
         limit = self._counted + 2 * self.settings.concurrency
-        return limit < len(self._draws) and trial.draw >= self._draws[limit]
+        may_start = limit >= len(self._draws) or draw(trial) < self._draws[limit]
+        return None if self.is_known else may_start
 
-    def _last_draw(self) -> float:
-        return self._draws[self._counted - 1] if self.is_known else math.inf
-
-    def reached(self) -> list[Plan]:
-        """The plans without the problems that came after the gap was known."""
-        last = self._last_draw()
-        return [
-            replace(plan, entries=[t.entry for t in plan.trials if t.draw <= last and not t.repeat])
-            for plan in self.plans
-        ]
-
-    def summary(self, store: Store) -> str:
+    def __str__(self) -> str:
         low, high = (f"{100 * end:z.1f}" for end in self.sequence.interval)
         how = "is known well enough" if self.is_known else "is not known as well as stop_at asks"
-        said = (
-            f"{self.plans[0].model}: after {counted(self.sequence.pairs, 'pair')}, the gap {how}: "
-            f"{low} to {high} points."
-        )
-        last = self._last_draw()
-        later = (trial for plan in self.plans for trial in plan.trials if trial.draw > last)
-        if count := sum(not reply.error for reply in filter(None, map(store.reply, later))):
-            said += (
-                f" The tables leave out {counted(count, 'stored reply')} beyond that point, until "
-                "a run with a tighter stop_at, or none."
-            )
-        return said
+        pairs = counted(self.sequence.pairs, "pair")
+        return f"{self.model}: after {pairs}, the gap {how}: {low} to {high} points."

@@ -9,13 +9,12 @@ from isokit.core import Problem, Reply, Steps, Verdict
 from isokit.parsers import VERSION as _READER
 from isokit.parsers.wordings import Wording
 from isokit.prompts import Prompts
+from isokit.scorers.answers import ask_judge, ask_reader, read_by_rule
 from isokit.scorers.boxes import box_verdict, find_boxes
 from isokit.scorers.conventions import Convention
-from isokit.scorers.exact import score_answer
-from isokit.scorers.judge import ask_judge
 
 # Stored with every verdict. Raise the first part when a scorer changes any score.
-VERSION = f"2.{_READER}"
+VERSION = f"3.{_READER}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,11 @@ def score(problem: Problem, reply: Reply, scoring: Scoring) -> Steps[Verdict]:
     if problem.kind == "boxes":
         found = {"corrected": find_boxes(problem, reply, scoring.convention)}
         return box_verdict(problem, found, "corrected", scoring.convention)
-    verdict = yield from score_answer(problem, reply, scoring.prompts, scoring.wordings)
-    if verdict.details.get("open"):
-        return (yield from ask_judge(problem, verdict, scoring.prompts))
+    verdict = read_by_rule(problem, reply, scoring.wordings)
+    # In a whole sentence of free text, the rules cannot tell which words are the answer.
+    is_unread = verdict.answer is None or len(str(verdict.answer).split()) > 2
+    if verdict.score is None and is_unread and reply.text.strip() and reply.finish == "complete":
+        verdict = yield from ask_reader(problem, reply, verdict, scoring.prompts, scoring.wordings)
+    if verdict.score is None and verdict.answer is not None:
+        verdict = yield from ask_judge(problem, verdict, scoring.prompts)
     return verdict

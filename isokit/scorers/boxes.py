@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,6 +78,7 @@ def find_boxes(problem: Problem, reply: Reply, convention: Convention) -> dict[s
     ious = best_assignment([corners(box) for box in problem.truth], boxes)
     return {
         "found": len(found),
+        "is_unread": not found and (not reply.text.strip() or len(re.findall(r"\d+", reply.text)) > 3),
         "boxes": [box for box in boxes if 0 < area(box) < math.inf],
         "ious": ious,
         "score": share_found(ious),
@@ -91,7 +93,9 @@ def box_verdict(
     chosen, details = by_protocol[protocol], {**by_protocol, "convention": str(convention)}
     if chosen["score"] is None:
         why = "no image size to convert by" if problem.truth else "no true box"
-        return Verdict(None, None, "unjudged", None, why, details=details)
+        return Verdict(None, details=details).unjudged(why)
+    if chosen.get("is_unread"):
+        return Verdict(None, details=details).unjudged("no box could be read")
     if not chosen["found"]:
         return Verdict(0.0, None, "no_answer", rule="no box", details=details)
     return Verdict(chosen["score"], chosen["boxes"], rule="box overlap", details=details)

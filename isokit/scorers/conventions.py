@@ -65,8 +65,10 @@ class Convention:
         return cls(found[1], found[2] == "yx")
 
     @classmethod
-    def of(cls, model: str) -> Convention:
-        return cls.parse(next((c for p, c in FAMILIES if re.search(p, model, re.I)), "pixels"))
+    def of(cls, model: str, declared: str | None = None) -> Convention:
+        """The declared one, or else that of the model's family."""
+        usual = (text for family, text in FAMILIES if re.search(family, model, re.I))
+        return cls.parse(declared or next(usual, "pixels"))
 
     def __str__(self) -> str:
         return f"{self.scale} yx" if self.y_first else self.scale

@@ -6,7 +6,7 @@ Fu, Guo, Khalighinejad, Liu, Dhingra, Yogatama, Jia and Neiswanger, COLM 2024, a
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from isokit import methods
 from isokit.benchmark import Benchmark, ReferenceTool
@@ -18,13 +18,10 @@ from isokit.benchmarks.isobench.transcription import TRANSCRIBE
 from isokit.benchmarks.isobench.wordings import WORDINGS
 from isokit.prompts import read_templates
 
-if TYPE_CHECKING:
-    from isokit.runs.plans import Plan
-
 REDRAWN = "This uses images that are redrawn from the text, and are not IsoBench's own."
 
 
-def _chance(plan: Plan) -> float | None:
+def _chance(plan: Any) -> float | None:
     if plan.task not in TASKS:
         return None
     spec = TASKS[plan.task]
@@ -50,7 +47,6 @@ BENCHMARK = Benchmark(
         "winner_id": "Chess winner",
         "puzzle": "Chess puzzle",
     },
-    text_views={name: task.text_view for name, task in TASKS.items()},
     owns_file=loader.is_task_file,
     asks_every_view=False,
     renderings=RENDERINGS,

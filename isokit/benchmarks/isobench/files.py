@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import datetime
-import functools
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from isokit.benchmarks.isobench.tasks import DOMAINS, TASKS
+from isokit.core import Verdict
 from isokit.files import json_text
-from isokit.reports import checks
-from isokit.reports.columns import SIDES
-from isokit.reports.formats import missing, points, to_csv
+from isokit.reports.formats import points, to_csv
 from isokit.reports.gaps import gap_trials
-from isokit.reports.pairing import Columns, split
+from isokit.reports.pairing import SIDES, caveats
 from isokit.reports.report import Report
-from isokit.reports.rows import outcome
-from isokit.runs.exports import export, export_all
-from isokit.runs.plans import Plan, Trial, caveats_of
-from isokit.runs.store import Store
-
-_COLUMNS = [
-    *("model", "domain", "task", "problem", "view", "modality", "method", "primary"),
-    *("score", "level", "overruled"),
-]
+from isokit.runs.journal import Record
+from isokit.runs.plans import Plan, Trial
+from isokit.runs.tool_files import ToolFiles
 
 
 def _label(value: Any, kind: str) -> Any:
@@ -41,16 +32,13 @@ def _time(seconds: float) -> str:
     return datetime.datetime.fromtimestamp(seconds).isoformat()
 
 
-def _entry(store: Store, trial: Trial) -> dict[str, Any]:
+def _entry(trial: Trial, call: Record, verdict: Verdict) -> Record:
     problem, plan = trial.problem, trial.plan
-    reply, verdict = outcome(store, trial)
-    call = store.call(reply.id) or {}
+    choices = [False, True] if problem.kind == "boolean" else problem.options
     logged = problem.facts.get("logged") or {
         "timestamp": _time(call["time"]),
         "dataset_sample": problem.facts["sample"],
-        "choices": ["no", "yes"]
-        if problem.kind == "boolean"
-        else [_label(o, problem.kind) for o in problem.options],
+        "choices": [_label(choice, problem.kind) for choice in choices],
         "prompt_type": plan.setup["prompts"]["style"],
     }
     answer = None if verdict.answer is None else str(_label(verdict.answer, problem.kind))
@@ -63,8 +51,8 @@ def _entry(store: Store, trial: Trial) -> dict[str, Any]:
         "evaluation": {
             "choices": logged["choices"],
             "input_prompt": "\n".join(part for part in call["parts"] if isinstance(part, str)),
-            "model_response": reply.text,
-            "parsed_prediction": -1 if reply.error else answer,
+            "model_response": call["text"],
+            "parsed_prediction": -1 if verdict.status == "failed" else answer,
             "ground_truth": _label(problem.truth, problem.kind),
             "is_correct": None if verdict.score is None else verdict.score == 1,
             "prompt_type": logged["prompt_type"],
@@ -72,8 +60,12 @@ def _entry(store: Store, trial: Trial) -> dict[str, Any]:
     }
 
 
-def _count(scores: np.ndarray) -> dict[str, Any]:
-    total, correct = int((~np.isnan(scores)).sum()), float(np.nansum(scores))
+def _entries(report: Report, trials: pd.DataFrame) -> list[Record]:
+    return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
+
+
+def _count(scores: pd.Series) -> Record:
+    total, correct = int(scores.count()), float(scores.sum())
     return {
         "total": total,
         "correct": int(correct) if correct.is_integer() else correct,
@@ -81,51 +73,37 @@ def _count(scores: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _sums(trials: Columns, gap: float) -> dict[str, Any]:
+def _summary(model: str, trials: pd.DataFrame, time: float) -> Record:
     """Each side over all of its scored trials, and the gap over pairs."""
-    counts = {side: _count(trials["score"][trials["modality"] == side]) for side in SIDES}
-    return {
-        **{f"{side}_accuracy": counts[side]["accuracy"] for side in SIDES},
-        "gap": None if missing(gap) else gap,
-        **{
-            f"{name}_{side}_samples": counts[side][name]
-            for name in ("total", "correct")
-            for side in SIDES
-        },
+    scores = trials.set_index(["model", "domain", "task", "problem", "modality"])["score"]
+    pairs = scores.groupby(scores.index.names).mean().unstack().reindex(columns=SIDES).dropna()
+
+    def groups(level: str, names: Any) -> list[tuple[str, pd.Series, dict[str, Record], Any]]:
+        means, found = pairs.groupby(level=level).mean(), dict(list(scores.groupby(level=level)))
+        gaps = (means["text"] - means["image"]).to_dict()
+        sides = {name: {s: _count(v) for s, v in own.groupby(level="modality", sort=False)} for name, own in found.items()}
+        return [(name, found[name], sides[name], gaps.get(name)) for name in names if name in found]
+
+    def sums(sides: dict[str, Record], gap: Any) -> Record:
+        sides = dict.fromkeys(SIDES, _count(scores[:0])) | sides
+        counts = {f"{n}_{side}_samples": sides[side][n] for n in ("total", "correct") for side in SIDES}
+        return {f"{side}_accuracy": sides[side]["accuracy"] for side in SIDES} | {"gap": gap} | counts
+
+    tasks = {
+        name: dict(zip(("total_samples", "correct_samples", "overall_accuracy"), _count(own).values(), strict=True))
+        | {"modality_breakdown": sides, "gap": gap, "log_file": f"{name}.json"}
+        for name, own, sides, gap in groups("task", TASKS)
     }
-
-
-def _summary(model: str, trials: pd.DataFrame, time: float) -> dict[str, Any]:
-    trials = trials[["model", "domain", "task", "problem", "modality", "score"]]
-    means = trials.groupby(["model", "domain", "task", "problem", "modality"])["score"].mean()
-    pairs = means.unstack().reindex(columns=SIDES).dropna()
-
-    def groups(by: str, names: Iterable[str]) -> list[tuple[str, Columns, float]]:
-        both = pairs.groupby(level=by).mean()
-        gaps, found = both["text"] - both["image"], {k[by]: own for k, own in split(trials, [by])}
-        return [(name, found[name], gaps.get(name)) for name in names if name in found]
-
-    def task(name: str, own: Columns, gap: float) -> dict[str, Any]:
-        total, sides = _count(own["score"]), dict.fromkeys(own["modality"])
-        return {
-            "total_samples": total["total"],
-            "correct_samples": total["correct"],
-            "overall_accuracy": total["accuracy"],
-            "modality_breakdown": {s: _count(own["score"][own["modality"] == s]) for s in sides},
-            "gap": None if missing(gap) else gap,
-            "log_file": f"{name}.json",
-        }
-
     return {
         "model_name": model,
         "timestamp": _time(time),
-        "task_summaries": {group[0]: task(*group) for group in groups("task", TASKS)},
-        "macro_task_summaries": {n: _sums(own, gap) for n, own, gap in groups("domain", DOMAINS)},
-        "overall_summary": _sums(*groups("model", [model])[0][1:]),
+        "task_summaries": tasks,
+        "macro_task_summaries": {name: sums(*rest) for name, _, *rest in groups("domain", DOMAINS)},
+        "overall_summary": sums(*groups("model", [model])[0][2:]),
     }
 
 
-def _report_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
+def _report_rows(summary: Record) -> list[Record]:
     return [
         {
             "Model": summary["model_name"],
@@ -134,28 +112,22 @@ def _report_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
             "Gap (Text - Image)": points(sums["gap"], "%"),
             "Gap (Points)": points(sums["gap"]),
             **{
-                f"{side.title()} {title}": sums[f"{count}_{side}_samples"]
-                if sums[f"total_{side}_samples"]
-                else ""
+                f"{side.title()} {title}": sums[f"{count}_{side}_samples"] if sums[f"total_{side}_samples"] else ""
                 for side in SIDES
                 for title, count in (("Samples", "total"), ("Correct", "correct"))
             },
         }
-        for name, sums in (
-            summary["macro_task_summaries"] | {"All": summary["overall_summary"]}
-        ).items()
+        for name, sums in (summary["macro_task_summaries"] | {"All": summary["overall_summary"]}).items()
     ]
 
 
-def _breakdown_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
+def _breakdown_rows(summary: Record) -> list[Record]:
     return [
         {
             "Model": summary["model_name"],
             "Task": name,
             **{
-                f"{side.title()} Accuracy": points(
-                    task["modality_breakdown"].get(side, {}).get("accuracy"), "%"
-                )
+                f"{side.title()} Accuracy": points(task["modality_breakdown"].get(side, {}).get("accuracy"), "%")
                 for side in SIDES
             },
             "Gap": points(task["gap"], "%"),
@@ -167,12 +139,12 @@ def _breakdown_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _details(model: str, trials: Columns, entries: list[dict[str, Any]]) -> dict[str, Any]:
-    count = _count(trials["score"])
+def _details(report: Report, trials: pd.DataFrame) -> Record:
+    count, entries, first = _count(trials["score"]), _entries(report, trials), trials.iloc[0]
     return {
-        "task": trials["task"][0],
-        "modality": trials["modality"][0],
-        "model_name": model,
+        "task": first["task"],
+        "modality": first["modality"],
+        "model_name": first["model"],
         "accuracy": count["accuracy"],
         "total_samples": count["total"],
         "correct_samples": count["correct"],
@@ -182,55 +154,38 @@ def _details(model: str, trials: Columns, entries: list[dict[str, Any]]) -> dict
     }
 
 
-def _entries(store: Store, plan: Plan) -> list[dict[str, Any]]:
-    return [_entry(store, trial) for trial in plan.trials if store.calls(trial)]
+def _logs(report: Report, plans: Sequence[Plan], trials: pd.DataFrame) -> dict[Path, str]:
+    """An import that lies in `output_dir` is the user's own log, and stays as it is."""
+    entries, folder = _entries(report, trials), report.store.output_dir / plans[0].folder
+    return {
+        folder / f"{task}.json": json_text([entry for entry in entries if entry["task_name"] == task])
+        for task in {plan.task for plan in plans if not plan.setup.get("in_place")}
+    }
 
 
-def _logs(store: Store, plans: Sequence[Plan]) -> dict[Path, str]:
-    logs: dict[Path, list[dict[str, Any]]] = defaultdict(list)
-    for plan in plans:
-        if not plan.setup.get("in_place"):  # that file is the user's own log
-            logs[store.output_dir / plan.folder / f"{plan.task}.json"] += _entries(store, plan)
-    return {path: json_text(entries) for path, entries in logs.items()}
-
-
-def write(report: Report, store: Store, plans: Sequence[Plan], results: pd.DataFrame) -> None:
+def write(report: Report) -> None:
     """Each model's logs, summary and report, and the tables across models."""
-    by_key = {(p.model, p.task, p.view): p for p in plans if p.method == "direct"}
-    summaries, sides = [], []
-    for model, trials in gap_trials(results[_COLUMNS]).groupby("model"):
-        own = []
-        for key, side in split(trials[["task", "view", "modality", "score"]], ["task", "view"]):
-            own.append(plan := by_key[model, key["task"], key["view"]])
-            sides.append((plan, side))
-        logs = functools.partial(_logs, store, own)
-        export_all(store, ["isobench", model], report.stored.version(own), logs)
-        folder = store.output_dir / own[0].folder
-        summaries.append(_summary(model, trials, max(plan.time for plan in own)))
-        if notes := [*caveats_of(own), *checks.levels(trials), *checks.overruled(trials)]:
-            summaries[-1]["note"] = " ".join(map(str, notes))
-        export(store, folder / "evaluation_summary.json", json_text(summaries[-1]))
-        export(
-            store,
-            folder / "individual_report.csv",
-            to_csv(pd.DataFrame(_report_rows(summaries[-1]))),
-        )
+    files, top, models = ToolFiles(report.store), report.store.output_dir, {p.model for p in report.plans}
+    plans = [p for p in report.stored.plans if (p.benchmark, p.method) == ("isobench", "direct") and p.model in models]
+    every = gap_trials(report.stored.of_plans(plans)).assign(score=report.stored.places["tool_score"])
+    summaries = []
+    for model, trials in every.groupby("model"):
+        own = [plan for plan in plans if plan.model == model]
+        source = trials[["model", "row", "reply_id", "score", "answer", "truth"]].to_csv(index=False)
+        files.write_all(source, partial(_logs, report, own, trials))
+        summaries.append(summary := _summary(model, trials, max(plan.time for plan in own)))
+        if notes := caveats(trials):
+            summary["note"] = " ".join(notes)
+        files.write(top / own[0].folder / "evaluation_summary.json", json_text(summary))
+        files.write(top / own[0].folder / "individual_report.csv", to_csv(pd.DataFrame(_report_rows(summary))))
     if not summaries:
         return
-    rows = pd.DataFrame(
-        [row for summary in summaries for row in _report_rows(summary)], dtype=object
-    )
-    overall = rows[rows["Task"] == "All"].iloc[:, :6].drop(columns="Task")
-    tasks = pd.DataFrame([row for summary in summaries for row in _breakdown_rows(summary)])
-    export(store, store.output_dir / "table1_comprehensive_report.csv", to_csv(rows))
-    export(store, store.output_dir / "table1_report.csv", to_csv(overall))
-    for name, wanted, content in (
-        ("task_breakdown_report.csv", report.settings.task_breakdown, lambda: to_csv(tasks)),
-        (
-            "detailed_results.json",
-            report.settings.save_detailed_results,
-            lambda: json_text([_details(p.model, side, _entries(store, p)) for p, side in sides]),
-        ),
-    ):
-        if wanted or (store.output_dir / name).exists():  # one that is there is never left stale
-            export(store, store.output_dir / name, content())
+    rows = pd.DataFrame([row for summary in summaries for row in _report_rows(summary)], dtype=object)
+    files.write(top / "table1_comprehensive_report.csv", to_csv(rows))
+    files.write(top / "table1_report.csv", to_csv(rows[rows["Task"] == "All"].iloc[:, :6].drop(columns="Task")))
+    # One that is there is never left stale.
+    if (path := top / "task_breakdown_report.csv").exists() or report.settings.task_breakdown:
+        files.write(path, to_csv(pd.DataFrame([row for own in summaries for row in _breakdown_rows(own)])))
+    if (path := top / "detailed_results.json").exists() or report.settings.save_detailed_results:
+        sides = every.groupby(["model", "task", "view"], sort=False)
+        files.write(path, json_text([_details(report, trials) for _, trials in sides]))

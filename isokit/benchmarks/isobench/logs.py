@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from isokit.benchmark import Import, ImportedTrial
 from isokit.benchmarks.isobench.tasks import BOOLEANS, TASKS, Row, Spec
-from isokit.compat import caveats_in
+from isokit.loaders.summaries import FAILED, summary_field
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.files import read_records, safe_name
-from isokit.loaders.logs import FAILED, Log, Logged, summary_field
+from isokit.runs.plans import caveats_in
 
 SUMMARY = "evaluation_summary.json"
 
@@ -53,7 +54,7 @@ def _board(prompt: str) -> str | None:
     return board.fen()
 
 
-def _item(task: str, record: dict[str, Any], boards: dict[int, str | None]) -> Logged:
+def _item(model: str, task: str, record: dict[str, Any], boards: dict[int, str | None]) -> ImportedTrial:
     spec, top = TASKS[task], Row(record)
     if not isinstance(record.get("evaluation"), dict):
         raise top.bad("evaluation", "an object, as in IsoBench-Eval's logs")
@@ -91,27 +92,27 @@ def _item(task: str, record: dict[str, Any], boards: dict[int, str | None]) -> L
         status: Any = "unjudged" if score is None else "no_answer" if answer is None else "answered"
         verdict = Verdict(score, _typed(answer, spec), status, "log", "as logged")
     view = "image" if record["modality"] == "image" else spec.text_view
-    return Logged(row, view, problem, prompt, reply, verdict)
+    return ImportedTrial(model, task, view, record["modality"], problem, reply, verdict, row, prompt)
 
 
-def read(file: Path, folder_name: str) -> Log:
+def read(file: Path, folder_name: str) -> Import:
     task, records = str(task_of(file)), read_records(file)
-    items: dict[tuple[bool, int], Logged] = {}
+    items: dict[tuple[bool, int | None], ImportedTrial] = {}
+    model = _model(file.parent, folder_name)
     boards: dict[int, str | None] = {}
     for where, record in records:
         try:
-            item = _item(task, record, boards)
+            item = _item(model, task, record, boards)
         except InputError as error:
             raise InputError(f"{where}: {error} Fix the file, or move it away.") from None
         place = (item.view == "image", item.row)
         if place not in items or not item.reply.error or items[place].reply.error:
             items[place] = item
     caveats = caveats_in(summary_field(file.parent / SUMMARY, "note"))
-    notices = list(caveats.values())
+    notices = []
     if again := len(records) - len(items):
         notices.append(
             f"{file.name}: {again} trials are logged more than once. The last reply of each counts."
         )
-    model, ordered = _model(file.parent, folder_name), [items[place] for place in sorted(items)]
-    domain = TASKS[task].domain
-    return Log([file], model, "isobench", domain, task, "direct", ordered, notices, caveats=caveats)
+    ordered = [items[place] for place in sorted(items)]
+    return Import(ordered, notices, caveats, [file], "isobench", TASKS[task].domain)

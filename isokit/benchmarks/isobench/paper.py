@@ -9,20 +9,14 @@ import numpy as np
 import pandas as pd
 
 from isokit.benchmarks.isobench.tasks import CITATION, DOMAINS, TASKS
-from isokit.reports.accuracy import troubles
-from isokit.reports.cells import trouble
-from isokit.reports.columns import by_name
 from isokit.reports.formats import missing
 from isokit.reports.gaps import gap_trials
+from isokit.reports.pairing import by_name
 from isokit.reports.table import Table
 
 OURS = "† Your run, on other prompts than the paper's, so not strictly comparable."
 PARTIAL = "‡ Not on all of the paper's tasks and problems."
 ROWS = dict(zip(TASKS, (384, 256, 256, 75, 75, 128, 128, 128, 257, 200), strict=True))
-_READ = (
-    *("model", "task", "problem", "method", "method_kind", "view", "modality", "primary"),
-    *("redrawn", "status", "score"),
-)
 
 
 def cited(name: str) -> pd.DataFrame:
@@ -94,7 +88,7 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
     marks: dict[tuple[tuple[str, str], str], str] = {}
     column = _table1_column if name == "table1" else _methods_column
     papers = results["method"].isin(["direct", "combination", "scratchpad"])
-    runs = results.filter(_READ)[papers & (results["benchmark"] == "isobench")].groupby("model")
+    runs = results[papers].groupby("model")
     for model, trials in sorted(runs, key=lambda run: by_name(run[0])):
         cells = column(trials)
         if ("Algorithm", "matrix") in cells and ("Algorithm", "matrix") not in data.index:
@@ -106,10 +100,8 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
             title = f"{model} †‡" if partial else f"{model} †"
             data[title] = [shared.get(key, (math.nan,))[0] for key in data.index]
             marks |= {(key, title): "‡" for key in partial}
-            counts = [
-                f"{side}: {trouble(troubles(group))}" for side, group in trials.groupby("modality")
-            ]
-            notes.append(f"Issues of {model}. {'; '.join(counts)}.")
+            if unscored := trials["score"].isna().sum():
+                notes.append(f"{model}: {unscored:,} of {len(trials):,} trials have no score, and are left out.")
     shown = pd.DataFrame(
         {
             model: [
@@ -121,7 +113,7 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
         index=data.index,
     )
     legend = [f"Cited from {CITATION}."]
-    if notes:
+    if any("†" in name for name in data):
         legend.append(OURS)
     if marks:
         legend.append(PARTIAL)

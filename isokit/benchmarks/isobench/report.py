@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from isokit.benchmarks.isobench import radars
 from isokit.benchmarks.isobench.paper import paper_tables
 from isokit.files import safe_name
-from isokit.reports.gaps import gaps_of, side_by_side
+from isokit.reports.figures import Drawing
+from isokit.reports.gaps import gap_table
 from isokit.reports.report import Report
 from isokit.reports.table import Table
-from isokit.runs.plans import Plan, caveats_of
-
-if TYPE_CHECKING:
-    from isokit.reports.figures.drawings import Drawing
+from isokit.runs.plans import Plan
 
 FLAWS = {
     "puzzle": "most published labels are not the best move, so a low score says little",
@@ -23,56 +20,31 @@ FLAWS = {
 }
 
 
-def _plans(report: Report) -> list[Plan]:
-    return [plan for plan in report.plans if plan.benchmark == "isobench"]
-
-
 def _published(report: Report) -> list[Plan]:
     """Only runs on IsoBench's own problems stand beside the paper's numbers."""
-    return [plan for plan in _plans(report) if "generated" not in plan.caveats]
-
-
-def _cautions(report: Report) -> list[str]:
-    published = _published(report)
-    return [*caveats_of(published), *report.cautions(["scores"])] if published else []
+    return [p for p in report.plans if p.benchmark == "isobench" and "generated" not in p.caveats]
 
 
 def tables(report: Report) -> dict[str, Table]:
-    if not (published := _published(report)) and not report.settings.paper:
-        return {}
-    return {
-        name: replace(table, notes=[*table.notes, *_cautions(report)], cautions=())
-        for name, table in paper_tables(report.results_of(published)).items()
-    }
+    published = _published(report)
+    return paper_tables(report.stored.of_plans(published)) if published or report.settings.paper else {}
 
 
 def figures(report: Report) -> Iterator[Drawing]:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
-    from isokit.benchmarks.isobench import radars
-    from isokit.reports.figures.drawings import PANELS, Drawing, drawings_of, file_name, shares
-
     if paper := tables(report).get("paper_table1"):
-        table, note = paper.data.drop(columns="Random guess"), " ".join(_cautions(report))
-        for end, models in shares(table.columns[2:], PANELS).items():
-            page = table[[*table.columns[:2], *models]]
-            yield Drawing(f"paper_radars{end}", radars.paper_radars, page, note, cautions=())
-    direct = [plan for plan in _plans(report) if plan.method == "direct"]
-    if not (folders := {plan.model: plan.folder for plan in direct}):
-        return
-    both = side_by_side(report.results_of(direct))
-    for by, kind in (("task", "detailed"), ("domain", "macro")):
-        gaps, name = gaps_of(both, by), f"models_{kind}_comparison_radar"
-        for page in drawings_of(name, radars.comparison_radar, gaps, PANELS):
-            yield replace(page, place=f"{page.name}.png")
+        yield Drawing("paper_radars", radars.paper_radars, paper.data)
+    direct = [plan for plan in report.plans if (plan.benchmark, plan.method) == ("isobench", "direct")]
+    folders = {plan.model: plan.folder for plan in direct}
+    for by, kind in (("task", "detailed"), ("domain", "macro")) if direct else ():
+        gaps = gap_table(report.stored.of_plans(direct), by)[["model", "group", "text", "image"]]
+        yield Drawing(kind, radars.comparison_radar, gaps, f"models_{kind}_comparison_radar.png")
         for model, rows in gaps.groupby("model"):
-            name = f"{file_name(model, folders)}_{kind}_radar"
             place = f"{folders[model]}/{safe_name(model)}_{kind}_radar.png"
-            yield Drawing(name, radars.model_radar, rows, place=place)
+            yield Drawing(kind, radars.model_radar, rows.reset_index(drop=True), place)
 
 
 def notices(report: Report) -> Iterator[str]:
-    if any("story" in plan.view for plan in _plans(report)):
+    if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
-    yield from (
-        f"{plan.task}: {FLAWS[plan.task]}." for plan in _published(report) if plan.task in FLAWS
-    )
+    yield from (f"{plan.task}: {FLAWS[plan.task]}." for plan in _published(report) if plan.task in FLAWS)

@@ -33,7 +33,7 @@ BENCHMARK = Benchmark(
     methods=(asking.NOCOT, asking.COT),
     default_method="nocot",
     scorer=scoring.score,
-    protocol="reference",
+    protocol="corrected",
     scores=deferred("visreason.scores:class_table"),
     contrasts=[
         {"a": {"method": method}, "b": {"method": "nocot"}, "by": "task"}
@@ -41,7 +41,6 @@ BENCHMARK = Benchmark(
     ],
     tables=deferred("visreason.report:tables"),
     figures=deferred("visreason.report:figures"),
-    leading_figures=["visreason_classes"],
     notices=deferred("visreason.report:notices"),
     tool=ReferenceTool(
         task_of=logs.task_of,
@@ -50,7 +49,6 @@ BENCHMARK = Benchmark(
         write=deferred("visreason.files:write"),
         log_file="visreason.log",
         folder_suffix=logs.folder_suffix,
-        judges_apart=True,
         options=asking.tool_options,
         uses_base_url=True,
     ),

@@ -28,9 +28,7 @@ COT = Method(
 )
 
 
-def tool_options(provider: str, name: str, is_own_server: bool = False) -> dict[str, Any]:
-    """The reasoning controls that VisReason's own tool sends, by model name."""
-    name = name.lower()
+def _controls(provider: str, name: str, is_own_server: bool) -> dict[str, Any]:
     if provider in ("openai", "server") and re.search(r"gpt(?![a-z]|-[34])", name):
         return {"reasoning_effort": "medium"}
     if provider in ("openai", "server") and "qwen" in name and not is_own_server:
@@ -40,3 +38,13 @@ def tool_options(provider: str, name: str, is_own_server: bool = False) -> dict[
     if provider == "gemini" and "gemini-3" in name:
         return {"reasoning_effort": "low"}
     return {}
+
+
+def tool_options(provider: str, name: str, is_own_server: bool = False) -> list[dict[str, Any]]:
+    """The reasoning controls that VisReason's own tool sends, and then what the first release sent.
+
+    That told models by these letters in their names, and hosted APIs not from one's own server.
+    """
+    name = name.lower()
+    former = _controls(provider, "gpt" if re.search("gpt(?!-[34])", name) else name, False)
+    return [_controls(provider, name, is_own_server), former]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +13,17 @@ import pandas as pd
 from isokit.benchmarks.visreason.scores import class_table, incomplete
 from isokit.core import Reply, Verdict
 from isokit.files import json_text
-from isokit.reports import checks
 from isokit.reports.formats import missing
 from isokit.reports.report import Report
-from isokit.reports.results import of_plans
-from isokit.reports.rows import outcome
-from isokit.runs.exports import export, export_all
-from isokit.runs.plans import Plan, Trial
-from isokit.runs.store import Store
+from isokit.runs.plans import Plan, Trial, from_record
+from isokit.runs.tool_files import ToolFiles
 from isokit.scorers.boxes import THRESHOLD
 
 
-def _record(trial: Trial, reply: Reply) -> dict[str, Any] | None:
-    if reply.error:
+def _record(trial: Trial, call: dict[str, Any], verdict: Verdict) -> dict[str, Any] | None:
+    if verdict.status == "failed":
         return None
+    reply = from_record(Reply, call)
     record = trial.problem.facts["record"] | {"response": reply.text}
     if trial.plan.imported:
         return record
@@ -69,14 +66,12 @@ def _word(verdict: Verdict) -> str:
     return "unjudged" if verdict.score is None else "true" if verdict.score == 1 else "false"
 
 
-def _judged(store: Store, plan: Plan) -> list[dict[str, Any]] | None:
-    """The judge file, without the failed calls, as in the reference tool. None before judging."""
+def _judged(outcomes: Sequence[Any], protocols: pd.Series) -> list[dict[str, Any]]:
+    """The judge file, without the failed calls, as in the reference tool."""
     entries, truths, boxes = [], [], []
-    for trial in plan.trials:
-        reply, verdict = outcome(store, trial)
-        if record := _record(trial, reply):
-            scoring = store.last_verdict(trial)
-            found = verdict.details.get(str(scoring.get("protocol")))
+    for (trial, call, verdict), protocol in zip(outcomes, protocols, strict=True):
+        if record := _record(trial, call, verdict):
+            found = verdict.details.get(protocol)
             entries.append(record | {"judge": found["ious"] if found else _word(verdict)})
             if verdict.decided_by == "person":  # the overlaps stay as they were measured
                 entries[-1]["score_by_person"] = verdict.score
@@ -84,8 +79,6 @@ def _judged(store: Store, plan: Plan) -> list[dict[str, Any]] | None:
             if found:
                 truths.append(len(trial.problem.truth))
                 boxes.append(found)
-    if not any(store.last_verdict(trial) for trial in plan.trials):
-        return None
     return [*entries, {"summary": _box_summary(truths, boxes)}] if boxes else entries
 
 
@@ -103,35 +96,32 @@ def _summary(classes: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _class_files(store: Store, plans: Sequence[Plan]) -> dict[Path, str | None]:
-    folder, files = store.output_dir / plans[0].folder, dict[Path, str | None]()
+def _class_files(report: Report, plans: Sequence[Plan], trials: pd.DataFrame) -> dict[Path, str | None]:
+    folder, files = report.store.output_dir / plans[0].folder, dict[Path, str | None]()
     for plan in plans:
+        own = trials[trials["task"] == plan.task]
+        outcomes = report.stored.outcomes(own.index)
         if not plan.setup.get("in_place"):  # that file is the user's own
-            records = [_record(trial, outcome(store, trial)[0]) for trial in plan.trials]
-            files[folder / f"{plan.task}_results.json"] = json_text(records)
-        judged = _judged(store, plan)
-        files[folder / f"{plan.task}_judge.json"] = None if judged is None else json_text(judged)
+            files[folder / f"{plan.task}_results.json"] = json_text([_record(*each) for each in outcomes])
+        is_judged = own["scorer"].notna().any()
+        files[folder / f"{plan.task}_judge.json"] = json_text(_judged(outcomes, own["protocol"])) if is_judged else None
     return files
 
 
-def write(report: Report, store: Store, plans: Sequence[Plan], results: pd.DataFrame) -> None:
+def write(report: Report) -> None:
     """A judge file or a summary that no longer matches the replies is removed."""
-    for (model, method), classes in class_table(results).groupby(["model", "method"]):
-        own = [plan for plan in plans if (plan.model, plan.method) == (model, method)]
-        folder, files = (
-            store.output_dir / own[0].folder,
-            functools.partial(_class_files, store, own),
-        )
-        export_all(store, ["visreason", model, method], report.stored.version(own), files)
-        any_judged = any((folder / f"{plan.task}_judge.json").exists() for plan in own)
-        notes = [
-            *dict.fromkeys(notice for plan in own for notice in plan.notices),
-            *incomplete(classes),
-            *map(str, checks.overruled(of_plans(results, own))),
-        ]
+    files, models = ToolFiles(report.store), {plan.model for plan in report.plans}
+    plans = [plan for plan in report.stored.plans if plan.benchmark == "visreason" and plan.model in models]
+    every = report.stored.of_plans(plans).assign(score=report.stored.places["tool_score"])
+    for (model, method), trials in every.groupby(["model", "method"]):
+        own, classes = [p for p in plans if (p.model, p.method) == (model, method)], class_table(trials)
+        source = trials[["model", "method", "reply_id", "score", "answer", "truth", "scorer", "protocol", "decided_by"]]
+        files.write_all(source.to_csv(index=False), partial(_class_files, report, own, trials))
         summary = _summary(classes)
         if method not in ("cot", "nocot"):  # the tool tells those two by the folder's name
             summary["method"] = method
+        notes = [*(text for plan in own for text in plan.notices), *classes.attrs["caveats"], *incomplete(classes)]
         if notes:
-            summary["note"] = " ".join(notes)
-        export(store, folder / "summary.json", json_text(summary) if any_judged else None)
+            summary["note"] = " ".join(dict.fromkeys(notes))
+        path = report.store.output_dir / own[0].folder / "summary.json"
+        files.write(path, json_text(summary) if trials["scorer"].notna().any() else None)

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from isokit.benchmark import Import, ImportedTrial
 from isokit.benchmarks.visreason import loader
 from isokit.benchmarks.visreason.scoring import first_box, score_boxes
-from isokit.compat import caveats_in
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.files import find, read_records, safe_name
-from isokit.loaders.logs import FAILED, Log, Logged, summary_field
+from isokit.loaders.summaries import FAILED, summary_field
+from isokit.runs.plans import caveats_in
 from isokit.models.endings import finish_of
 from isokit.parsers import read_answer
 from isokit.scorers.boxes import share_found
@@ -44,17 +45,14 @@ def _reply(record: dict[str, Any]) -> Reply:
 def _verdict(
     problem: Problem, reply: Reply, logged: Any, model: str, protocol: str
 ) -> Verdict | None:
+    if logged in (None, "unjudged"):
+        return None
     if problem.facts["box_class"]:
         verdict = score_boxes(problem, reply, protocol, Convention.of(model))
         if isinstance(logged, list) and logged and all(isinstance(x, int | float) for x in logged):
-            as_logged = verdict.details[protocol] | {
-                "ious": logged,
-                "score": share_found(logged),
-            }
+            as_logged = verdict.details[protocol] | {"ious": logged, "score": share_found(logged)}
             details = {**verdict.details, protocol: as_logged}
             verdict = replace(verdict, score=as_logged["score"], decided_by="log", details=details)
-    elif logged in (None, "unjudged"):
-        return None
     else:
         last = read_answer(reply.text, "text") or ""
         answer, text = first_box(reply.text) if protocol == "reference" else last, str(logged)
@@ -82,7 +80,7 @@ def _judgements(file: Path, answered: list[dict[str, Any]]) -> list[Any] | None:
     return [entry.get("judge") if entry else "" for entry in entries]
 
 
-def read(file: Path, folder_name: str) -> Log:
+def read(file: Path, folder_name: str) -> Import:
     task, records = str(task_of(file)), read_records(file, allow_null=True)
     model = folder_name.removesuffix("_cot")
     method = "nocot" if model == folder_name else "cot"
@@ -90,7 +88,7 @@ def read(file: Path, folder_name: str) -> Log:
         model, method = folder_name.removesuffix(folder_suffix(str(named))), str(named)
     files, logged = [file], iter(())
     caveats = caveats_in(summary_field(file.parent / "summary.json", "note"))
-    notices = list(caveats.values())
+    notices = []
     stated = summary_field(file.parent / "summary.json", "protocol")  # only isokit states one
     protocol = "corrected" if stated == "corrected" else "reference"
     if (judge_file := find(file.parent, f"{task}_judge.json")).exists():
@@ -107,7 +105,7 @@ def read(file: Path, folder_name: str) -> Log:
             lost = Problem(
                 f"{task}/{row}", "", None, facts={"box_class": task in loader.BOX_CLASSES}
             )
-            items.append(Logged(row, "image", lost, "", Reply(error=FAILED), None))
+            items.append(ImportedTrial(model, task, "image", "image", lost, Reply(error=FAILED), None, row))
             continue
         if "response" not in record:
             raise InputError(f'{where}: "response" is missing. A failed call is written as null.')
@@ -117,6 +115,5 @@ def read(file: Path, folder_name: str) -> Log:
             problem = replace(problem, id=f"{problem.id}#{row}")
         seen.add(problem.id)
         verdict = _verdict(problem, reply, next(logged, None), model, protocol)
-        items.append(Logged(row, "image", problem, problem.question, reply, verdict))
-    level = loader.level(task)
-    return Log(files, model, "visreason", level, task, method, items, notices, protocol, caveats)
+        items.append(ImportedTrial(model, task, "image", "image", problem, reply, verdict, row))
+    return Import(items, notices, caveats, files, "visreason", loader.level(task), method, protocol)

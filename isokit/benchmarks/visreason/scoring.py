@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
@@ -13,15 +12,15 @@ from isokit.core import Problem, Reply, Steps, Verdict
 from isokit.parsers import boxed, normalise, read
 from isokit.prompts import Prompts
 from isokit.scorers import Scoring
+from isokit.scorers.answers import ask_judge, without_answer
 from isokit.scorers.boxes import Box, box_verdict, find_boxes, iou, share_found
 from isokit.scorers.conventions import Convention
 from isokit.scorers.equality import same_text
-from isokit.scorers.exact import unless_cut_short
-from isokit.scorers.judge import ask_judge
+from isokit.scorers.reading import unless_cut_short
 
 
 def score(problem: Problem, reply: Reply, scoring: Scoring) -> Steps[Verdict]:
-    protocol = scoring.protocol or "reference"
+    protocol = str(scoring.protocol)
     # The reference tool sends boxes to its judge, unless they are in a class of boxes.
     if problem.kind == "boxes" and (protocol == "corrected" or problem.facts["box_class"]):
         return score_boxes(problem, reply, protocol, scoring.convention)
@@ -53,17 +52,13 @@ def first_box(text: str) -> str:
     return next(iter(boxed(text)), "")
 
 
-def _awaiting(answer: str) -> Verdict:
-    return Verdict(None, answer, "unjudged", None, "no judge model")
-
-
 def reference(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict]:
     """The judge sees the first box of every reply. No box is wrong."""
     answer = first_box(reply.text)
     if not answer.strip():
         return Verdict(0.0, None, "no_answer", rule="no boxed answer")
     start = reply.text.find(answer, reply.text.find("\\boxed"))
-    verdict = replace(_awaiting(answer), span=(start, start + len(answer)))
+    verdict = Verdict(None, answer, span=(start, start + len(answer)))
     return (yield from ask_judge(problem, verdict, prompts))
 
 
@@ -107,8 +102,10 @@ def _letters(text: str, options: dict[str, str]) -> set[str] | None:
 def corrected(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict]:
     """The last answer counts. Choices and exact matches need no judge."""
     reading = unless_cut_short(read(reply.text, "text"), reply, "text")
+    if reading.answer is None and not reading.settled:  # the judge reads it, as it ends
+        return (yield from ask_judge(problem, Verdict(None, reply.text[-2000:]), prompts))
     if reading.answer is None:
-        return Verdict(0.0, None, "no_answer", rule=reading.rule, span=reading.span)
+        return without_answer(reading)
     answer, truth = str(reading.answer), str(problem.truth)
     if problem.kind == "multi_choice":
         options = _options(problem.question)
@@ -117,4 +114,4 @@ def corrected(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict
             return Verdict(float(given == true), answer, rule="option letters", span=reading.span)
     if same_text(answer, truth):
         return Verdict(1.0, answer, rule="exact match", span=reading.span)
-    return (yield from ask_judge(problem, replace(_awaiting(answer), span=reading.span), prompts))
+    return (yield from ask_judge(problem, Verdict(None, answer, span=reading.span), prompts))
