@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from isokit.benchmark import Benchmark, Selection
 from isokit.core import Problem, Task
-from isokit.loaders import tables
-from isokit.loaders.cells import options_in, text_of
+from isokit.loaders.benchmark_tables import joined, parts_of
+from isokit.loaders.cells import options_in
 from isokit.loaders.questions import tasks_of
+from isokit.loaders.tables import read_table
 
 REPOSITORY = "AI4Math/MathVerse"
 PARTS = [("testmini", "testmini"), ("testmini_text_only", "testmini_text_only")]
@@ -24,24 +25,20 @@ QUESTION = """{% extends style ~ ".j2" %}
 
 
 def _as_posed(problem: Problem) -> Problem:
-    kind = "expression" if problem.kind == "text" else problem.kind
-    return replace(problem, kind=kind, facts={**problem.facts, "by_position": True})
+    return replace(problem, kind="expression") if problem.kind == "text" else problem
 
 
 def load(selection: Selection) -> list[Task]:
     selection = replace(selection, columns=COLUMNS | dict(selection.columns))
-    parts = tables.of_benchmark(selection, REPOSITORY, PARTS, [("answer",), ("id",), ("view",)])
-    table = tables.joined("mathverse", parts)
+    parts = parts_of(selection, REPOSITORY, PARTS)
+    table = joined("mathverse", [read_table(part, ("answer", "id", "view")) for part in parts])
     # Vision Only has its options in the picture alone, so it takes those of another version.
-    listed = {row.cells.get("id"): options for row in table.rows if (options := _options(row))}
-    for row in table.rows:
-        if row.cells.get("question_type") == "multi-choice":
-            row.cells["choices"] = _options(row) or listed.get(row.cells["id"])
-    return tasks_of(table, selection, ["view"], letters_are_positions=True, adapt=_as_posed)
-
-
-def _options(row: tables.Row) -> list[str]:
-    return options_in(text_of(row.cells.get("question")))
+    listed = [(row, options_in(row.text("question"))) for row in table.rows]
+    by_id = {row.text("id"): options for row, options in listed if options}
+    for row, options in listed:
+        if row.text("question_type") == "multi-choice":
+            row.cells["choices"] = options or by_id.get(row.text("id"))
+    return tasks_of(table, selection, ["view"], by_position=True, adapt=_as_posed)
 
 
 BENCHMARK = Benchmark(

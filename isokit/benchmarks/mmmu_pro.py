@@ -5,12 +5,11 @@ Yue, Zheng, Ni, Wang, Zhang, Tong, Sun, Yu, Zhang, Sun, Su, Chen and Neubig, arX
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from isokit.benchmark import Benchmark, Selection
-from isokit.core import Problem, Task
-from isokit.loaders import tables
+from isokit.core import Task
+from isokit.loaders.benchmark_tables import joined, parts_of
 from isokit.loaders.questions import tasks_of
+from isokit.loaders.tables import read_table
 
 REPOSITORY = "MMMU/MMMU_Pro"
 PARTS = [("standard (10 options)", "test"), ("vision", "test")]
@@ -27,19 +26,14 @@ The image shows a problem and its options. Solve it.
 {% endblock %}"""
 
 
-def _lettered_as_in_the_screenshot(problem: Problem) -> Problem:
-    """Options that are letters themselves still have a letter before them."""
-    return replace(problem, facts={**problem.facts, "by_position": True})
-
-
 def load(selection: Selection) -> list[Task]:
-    parts = tables.of_benchmark(selection, REPOSITORY, PARTS, [("id",), ("options",), ("answer",)])
-    parts = [part for part in parts if "(4 options)" not in part.rows[0].where] or parts
-    table = tables.joined("mmmu_pro", parts)
+    parts = parts_of(selection, REPOSITORY, PARTS)
+    parts = [part for part in parts if "(4 options)" not in str(part.data)] or parts
+    table = joined("mmmu_pro", [read_table(part, ("id", "options", "answer")) for part in parts])
     for row in table.rows:
-        row.cells["view"] = "standard" if row.cells.get("question") else "vision"
-    adapt = _lettered_as_in_the_screenshot
-    return tasks_of(table, selection, ["view"], letters_are_positions=True, adapt=adapt)
+        row.cells["view"] = "standard" if row.text("question") else "vision"
+    # Options that are letters themselves have a letter before them, as in the screenshots.
+    return tasks_of(table, selection, ["view"], by_position=True)
 
 
 BENCHMARK = Benchmark(

@@ -10,8 +10,9 @@ from string import ascii_uppercase
 
 from isokit.benchmark import Benchmark, Selection
 from isokit.core import InputError, Problem, Task, suggest
-from isokit.loaders import tables
+from isokit.loaders.benchmark_tables import joined, parts_of
 from isokit.loaders.questions import tasks_of
+from isokit.loaders.tables import read_table
 
 REPOSITORY = "lilvjosephtang/SEAM-Benchmark"
 TASKS = (
@@ -19,29 +20,31 @@ TASKS = (
     *("notes", "measures", "forms", "rhythm"),
     *("path_counting", "path_existence", "shortest_path", "bfs_traversal"),
 )
-NEEDED = [("task",), ("question",), ("notation",), ("correct_idx",)]
+NEEDED = ("task", "question", "notation", "correct_idx")
 # These give the answer away, or are used already, so they are no metadata.
 USED = ["task", "domain", "index", "notation", "correct_answer", "correct_idx"]
 
 
 def _with_both(problem: Problem) -> Problem:
-    both = [*problem.views.get("image", ()), *problem.views["notation"]]
-    views = {**problem.views, "both": both} if "image" in problem.views else problem.views
-    return replace(problem, views=views, facts={**problem.facts, "by_position": True})
+    views = dict(problem.views)
+    if "image" in views:
+        views["both"] = [*views["image"], *views["notation"]]
+    return replace(problem, views=views)
 
 
 def load(selection: Selection) -> list[Task]:
     if unknown := [name for name in selection.tasks if name not in TASKS]:
         raise InputError(f'tasks: no task "{unknown[0]}". {suggest(unknown[0], TASKS)}')
     splits = [("default", name) for name in selection.tasks or TASKS]
-    table = tables.joined("seam", tables.of_benchmark(selection, REPOSITORY, splits, NEEDED))
+    parts = parts_of(selection, REPOSITORY, splits)
+    table = joined("seam", [read_table(part, NEEDED) for part in parts])
     letters = {str(place): letter for place, letter in enumerate(ascii_uppercase)}
-    for cells in (row.cells for row in table.rows if row.cells):
-        notation = str(cells.get("notation_type") or "notation").replace("_", " ")
-        cells["text_notation"] = f"{notation}:\n{cells['notation']}"
-        cells["id"] = cells.get("index")
-        cells["answer"] = letters.get(str(cells["correct_idx"]), cells["correct_idx"])
-    return tasks_of(table, selection, USED, letters_are_positions=True, adapt=_with_both)
+    for row in table.rows:
+        notation = (row.text("notation_type") or "notation").replace("_", " ")
+        row.cells["text_notation"] = f"{notation}:\n{row.get('notation')}"
+        row.cells["id"] = row.get("index")
+        row.cells["answer"] = letters.get(row.text("correct_idx"), row.get("correct_idx"))
+    return tasks_of(table, selection, USED, by_position=True, adapt=_with_both)
 
 
 BENCHMARK = Benchmark(

@@ -1,119 +1,105 @@
-"""What a cell holds, however people write it: a text, a list, or a row's options."""
-
-from __future__ import annotations
+"""What cells hold, however people write it: a list, a row's question, and its options."""
 
 import ast
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from contextlib import suppress
+from itertools import zip_longest
 from string import ascii_uppercase
 from typing import Any
 
 from isokit.core import InputError
 from isokit.loaders.columns import choice_columns
-from isokit.loaders.sheets import Unclear
+from isokit.loaders.rows import Row, text_of
 
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[-+]?\d*\.?\d++\.?|None|null|nan|True|False"""
 # As Python, JSON or NumPy prints one. NumPy writes no commas.
-_LIST = re.compile(rf"\[\[?(?:\s*+(?:{_ITEM})(?=[\s,\]])\s*+,?)*+\s*\]?\]", re.S)
+PRINTED_LIST = re.compile(rf"\[\[?(?:\s*+(?:{_ITEM})(?=[\s,\]])\s*+,?)*+\s*\]?\]", re.S)
 # A backslash that no printer of lists writes, or that begins a LaTeX command.
 _TYPED_BY_HAND = re.compile(
-    r"""(?<!\\)(?:\\\\)*\\
-        (?: (?![\\'"/ntr]|x[0-9a-f]{2}|[uU][0-9a-fA-F]{4})
-          | (?:t(?:imes|heta|ext[a-z]*|an|au|o|op|frac|ilde|riangle)|n(?:u|eq?|eg|abla|ot|otin)
-              |r(?:ho|ight[a-z]*|m|angle|ceil|floor))(?![a-z]))""",
-    re.VERBOSE,
+    r"(?<!\\)(?:\\\\)*\\(?:(?![\\'\"/ntr]|x[0-9a-f]{2}|[uU][0-9a-fA-F]{4})"
+    r"|(?:t(?:imes|heta|ext[a-z]*|an|au|o|op|frac|ilde|riangle)|n(?:u|eq?|eg|abla|ot|otin)"
+    r"|r(?:ho|ight[a-z]*|m|angle|ceil|floor))(?![a-z]))"
 )
-_LETTERED_LINE = re.compile(r"(?m)^[ \t]*(?:\(([A-Z])\)|([A-Z])[.:)])[ \t]*")
 
 
-def text_of(value: Any) -> str:
-    if isinstance(value, Unclear):
-        raise InputError(value.message)
-    return "" if value is None else str(value).strip()
-
-
-def _listed(text: str) -> list[Any]:
-    def item(token: str) -> Any:
-        if token[0] not in "'\"":
-            return None if token in ("None", "null", "nan") else token
-        if by_hand:
-            return token[1:-1].replace("\\" + token[0], token[0])
-        try:
-            return json.loads(token, strict=False)
-        except ValueError:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.literal_eval(token.replace("\n", "\\n"))
-
-    by_hand = _TYPED_BY_HAND.search(text)
-    return [item(token) for token in re.findall(_ITEM, text, re.S)]
+def _unquoted(item: str, is_typed_by_hand: object) -> str | None:
+    if item[0] not in "'\"":
+        return None if item in ("None", "null", "nan") else item
+    if is_typed_by_hand:
+        return item[1:-1].replace("\\" + item[0], item[0])
+    with suppress(ValueError):
+        return json.loads(item, strict=False)
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(item.replace("\n", "\\n"))
 
 
 def items_of(value: Any) -> list[Any]:
     """A list, or a cell that holds one: in brackets, or split at |, line ends or semicolons."""
     if isinstance(value, list):
         return value[0] if len(value) == 1 and isinstance(value[0], list) else value
-    if not isinstance(value, str | Unclear):
-        return [] if value is None else [value]
-    if _LIST.fullmatch(text := text_of(value)):
-        return _listed(text)
-    mark = next((mark for mark in "|\n;" if mark in text), "|")
-    if mark == "\n":
-        return [line for line in text.split(mark) if line.strip()]
-    return (text[1:] if text[:1] == text[-1:] == mark else text).split(mark)
+    if not isinstance(value, str):
+        return [value]
+    if PRINTED_LIST.fullmatch(text := value.strip()):
+        is_typed_by_hand = _TYPED_BY_HAND.search(text)
+        return [_unquoted(item, is_typed_by_hand) for item in re.findall(_ITEM, text, re.S)]
+    if "|" in text:
+        return re.sub(r"(?s)^\|(.*)\|$", r"\1", text).split("|")
+    return re.split(r"\n\s*" if "\n" in text else ";", text)
 
 
-def _without_letters(options: list[str]) -> list[str]:
-    """With no space after it, A. may begin "A.D. 100", and a: a ratio."""
-    bare = [
+def question_of(row: Row) -> str:
+    """With the row's context and hint, which are part of what is asked."""
+    return "\n".join(filter(None, map(row.text, ("context", "hint", "question"))))
+
+
+def labelled_options(row: Row) -> list[tuple[str, str]]:
+    """Each option's label, if it has one, and its text as written. Letters say their order."""
+    labels, texts = [], row.get("choices") or row.get("options")
+    if not texts:
+        columns = choice_columns(row.cells)
+        labels, texts = [name.upper() for name in columns], list(map(row.get, columns))
+    elif isinstance(texts, dict) and "text" in texts:
+        labels, texts = texts.get("label") or [], texts["text"]
+    elif isinstance(texts, dict):
+        labels, texts = list(texts), list(texts.values())
+    elif isinstance(texts, list) and all(isinstance(option, dict) for option in texts):
+        labels, texts = ([option.get(key) for option in texts] for key in ("label", "text"))
+    pairs = list(zip_longest(map(text_of, labels), map(text_of, items_of(texts)), fillvalue=""))
+    if ascii_uppercase.startswith("".join(sorted(label.upper() or "?" for label, _ in pairs))):
+        pairs.sort()
+    while pairs and not pairs[-1][1]:
+        pairs.pop()
+    return pairs
+
+
+def options_of(row: Row) -> list[str]:
+    """Without the letters in front of them, if each has its own."""
+    options = [text for _, text in labelled_options(row)]
+    if "" in options:
+        raise InputError(
+            f"option {options.index('') + 1} of the choices is empty, which would shift the "
+            "letters. Close the gap."
+        )
+    if len(options) == 1 or len(options) > 26:
+        raise InputError('"choices" needs 2 to 26 options, with | between them.')
+    # With no space after it, A. may begin "A.D. 100", and a: a ratio.
+    lettered = [
         re.fullmatch(
-            rf"(?:[(（\[【]\s*(?i:{letter})\s*[)）\]】][.:]?|(?i:{letter})[.:)](?=\s)"
+            rf"(?s)(?:[(（\[【]\s*(?i:{letter})\s*[)）\]】][.:]?|(?i:{letter})[.:)](?=\s)"
             rf"|{letter}[.:)）．：、](?![A-Z]\b))\s*(.+)",
             text,
-            re.S,
         )
         for letter, text in zip(ascii_uppercase, options, strict=False)
     ]
-    return [match[1] for match in bare if match] if all(bare) else options
-
-
-def _unlabelled(listed: Any) -> Any:
-    """Options that come with labels, as a list. Letters say their order."""
-    if isinstance(listed, list) and all(isinstance(o, dict) and "text" in o for o in listed):
-        listed = {name: [option.get(name) for option in listed] for name in ("label", "text")}
-    if not isinstance(listed, dict):
-        return listed
-    labels, texts = list(listed), list(listed.values())
-    if "text" in listed:
-        labels, texts = listed.get("label") or [], listed["text"]
-    letters = [text_of(label).upper() for label in labels]
-    if sorted(letters) != list(ascii_uppercase[: len(texts)]):
-        return texts
-    return [text for _, text in sorted(zip(letters, texts, strict=True))]
-
-
-def options_of(cells: Mapping[str, Any]) -> list[str]:
-    listed = _unlabelled(cells.get("choices") or cells.get("options"))
-    columns = [] if listed else choice_columns(cells)
-    options = [text_of(item) for item in items_of(listed) or [cells[name] for name in columns]]
-    while options and not options[-1]:
-        options.pop()
-    if "" in options:
-        place = options.index("")
-        name = f'"{columns[place]}"' if columns else f'option {place + 1} of "choices"'
-        raise InputError(f"{name} is empty, which would shift the letters. Close the gap.")
-    if len(options) == 1 or len(options) > 26:
-        raise InputError('"choices" needs 2 to 26 options, with | between them.')
-    return _without_letters(options)
+    return [match[1] for match in lettered if match] if all(lettered) else options
 
 
 def options_in(question: str) -> list[str]:
     """The options that a question lists on lines of their own, lettered from A."""
-    marks = list(_LETTERED_LINE.finditer(question))
-    letters = "".join(mark[1] or mark[2] for mark in marks)
-    first = letters.rfind("A")
-    if first < 0 or len(letters) - first < 2 or not ascii_uppercase.startswith(letters[first:]):
+    lines = re.findall(r"(?m)^[ \t]*(?=\([A-Z]\)|[A-Z][.:)])\(?([A-Z]).(.*)", question)
+    _, first, others = "".join(letter for letter, _ in lines).rpartition("A")
+    if not (first and others and ascii_uppercase.startswith(first + others)):
         return []
-    lines = (question[mark.end() :].partition("\n")[0].strip() for mark in marks[first:])
-    return [line or f"({letter})" for line, letter in zip(lines, letters[first:], strict=True)]
+    return [text.strip() or f"({letter})" for letter, text in lines[-len(first + others) :]]

@@ -1,16 +1,16 @@
-"""The names that a table's columns have for isokit. docs/your-own-task.md explains each."""
+"""What a table's columns mean to isokit, by their names. docs/your-own-task.md explains each."""
 
-from __future__ import annotations
-
-import difflib
+import datetime
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from string import ascii_lowercase
+from typing import Any
 
 from isokit.core import InputError, suggest
 from isokit.files import field_name
+from isokit.loaders.rows import Row, Table, text_of
 
-IMAGE = re.compile(r"(?:decoded_)?images?(?:_?(?:(?P<number>\d+)|paths?|files?))?")
+IMAGE = re.compile(r"(?:decoded_)?images?(?:_?(?:\d+|paths?|files?))?")
 CHOICE = re.compile(
     r"(?!(?:choice|option)s$)(?:(?:choice|option)_?)?([a-z])|(?:choice|option)_?(\d+)"
 )
@@ -19,57 +19,90 @@ TEXT = re.compile(
     r"(text|description|caption)"
     r"|(?:text(?!book|ure|ile)|view(?!point|port|er|ing))_?(?!.*(?:answer|solution))(.+)"
 )
-PLAIN = ("question", "answer", "choices", "options", "id", "kind", "tolerance")
+PLAIN = ("question", "hint", "context", "answer", "choices", "options", "id", "kind", "tolerance")
 # These mean something only where they are asked for, and are else metadata.
 STRUCTURE = ("view", "task", "domain")
 OF_REPLIES = ("reply", "verdict", "model", "finish_reason", "error")
-NESTED = "."
-
-_USUAL = {
-    "question": ("query", "prompt", "problem", "input", "instruction"),
-    "answer": ("label", "target", "gold", "ground_truth", "correct_answer", "solution"),
-    "reply": ("output", "completion", "generation", "model_output", "model_answer"),
-}
+# In front of the name of a column that can only be metadata.
+ASIDE = "."
+LONGEST_METADATA = 200
 
 
-def check_mapping(columns: Mapping[str, str]) -> dict[str, str]:
+def checked_mapping(columns: Mapping[str, str]) -> dict[str, str]:
     """The parameter `columns`, with each name in one spelling."""
     mapping = {field_name(ours): field_name(theirs) for ours, theirs in columns.items()}
-    names = [*PLAIN, *STRUCTURE, *OF_REPLIES, "image", "text"]
+    known = PLAIN + STRUCTURE + OF_REPLIES
     for ours, theirs in mapping.items():
-        if ours in names or any(kind.fullmatch(ours) for kind in (IMAGE, CHOICE, TEXT)):
-            continue
-        hint = suggest(ours, names)
-        if theirs in names:
-            hint = f"Ours comes first, as in columns: {{{theirs}: {ours}}}."
-        raise InputError(f'columns: isokit has no column "{ours}". {hint}')
+        if ours not in known and not any(kind.fullmatch(ours) for kind in (IMAGE, CHOICE, TEXT)):
+            swapped = f"Ours comes first, as in columns: {{{theirs}: {ours}}}."
+            hint = swapped if theirs in known else suggest(ours, known)
+            raise InputError(f'columns: isokit has no column "{ours}". {hint}')
     return mapping
 
 
-def missing_column(
-    names: Sequence[str], needed: Sequence[Sequence[str]], columns: Mapping[str, str]
-) -> str:
-    """What a table with these columns lacks, and the mapping to write. Empty if nothing."""
-    absent = [ours for ours, theirs in columns.items() if theirs not in names]
-    absent += [group[0] for group in needed if not {*group} & {*names, *columns}]
-    if not absent:
-        return ""
-    guesses = dict(columns)
-    for ours in absent:
-        near = [name for name in _USUAL.get(ours, ()) if name in names]
-        near += difflib.get_close_matches(columns.get(ours, ours), names, n=1)
-        guesses[ours] = near[0] if near else "ITS_NAME"
-    mapping = ", ".join(f"{ours}: {theirs}" for ours, theirs in guesses.items())
-    return (
-        f'There is no column "{columns.get(absent[0], absent[0])}". The columns are: '
-        f"{', '.join(names):.500}. Name the right one, as in columns: {{{mapping}}}"
-    )
+def rename(row: Row, mapping: Mapping[str, str], aliases: Mapping[str, str]) -> None:
+    """Give a row's cells our names. The first alias that it has stands in for a missing column.
+
+    The keys of a nested mapping are set ASIDE, and so is a column whose name is mapped to another.
+    """
+    cells = row.cells
+    for parent, value in list(cells.items()):
+        is_ours = parent in ("choices", "options", *mapping.values())
+        if isinstance(value, dict) and "bytes" not in value and not is_ours:
+            for key, item in value.items():
+                is_taken = field_name(key) in cells or ASIDE + field_name(key) in cells
+                cells[ASIDE + field_name(f"{parent} {key}" if is_taken else key)] = item
+    row.cells = {
+        ASIDE + name if name in mapping else name: value
+        for name, value in cells.items()
+        if name.removeprefix(ASIDE) not in mapping.values()
+    }
+    for ours, theirs in mapping.items():
+        for name in (ASIDE + theirs, theirs):
+            if name in cells:
+                row.cells[ours] = cells[name]
+    for alias, ours in aliases.items():
+        if alias in row.cells:
+            row.cells.setdefault(ours, row.cells[alias])
 
 
-def choice_columns(names: Iterable[str]) -> list[str]:
+def choice_columns(names: Collection[str]) -> list[str]:
     found = {name: m[1] or m[2].zfill(3) for name in names if (m := CHOICE.fullmatch(name))}
-    order = sorted(found, key=found.__getitem__)
+    named = sorted((name for name in found if len(name) > 1), key=found.__getitem__)
     # Bare letters are choices only as a run from A: columns x and y are not.
-    bare = [name for name in order if len(name) == 1]
-    run = [name for name, letter in zip(bare, ascii_lowercase, strict=False) if name == letter]
-    return [name for name in order if len(name) > 1] or run
+    pairs = zip(sorted(found), ascii_lowercase, strict=False)
+    return named or [name for name, letter in pairs if name == letter]
+
+
+def unused_columns(table: Table, used: Collection[str]) -> list[str]:
+    names = table.columns
+    used = {*used, *PLAIN, *choice_columns(names)}
+    return [n for n in names if not (n in used or IMAGE.fullmatch(n) or TEXT.fullmatch(n))]
+
+
+def _is_short(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) <= LONGEST_METADATA
+    return isinstance(value, int | float | datetime.date | None)
+
+
+def _converter(values: list[Any]) -> Callable[[Any], Any]:
+    """A CSV holds its numbers as text, and must give the same columns as JSON does."""
+    texts = set(map(text_of, values)) - {""}
+    if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", text) for text in texts):
+        return float if "." in "".join(texts) else int
+    return lambda value: value if isinstance(value, bool) else text_of(value)
+
+
+def metadata_reader(table: Table, used: Collection[str]) -> Callable[[Row], dict[str, Any]]:
+    """A function from a row to its `meta`: the unused columns that have only short plain values."""
+    converters = {}
+    for name in unused_columns(table, used):
+        values = [row.cells.get(name) for row in table.rows]
+        if all(map(_is_short, values)):
+            converters[name] = _converter(values)
+    return lambda row: {
+        name.removeprefix(ASIDE): convert(row.get(name))
+        for name, convert in converters.items()
+        if row.text(name)
+    }

@@ -1,63 +1,35 @@
-"""Pictures that a table holds in its cells. They wait in a temporary file, and not in memory."""
+"""A table's pictures. Those that it holds in its cells wait in a temporary file, not in memory."""
 
-from __future__ import annotations
-
-import atexit
 import base64
-import binascii
 import functools
 import io
-import os
 import re
 import tempfile
 import threading
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 from PIL import Image as Pillow
 
-from isokit.core import Image, InputError, digest
-from isokit.loaders import images
+from isokit.core import Image, digest
+from isokit.files import as_input_error
+from isokit.loaders.cells import items_of
+from isokit.loaders.images import check, named_image
 
-# How PNG, JPEG, GIF, WebP, BMP and TIFF files begin.
+# How PNG, JPEG, GIF, WebP, BMP and TIFF files begin. A file's name has a dot near its end.
 BASE64 = re.compile(
     r"(?:data:image/[\w.+-]+;base64,|(?=iVBOR|/9j/|R0lGO|UklGR|Qk|SUkq|TU0A))(?=[\w+/=\n]{32})"
+    r"(?![^.]{0,300}\.\w{1,5}$)"
 )
-
+_file: Any = functools.cache(tempfile.TemporaryFile)
 _lock = threading.Lock()
-_places: dict[str, tuple[int, int]] = {}
+_starts: dict[str, int] = {}
 
 
-@functools.cache
-def _file() -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
-    atexit.register(file.close)
-    return file
-
-
-def _load(sha256: str) -> bytes:
-    start, size = _places[sha256]
+def _load(start: int, size: int) -> bytes:
     with _lock:
         _file().seek(start)
         return _file().read(size)
-
-
-def _set_aside(data: bytes, where: str) -> Image:
-    if len(data) > images.MAX_IMAGE_BYTES:
-        raise InputError(f"{where}: over {images.MAX_IMAGE_BYTES >> 20} MB. Scale it down.")
-    sha256 = digest(data)
-    if sha256 not in _places:
-        images.check(data, where)
-        with _lock:
-            _places[sha256] = _file().seek(0, os.SEEK_END), len(data)
-            _file().write(data)
-    return Image(sha256, functools.partial(_load, sha256))
-
-
-def _as_file(picture: Pillow.Image) -> bytes:
-    buffer = io.BytesIO()
-    form = "PNG" if picture.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16") else "TIFF"
-    picture.save(buffer, form, exif=picture.getexif())
-    return buffer.getvalue()
 
 
 def embedded_image(value: Any, where: str) -> Image | None:
@@ -67,12 +39,37 @@ def embedded_image(value: Any, where: str) -> Image | None:
     if isinstance(value, dict):
         value = value.get("bytes")
     if isinstance(value, Pillow.Image):
-        value = _as_file(value)
-    elif isinstance(value, str) and (start := BASE64.match(value)) and "." not in value[-6:]:
-        try:
+        form = "PNG" if value.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16") else "TIFF"
+        value.save(file := io.BytesIO(), form, exif=value.getexif())
+        value = file.getvalue()
+    elif isinstance(value, str) and (start := BASE64.match(value)):
+        with as_input_error(f"{where}: its base64 is cut short. Write the cell again."):
             value = base64.b64decode(value[start.end() :])
-        except binascii.Error:
-            raise InputError(f"{where}: its base64 is cut short. Write the cell again.") from None
     if not isinstance(value, bytes | bytearray | memoryview):
         return None
-    return _set_aside(bytes(value), where)
+    sha256 = digest(data := bytes(value))
+    with _lock:
+        if sha256 not in _starts:
+            end = _file().seek(0, io.SEEK_END)
+            _file().write(check(data, where))
+            _starts[sha256] = end
+    return Image(sha256, functools.partial(_load, _starts[sha256], len(data)))
+
+
+def _is_filled(item: Any) -> bool:
+    if isinstance(item, dict):
+        return any(item.values())
+    # JSON may have NaN, a float, for an empty cell.
+    return bool(item.strip()) if isinstance(item, str) else not isinstance(item, float | None)
+
+
+def picture_items(value: Any) -> list[Any]:
+    """The pictures in one cell, or their names."""
+    items = [value] if isinstance(value, str) and BASE64.match(value) else items_of(value)
+    return list(filter(_is_filled, items))
+
+
+def image_of(value: Any, folder: Path | None, column: str) -> Image:
+    """The picture that a value is, or that it names by a URL or by a path inside `folder`."""
+    name = value.get("path") if isinstance(value, dict) else value
+    return embedded_image(value, f'"{column}"') or named_image(str(name).strip(), folder)

@@ -1,63 +1,68 @@
 """A log of Inspect AI as a table of replies, through Inspect's own reader."""
 
-from __future__ import annotations
-
-import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
-from isokit.core import InputError
-from isokit.files import by_field_name, require
-from isokit.loaders.columns import NESTED
-from isokit.loaders.tables import Row, Rows
+from isokit.core import InputError, digest, suggest
+from isokit.files import as_input_error, by_field_name, require
+from isokit.loaders.columns import ASIDE
+from isokit.loaders.rows import Row, Table
 
 
 def is_log(path: Path) -> bool:
     if path.suffix.lower() != ".json" or not path.is_file():
         return path.suffix.lower() == ".eval"
     with path.open("rb") as file:
-        start = file.read(300)
-    return all(name in start for name in (b'"version"', b'"status"', b'"eval"'))
+        return bool(re.search(rb'(?s)"version".*"status".*"eval"', file.read(300)))
 
 
-def _cells(sample: Any, verdict: str | None) -> dict[str, Any]:
-    asked = [] if isinstance(sample.input, str) else [m for m in sample.input if m.role == "user"]
-    parts = [part for m in sample.messages if isinstance(m.content, list) for part in m.content]
-    targets = sample.target if isinstance(sample.target, list) else [sample.target]
-    scores = {name: score.value for name, score in (sample.scores or {}).items()}
-    metadata = by_field_name(sample.metadata or {}, f"sample {sample.id}")
-    return {NESTED + name: value for name, value in metadata.items()} | {
+def _cells(sample: Any, scorer: str | None) -> dict[str, Any]:
+    asked = [m.text for m in sample.input if getattr(m, "role", None) == "user"] or [sample.input]
+    parts = [part for message in sample.messages for part in message.content_list]
+    metadata = by_field_name(sample.metadata, f"sample {sample.id}")
+    return {ASIDE + name: value for name, value in metadata.items()} | {
         "id": sample.id,
-        "question": asked[-1].text if asked else str(sample.input),
+        "question": asked[-1],
         "choices": sample.choices,
-        "answer": ", ".join(targets) if sample.choices else next(iter(targets), None),
+        "answer": sample.target,
         "image": any(part.type == "image" for part in parts) or None,
         "reply": sample.output.completion,
-        "finish_reason": sample.output.stop_reason if sample.output.choices else None,
-        "error": sample.error.message if sample.error else None,
-        "verdict": scores.get(verdict or next(iter(scores), "")),
+        "finish_reason": (sample.output.choices and sample.output.stop_reason) or None,
+        "error": "invalidated in Inspect"
+        if sample.invalidation
+        else sample.error and sample.error.message,
+        # An unscored sample has NaN, which is no verdict.
+        "verdict": getattr((sample.scores or {}).get(scorer), "value", None),
     }
 
 
-def read(path: Path, verdict: str | None = None) -> Rows:
-    """`verdict` names the scorer whose scores count. By default it is the first."""
+def read(path: Path, scorer: str | None = None) -> Table:
+    """The verdicts are those of `scorer`, or else of the first one.
+
+    An invalidated sample is a failed call, and so is an epoch that a cancelled run did not reach.
+    """
     require("inspect_ai", "inspect", f"{path}, a log of Inspect,")
     from inspect_ai.log import read_eval_log
 
-    try:
+    with as_input_error(f"{path}: Inspect cannot read this log."):
         log = read_eval_log(str(path.absolute()), resolve_attachments=True)
-    except Exception as error:
-        raise InputError(f"{path}: Inspect cannot read this log ({error!s:.300}).") from None
-    samples = sorted(log.samples or (), key=lambda sample: sample.epoch)
-    scorers = [*{name: None for sample in samples for name in sample.scores or {}}]
-    if verdict and verdict not in scorers:
-        raise InputError(f'{path}: no scorer "{verdict}". It has: {", ".join(scorers)}.')
-    names = {"model": log.eval.model, "task": log.eval.task.rpartition("/")[2]}
-    rows = [Row(f"{path}, sample {s.id}", _cells(s, verdict)) for s in samples]
-    if not rows:
+    if not log.samples:
         raise InputError(f"{path}: has no samples. Run the evaluation with log_samples on.")
-    notices = []
-    if any(not s.choices and isinstance(s.target, list) and len(s.target) > 1 for s in samples):
-        notices.append(f"{path.name}: of a sample's several targets, rescoring takes the first.")
-    source = {"file": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest(), **names}
-    return Rows(path.stem, rows, source, notices)
+    scorers = {name: None for sample in log.samples for name in sample.scores or ()}
+    if scorer and scorer not in scorers:
+        raise InputError(f'{path}: no scorer "{scorer}". {suggest(scorer, scorers)}')
+    names = {"model": log.eval.model, "task": log.eval.task.rpartition("/")[2]}
+    logged = {(s.epoch, s.id): _cells(s, scorer or next(iter(scorers), None)) for s in log.samples}
+    unreached = {name: cells | {"reply": None} for (_, name), cells in logged.items()}
+    rows = [
+        Row(f"{path}, sample {name}", logged.get((epoch, name), cells))
+        for epoch in sorted({epoch for epoch, _ in logged})
+        for name, cells in unreached.items()
+    ]
+    table = Table(path.stem, rows, {"file": path.name, "sha256": digest(path.read_bytes())} | names)
+    if log.status != "success":
+        table.notices.append(f'{path.name} may lack samples: its status is "{log.status}".')
+    if log.invalidated:
+        table.notices.append(f"{path.name} has invalidated samples, which count as failed calls.")
+    return table

@@ -1,157 +1,228 @@
 """A row's true answer, and its kind."""
 
-from __future__ import annotations
-
-import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property
 from string import ascii_uppercase
 from typing import Any
 
 from isokit.core import InputError, suggest
-from isokit.loaders.cells import items_of, options_of, text_of
-from isokit.loaders.tables import Row
+from isokit.loaders.cells import PRINTED_LIST, items_of, labelled_options, options_of
+from isokit.loaders.rows import Row, text_of
 from isokit.parsers import as_number, normalise
 
 KINDS = ("choice", "multi_choice", "boolean", "number", "expression", "text")
 BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
-CODE = re.compile(r"0\d+")
-FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0_]{3,12}[!?])|#{3,}|Err:\d{3}")
+_NO_VALUE = r"(?i:n/?a|<na>|null|none|=.+|\\N|[-–—?.]+|tb[dc])"
+_PLACEHOLDER = (
+    rf"(?i){_NO_VALUE}|-1|-100|nan|x{{3,}}|\W*(hidden|withheld|redacted|masked|private|unknown"
+    r"|unlabell?ed|placeholder|dummy|todo|not.(available|given|provided|public|released))?\W*"
+)
+_FORMULA_ERROR = r"#(N/A|NV|[A-Z/0_]{3,12}[!?])|#{3,}|Err:\d{3}"
+# A whole number of which a float, or Excel, has kept only the first digits.
+_ROUNDED = r"(?i)-?\d\.\d{12,16}e\+?(1[6-9]|[2-9]\d)"
 # Not finite, or negative as accountants write it.
-NEARLY_A_NUMBER = re.compile(
+_NEARLY_A_NUMBER = (
     r"(?i)[-+]?(nan|inf)|[$€£]? ?\( ?[$€£]? ?\d+(,\d{3})*(\.\d+)? ?\)|[$€£]?\d[\d.,]* ?[-−]"
 )
-NO_VALUE = re.compile(r"(?i)n/?a|<na>|null|none|=.+|\\N|[-–—?.]+|tb[dc]")
-_LETTER = re.compile(r"\(?([A-Za-z])[.):]?(?:(?<=[.):])\s+(.+))?", re.S)
 
 
-def _by_letter(text: str, options: Sequence[str]) -> str | None:
-    letter = _LETTER.fullmatch(text)
-    if not letter or (place := ascii_uppercase.index(letter[1].upper())) >= len(options):
+def _by_letter(text: str, options: list[str]) -> str | None:
+    """The option that `B`, `(b)` or `B. its text` names."""
+    found = re.fullmatch(r"(?s)\(?([A-Za-z])[.):]?(?:(?<=[.):])\s+(.+))?", text)
+    if not found or (place := ascii_uppercase.index(found[1].upper())) >= len(options):
         return None
-    fits = not letter[2] or normalise(options[place]) == normalise(letter[2])
+    fits = not found[2] or normalise(options[place]) == normalise(found[2])
     return options[place] if fits else None
 
 
-def _by_text(text: str, options: Sequence[str]) -> str | None:
+def _by_text(text: str, options: list[str]) -> str | None:
     if text in options:
         return text
     alike = {option for option in options if normalise(option) == normalise(text)}
     return alike.pop() if len(alike) == 1 else None
 
 
-def _number(text: str, decimal_comma: bool) -> float | None:
-    if decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2}[,.]\d{3}", text):
-        raise InputError(
-            f'in a file with semicolons, the "answer" {text} may be a decimal or a number of '
-            "thousands. Drop the separator, or add a 0 after the decimals."
-        )
-    if re.fullmatch(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)", text) and decimal_comma:
-        return float(text.replace(",", "."))
-    if re.fullmatch(r"[-+]?\d+,\d{1,2}", text):
-        raise InputError(
-            f'the "answer" {text} may be a decimal or a list. '
-            f"Write {text.replace(',', '.')} or {text.replace(',', ', ')}."
-        )
-    return as_number(text) if re.search(r"\d", text) and "%" not in text else None
+def _could_be_position(text: str, options: list[str]) -> bool:
+    return text in map(str, range(len(options) + 1))
+
+
+def _final_answer(label: str) -> str:
+    """What a worked solution ends in: the words after GSM8K's ####, or MATH's last box."""
+    if found := re.fullmatch(r"(?s).*####\s*([^#\n]+)|.*\\boxed (\w+)[^\\]*", label):
+        return found[1] or found[2]
+    if found := re.fullmatch(r"(?s).*\\(?:boxed|fbox) ?\{(.*)", label):
+        depth = 1
+        for brace in re.finditer(r"\\.|[{}]", found[1]):
+            depth += (brace[0] == "{") - (brace[0] == "}")
+            if not depth:
+                return found[1][: brace.start()].strip() or label
+    return label
+
+
+def _accepted(row: Row, options: list[str], kind: str) -> list[str]:
+    """The texts of a row's answers: one, or those of a list. `[0, 1]` in a text is an interval."""
+    value, text = row.get("answer"), row.text("answer")
+    as_written = kind == "text" or text in options
+    if not as_written and re.match(r"\[\s*['\"\]]", text) and PRINTED_LIST.fullmatch(text):
+        value = items_of(value)
+    texts = filter(None, map(text_of, value if isinstance(value, list) else [value]))
+    return list(texts if as_written else map(_final_answer, texts))
+
+
+def _typed(text: str, kind: str) -> tuple[str, Any]:
+    """The kind and the value of an answer that is no choice."""
+    if kind in ("text", "expression"):
+        return kind, text
+    if normalise(text) in BOOLEANS:
+        return "boolean", BOOLEANS[normalise(text)]
+    is_code = re.fullmatch(r"0\d+", text) and kind != "number"
+    number = as_number(text) if re.fullmatch(r"[^%]*\d[^%]*", text) and not is_code else None
+    if number is None:
+        return "text", text
+    if number != int(number):
+        return "number", number
+    # A float has the first 16 digits of a whole number, and its text has all of them.
+    written = re.fullmatch(r"\$?(-?[\d, ]+)(\.0*)?\$?", text)
+    return "number", int(Decimal(re.sub("[, ]", "", written[1]) if written else str(number)))
+
+
+def _forms_of(row: Row) -> Iterator[str]:
+    """What a row's answer tells about how its table writes them."""
+    text, options = row.text("answer"), options_of(row)
+    if not options:
+        yield _typed(re.sub("[,%]", "", text), "number")[0]
+        return
+    lettered, spelt = _by_letter(text, options), _by_text(text, options)
+    if lettered and spelt in (None, lettered):
+        yield "letter"
+    elif spelt and not lettered:
+        yield "option's text"
+    if not _could_be_position(text, options):
+        yield "no position"
+    elif not spelt:
+        yield "position"
+    yield {"0": "counts from 0", str(len(options)): "counts from 1"}.get(text, "either base")
 
 
 class Labels:
-    """Reads the answers of one table. Where one is in doubt, the table's other rows decide."""
+    """Reads the answers of one table. Where one is in doubt, the table's other rows decide.
 
-    def __init__(self, rows: Sequence[Row], letters_are_positions: bool = False) -> None:
-        self._rows, self._told = rows, letters_are_positions
+    With `by_position`, a letter is known to be a position. Raises if the answers are withheld.
+    """
 
-    @functools.cached_property
+    def __init__(self, rows: list[Row], by_position: bool = False) -> None:
+        self.rows, self.by_position = rows, by_position
+        label, *others = {str(row.cells.get("answer")) for row in rows}
+        is_filler = label == "0" and len(rows) >= 10 and labelled_options(rows[0])
+        is_suspect = len(rows) > 1 and not others and not rows[0].text("kind")
+        if is_suspect and (is_filler or re.fullmatch(_PLACEHOLDER, label)):
+            raise InputError(
+                f'{rows[0].where} and all others have the "answer" {label!r}, so the labels seem '
+                'to be withheld. Use a split that has them or, if that is the answer, set "kind".'
+            )
+
+    @cached_property
     def _forms(self) -> Counter[str]:
-        """How many answers are plainly a `letter`, an `option`'s text, a `number` or a `text`.
-
-        Of the answers to choices, a `position` is a small number that is no option's text.
-        """
         forms: Counter[str] = Counter()
-        for row in self._rows:
-            try:
-                text, options = text_of(row.cells.get("answer")), options_of(row.cells)
-            except InputError:
-                continue
-            lettered, spelt = _by_letter(text, options), _by_text(text, options)
-            if not options and normalise(text) not in BOOLEANS:
-                is_number = re.search(r"\d", text) and as_number(text.replace(",", "")) is not None
-                forms["number" if is_number else "text"] += 1
-            elif lettered and spelt in (None, lettered):
-                forms["letter"] += 1
-            elif spelt and not lettered:
-                forms["option"] += 1
-            if options and text not in map(str, range(len(options) + 1)):
-                forms["no position"] += 1
-            elif options and not spelt:
-                forms["position"] += 1
+        for row in self.rows:
+            with suppress(InputError):
+                forms.update(_forms_of(row))
         return forms
 
     @property
     def are_letters(self) -> bool:
         """Whether the table gives its choices by letter, so that a letter is a position."""
-        return self._told or self._forms["letter"] > 9 * self._forms["option"]
+        return self.by_position or self._forms["letter"] > 9 * self._forms["option's text"]
 
-    def _chosen(self, text: str, options: Sequence[str]) -> list[str]:
+    def _at_position(self, text: str, options: list[str]) -> str:
+        """The base is certain if some answer is 0, or some is its row's last option, not both."""
+        forms = self._forms
+        from_0, from_1 = forms["counts from 0"] > 0, forms["counts from 1"] > 0
+        # Where most answers are also an option's text, the few that are not may be slips.
+        if from_0 == from_1 or forms["option's text"] > 2 * forms["position"]:
+            raise InputError(
+                f'"answer" is {text}. The answers seem to be positions, but the table does not '
+                "show whether they count from 0 or from 1. Write each as a letter."
+            )
+        return options[int(text) - from_1]
+
+    def _chosen(self, text: str, options: list[str], labels: list[str]) -> set[str]:
+        if text in labels:
+            return {options[labels.index(text)]}
         lettered, spelt = _by_letter(text, options), _by_text(text, options)
         if lettered and spelt and lettered != spelt and not self.are_letters:
             raise InputError(
                 f'"answer" is "{text}", which is the text of one choice and the letter of '
                 f'another. Write the letter and the text, as in "{text[0].upper()}. {lettered}".'
             )
-        if spelt and text.isdigit() and self._forms["position"] and not self._forms["no position"]:
-            raise InputError(
-                f'"answer" is {text}, which is a choice\'s text, but the other answers seem to be '
-                "positions. Write each as a letter."
-            )
+        is_small = _could_be_position(text, options)
+        if is_small and self._forms["position"] > self._forms["no position"]:
+            return {self._at_position(text, options)}
         if option := lettered or spelt:
-            return [option]
-        several = [part for part in re.split(r"\s*[|;,\n]\s*(?:and\s+)?|\s+and\s+", text) if part]
-        if len(several) > 1:
-            named = {option for part in several for option in self._chosen(part, options)}
-            return [option for option in dict.fromkeys(options) if option in named]
+            return {option}
+        parts = [part for part in re.split(r"\s*[|;,\n]\s*(?:and\s+)?|\s+and\s+", text) if part]
+        if len(parts) > 1:
+            return {option for part in parts for option in self._chosen(part, options, labels)}
         raise InputError(
             f'"answer" is "{text:.60}", which is not among the choices. '
-            "Write a choice's text or its letter, not its position."
+            "Write a choice's text or its letter."
         )
 
-    def _check_text(self, label: str) -> None:
-        """Refuse what a spreadsheet leaves where a number should be."""
-        if NO_VALUE.fullmatch(label):
-            is_left_over = self._forms["number"] >= max(2, self._forms["text"])
-        else:
-            is_left_over = bool(NEARLY_A_NUMBER.fullmatch(label) and self._forms["number"])
-        if is_left_over or FORMULA_ERROR.fullmatch(label):
+    def _as_meant(self, text: str, decimal_comma: bool) -> str:
+        """Undo a decimal comma, and refuse what a spreadsheet leaves where a number should be."""
+        if decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2}[,.]\d{3}", text):
             raise InputError(
-                f'the "answer" is {label}, which is not a number that can be read. Write one '
+                f'in a file with semicolons, the "answer" {text} may be a decimal or a number of '
+                "thousands. Drop the separator, or add a 0 after the decimals."
+            )
+        dotted = text.replace(",", ".") if decimal_comma else text
+        if re.fullmatch(r"[-+]?\d+\.\d+", dotted):
+            return dotted
+        if re.fullmatch(r"[-+]?\d+,\d{1,2}", text):
+            raise InputError(
+                f'the "answer" {text} may be a decimal or a list. '
+                f"Write {text.replace(',', '.')} or {text.replace(',', ', ')}."
+            )
+        if re.fullmatch(_ROUNDED, dotted):
+            raise InputError(f'the "answer" {text} has lost digits. Store the column as text.')
+        if (
+            re.fullmatch(_FORMULA_ERROR, text)
+            or (re.fullmatch(_NEARLY_A_NUMBER, dotted) and self._forms["number"])
+            or (
+                re.fullmatch(_NO_VALUE, text)
+                and self._forms["number"] >= max(2, self._forms["text"])
+            )
+        ):
+            raise InputError(
+                f'the "answer" is {dotted}, which is not a number that can be read. Write one '
                 'such as -15.75, delete the row or, if that text is meant, set "kind" to text.'
             )
+        return text
 
-    def of(self, row: Row, options: Sequence[str]) -> tuple[str, Any]:
-        """The kind and the truth."""
-        value, asked = row.cells["answer"], text_of(row.cells.get("kind")).lower()
-        answer = "|".join(map(text_of, items_of(value))) if isinstance(value, list) else None
-        answer = answer or text_of(value)
-        if asked and asked not in KINDS:
+    def of(self, row: Row, options: list[str]) -> tuple[str, Any]:
+        """The kind and the truth. Without options, a list holds the answers that are accepted."""
+        asked = row.text("kind").lower()
+        if asked not in ("", *KINDS):
             raise InputError(f'no kind "{asked}". {suggest(asked, KINDS)}')
-        is_code = CODE.fullmatch(answer) and asked != "number"
-        kind: str
-        truth: Any
-        if asked in ("text", "expression"):
-            kind, truth = asked, answer
-        elif options:
-            chosen = self._chosen(answer, options)
-            several = len(chosen) > 1 or asked == "multi_choice"
-            kind, truth = ("multi_choice", chosen) if several else ("choice", chosen[0])
-        elif normalise(answer) in BOOLEANS:
-            kind, truth = "boolean", BOOLEANS[normalise(answer)]
-        elif not is_code and (number := _number(answer, row.decimal_comma)) is not None:
-            kind, truth = "number", int(number) if number == int(number) else number
+        if not (texts := _accepted(row, options, asked)):
+            raise InputError('"answer" is empty. Fill it in, or delete the row.')
+        is_read = asked not in ("text", "expression")
+        if is_read and options:
+            labels = [label for label, _ in labelled_options(row)]
+            chosen = self._chosen("|".join(texts), options, labels)
+            truths = sorted(chosen, key=options.index)
+            kind = "multi_choice" if len(truths) > 1 or asked == "multi_choice" else "choice"
         else:
-            self._check_text(answer.replace(",", ".") if row.decimal_comma else answer)
-            kind, truth = "text", answer
+            if is_read and texts == [row.text("answer")]:
+                texts = [self._as_meant(texts[0], row.decimal_comma)]
+            kinds, values = zip(*(_typed(text, asked) for text in texts), strict=True)
+            kind, truths = kinds[0], list(dict.fromkeys(values))
+            if len(truths) > 1 and is_read and set(kinds) != {"number"}:
+                kind, truths = "text", list(dict.fromkeys(texts))
         if asked not in ("", kind):
             raise InputError(f'"kind" is {asked}, but the "answer" is a {kind}. Fix one.')
-        return kind, truth
+        return kind, truths if len(truths) > 1 or kind == "multi_choice" else truths[0]

@@ -1,232 +1,161 @@
-"""Rows of a CSV, Excel or JSON Lines file, wherever its header is and however it was saved."""
-
-from __future__ import annotations
+"""Rows of a CSV, Excel or JSON file, wherever its header is and however it was saved."""
 
 import csv
-import datetime
 import io
-import itertools
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from isokit import files
 from isokit.core import InputError
-from isokit.files import (
-    MAX_FILE_BYTES,
-    by_field_name,
-    decode,
-    field_name,
-    parse_json,
-    read_bytes,
-)
 from isokit.loaders.embedded import BASE64
+from isokit.loaders.rows import Row, Table
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".json")
 HEADER_WITHIN = 50
 MAX_COLUMNS = 1000
 MAX_CELL = 5_000_000  # characters, which is more than any model takes
 MAX_PICTURE_CELL = 30_000_000
+_TOO_LONG = f"a cell is over the limit of {MAX_CELL:,} characters. Shorten it, or close its quote."
+# Each line's place for messages, and its cells.
 Lines = Iterator[tuple[str, list[Any]]]
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """Each row with its place for messages. `decimal_comma`: the file may write 1.5 as 1,5.
-
-    A row that cannot be split into its columns is the InputError that says so.
-    """
-
-    rows: list[tuple[str, dict[str, Any] | InputError]]
-    decimal_comma: bool = False
-    has_pictures: bool = False
-    notices: Sequence[str] = ()
-
-
-class NoHeader(InputError):
-    """`columns` are those of the line that is most like a header."""
-
-    columns: Sequence[str] = ()
-
-
-def read_sheet(
-    path: Path, is_header: Callable[[list[str]], bool], wanted: str, encoding: str | None = None
-) -> Sheet:
-    """The rows under the first line that `is_header` accepts, by normalised column name."""
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods"):
-        raise InputError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or .csv.")
-    text, notices = ("", []) if suffix.startswith(".xls") else decode(path, encoding=encoding)
-    if suffix in (".jsonl", ".json"):
-        return Sheet(list(_records(text, path)), notices=notices)
-    if suffix in (".xlsx", ".xlsm"):
-        candidates = [(lines, False) for lines in _worksheets(path)]
-    else:
-        candidates = [(_delimited(path, text, mark), mark == ";") for mark in ",;\t|"]
-    tried: list[list[str]] = [[]]
-    found = [
-        Sheet(_under(header, lines), decimal_comma, notices=notices)
-        for lines, decimal_comma in candidates
-        if (header := _header(lines, is_header, tried))
-    ]
-    if not found:
-        error = NoHeader(f"{path}: no header with {wanted} in its first {HEADER_WITHIN} rows.")
-        error.columns = max(tried, key=len)
-        raise error
-    if len(found) > 1 and suffix.startswith(".xls"):
-        raise InputError(f"{path}: {len(found)} sheets have {wanted}. Keep one in each file.")
-    if suffix.startswith(".xls"):
-        with zipfile.ZipFile(path) as book:
-            return replace(found[0], has_pictures=any("media/" in n for n in book.namelist()))
-    return found[0]
-
-
-def _records(text: str, path: Path) -> Iterator[tuple[str, dict[str, Any] | InputError]]:
-    """The objects of JSON Lines, of one list, or of one object that has each under its id."""
-    first, _, rest = text.strip().partition("\n")
-    values: Iterable[tuple[str, Any]]
-    if first.startswith("["):
-        values = ((f"record {n}", row) for n, row in enumerate(parse_json(text, str(path)), 1))
-    elif re.match(r'\s*\{\s*"[^"]*"\s*:\s*\{', text) and not rest.lstrip().startswith("{"):
-        whole = parse_json(text, str(path))
-        if all(isinstance(row, dict) for row in whole.values()):
-            values = ((f'id "{key}"', {"id": key, **row}) for key, row in whole.items())
-        else:
-            values = [("line 1", whole)]
-    else:
-        # Not splitlines: U+2028 and its like may stand inside a JSON string.
-        lines = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
-        values = ((f"line {n}", line) for n, line in enumerate(lines, 1) if line)
-    for place, value in values:
-        where = f"{path}, {place}"
-        try:
-            row = parse_json(value, where) if isinstance(value, str) else value
-            if not isinstance(row, dict):
-                raise InputError(f"{where}: expected an object such as {{...}}, not {row!r:.40}.")
-            row = by_field_name(row, where)
-        except InputError as error:
-            yield where, error
-        else:
-            _check_size(where, list(row.values()))
-            yield where, row
-
-
-def _too_long(where: str) -> str:
-    return f"{where}: a cell is over the limit of {MAX_CELL:,} characters. Shorten it."
-
-
 def _check_size(where: str, cells: list[Any]) -> None:
-    if any(cell not in (None, "") for cell in cells[MAX_COLUMNS:]):
+    if any(cells[MAX_COLUMNS:]):
         raise InputError(
-            f"{where}: {len(cells):,} columns are over the limit of {MAX_COLUMNS:,}. "
-            "Delete those that the model does not need."
+            f"{where}: {len(cells):,} columns are over the limit of {MAX_COLUMNS:,}. Delete some."
         )
-    for text in (str(cell) for cell in cells if isinstance(cell, str | list)):
+    for text in map(str, cells):
         if len(text) > MAX_CELL and not BASE64.match(text.lstrip("['\"")):
-            raise InputError(_too_long(where))
+            raise InputError(f"{where}: {_TOO_LONG}")
 
 
-def _header(
-    lines: Lines, is_header: Callable[[list[str]], bool], tried: list[list[str]]
-) -> list[str] | None:
-    try:
-        for _, (where, cells) in zip(range(HEADER_WITHIN), lines, strict=False):
-            names = ["" if cell is None else field_name(cell) for cell in cells]
-            if is_header(names):
-                _check_size(where, cells)
-                if twice := [name for name in names if name and names.count(name) > 1]:
-                    raise InputError(f'{where}: two columns are named "{twice[0]}". Rename one.')
-                return names
-            tried.append([name for name in names if 0 < len(name) <= 40])
-    except _Unsplit:  # expected while trying the wrong delimiter
-        pass
-    return None
+def _json_rows(text: str, path: Path) -> Iterator[Row]:
+    """The objects of JSON Lines, of one list, or of one object that has each under its id."""
+    records = files.split_records(text, path)
+    if re.match(r'\s*(?!.*\n\s*\{)\{\s*"[^"]*"\s*:\s*\{', text):  # no second line is an object
+        whole = files.parse_json(text, str(path))
+        records = [(f"{path}, line 1", whole)]
+        if all(isinstance(record, dict) for record in whole.values()):
+            records = [(f'{path}, id "{key}"', {"id": key} | whole[key]) for key in whole]
+    for where, value in records:
+        row = Row(where, {}, path.parent)
+        try:
+            row.cells = files.by_field_name(files.as_record(where, value), where)
+        except InputError as error:
+            row.fault = str(error)
+        _check_size(where, list(row.cells.values()))
+        yield row
 
 
-def _under(header: list[str], lines: Lines) -> list[tuple[str, dict[str, Any] | InputError]]:
-    rows: list[tuple[str, dict[str, Any] | InputError]] = []
+def _csv_lines(text: str, path: Path, delimiter: str) -> Lines:
+    csv.field_size_limit(MAX_PICTURE_CELL)
+    # A quote that never closes would swallow the rest of the file. This last line shows it.
+    lines = chain((found[0] for found in re.finditer(r".*\n|.+", text)), "\0")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    while True:
+        where = f"{path}, line {reader.line_num + 1}"
+        with files.as_input_error(f"{where}: {_TOO_LONG}"):
+            cells = next(reader)
+        if cells == ["\0"]:
+            return
+        if cells and "\0" in cells[-1]:
+            raise InputError(f"{where}: a quote is never closed. Close or double it.")
+        yield where, cells
+
+
+def _refuse(message: str) -> None:
+    raise InputError(message)
+
+
+def _as_shown(cell: Any) -> Any:
+    """A cell whose text is unknown is an error only in a column that is used."""
+    value = cell.value
+    if cell.data_type in ("d", "e"):
+        return partial(
+            _refuse,
+            f"Excel holds cell {cell.coordinate} as a date or an error ({value}), as it does when "
+            "one types 1/2. Format the cell as text and type it again.",
+        )
+    if cell.data_type != "n" or value is None:
+        return value.replace("_x000D_", "") if isinstance(value, str) else value
+    if "%" in cell.number_format:
+        return f"{value * 100:.12g}%"
+    return int(value) if value == int(value) and abs(value) < 2**53 else float(f"{value:.15g}")
+
+
+def _worksheet_lines(sheet: Any, path: Path) -> Lines:
+    sheet.reset_dimensions()  # some programs write wrong ones
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield f'{path}, sheet "{sheet.title}", row {number}', list(map(_as_shown, cells))
+
+
+def _rows_under(header: list[str], lines: Lines, path: Path, semicolons: bool) -> Iterator[Row]:
+    _check_size(str(path), header)
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(f'{path}: two columns are named "{twice[0]}". Rename one.')
     for where, cells in lines:
         _check_size(where, cells)
         values = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
-        if any(value is not None for value in values[len(header) :]):
+        named = {name: value for name, value in zip(header, values, strict=False) if name}
+        if set(values[len(header) :]) - {None}:
             fix = "Put quotes around a value that holds the delimiter."
-            message = f"{where}: more cells than the header has columns. {fix}"
-            rows.append((where, InputError(message)))
-            continue
-        row = {name: value for name, value in zip(header, values, strict=False) if name}
-        filled = [(name, value) for name, value in row.items() if value is not None]
-        if any(field_name(value) != name for name, value in filled):  # not blank, not a header
-            rows.append((where, row))
-    return rows
+            yield Row(where, {}, fault=f"more cells than the header has columns. {fix}")
+        # A blank line is no row, and nor is the header once more.
+        elif any(v is not None and files.field_name(v) != name for name, v in named.items()):
+            yield Row(where, named, path.parent, semicolons)
 
 
-class _Unsplit(InputError):
-    """A line cannot be split into cells."""
+def _find_table(
+    sheets: dict[Any, Lines], path: Path, lacks: Callable[[list[str]], str]
+) -> list[list[Row]]:
+    """The rows of each sheet that has a header. A text has a sheet for each delimiter."""
+    found = []
+    widest: list[str] = []
+    for key, lines in sheets.items():
+        header = None
+        with suppress(InputError):  # the wrong delimiter may seem to leave a quote open
+            for _, cells in islice(lines, HEADER_WITHIN):
+                names = [files.field_name("" if cell is None else cell) for cell in cells]
+                if not lacks(names):
+                    header = names
+                    break
+                widest = max(widest, names, key=len)
+        if header:
+            found.append(list(_rows_under(header, lines, path, key == ";")))
+    if not found:
+        raise InputError(f"{path}: no header in its first {HEADER_WITHIN} rows. {lacks(widest)}")
+    return found
 
 
-def _delimited(path: Path, text: str, delimiter: str) -> Lines:
-    csv.field_size_limit(MAX_PICTURE_CELL)
-    # A quote that never closes would swallow the rest of the file. This last row shows it.
-    lines = itertools.chain((found[0] for found in re.finditer(r".*\n|.+", text)), ["\0"])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    where = f"{path}, line 1"
-    try:
-        for cells in reader:
-            if cells == ["\0"]:
-                return
-            if cells and "\0" in cells[-1]:
-                raise _Unsplit(f"{where}: a quote is never closed. Close or double it.")
-            yield where, list(cells)
-            where = f"{path}, line {reader.line_num + 1}"
-    except csv.Error:
-        raise _Unsplit(f"{_too_long(where)} Or close its quote.") from None
+def read_sheet(path: Path, lacks: Callable[[list[str]], str], encoding: str | None = None) -> Table:
+    """The rows under the header, by normalised column name.
 
+    `lacks` says what is wrong with a line's names as a header. It is the first with no fault.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in (".xlsx", ".xlsm", ".xls", ".ods"):
+        text, notices = files.decode(path, encoding=encoding)
+        if suffix in (".jsonl", ".json"):
+            return Table(path.stem, list(_json_rows(text, path)), {}, notices)
+        sheets = {mark: _csv_lines(text, path, mark) for mark in ",;\t|"}
+        return Table(path.stem, _find_table(sheets, path, lacks)[0], {}, notices)
 
-def _shown(cell: Any, where: str) -> Any:
-    value = cell.value
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return Unclear(
-            f"{where}: Excel holds cell {cell.coordinate} as a date or time ({value}), "
-            "as it does when one types 1/2. Format the cell as text and type it again."
-        )
-    if cell.data_type == "e":
-        return Unclear(f"{where}: cell {cell.coordinate} shows the error {value}. Fix it.")
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        if "%" in cell.number_format:
-            return f"{value * 100:.12g}%"
-        return int(value) if value == int(value) else float(f"{value:.15g}")
-    return re.sub("_x000D_", "", value) if isinstance(value, str) else value
-
-
-@dataclass(frozen=True)
-class Unclear:
-    """A cell whose text is unknown. That is an error only in a column that is used."""
-
-    message: str
-
-
-def _worksheets(path: Path) -> list[Lines]:
     import openpyxl
 
-    def lines(sheet: Any) -> Lines:
-        sheet.reset_dimensions()
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            where = f'{path}, sheet "{sheet.title}", row {number}'
-            yield where, [_shown(cell, where) for cell in cells]
-
-    data = io.BytesIO(read_bytes(path))
-    try:
-        if sum(item.file_size for item in zipfile.ZipFile(data).infolist()) > MAX_FILE_BYTES:
-            raise InputError(f"{path}: unpacks to over {MAX_FILE_BYTES >> 20:,} MB. Split it.")
+    with files.as_input_error(f"{path}: not a readable workbook. Save it as .xlsx or .csv."):
+        data = io.BytesIO(files.read_bytes(path))
+        members = zipfile.ZipFile(data).infolist()
+        if sum(member.file_size for member in members) > files.MAX_FILE_BYTES:
+            raise InputError(f"{path}: unpacks to over {files.MAX_FILE_BYTES >> 20} MB. Split it.")
         book = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        return [
-            iter(list(lines(sheet))) for sheet in book.worksheets if sheet.sheet_state == "visible"
-        ]
-    except InputError:
-        raise
-    except Exception:
-        raise InputError(
-            f"{path}: not a readable Excel workbook. Save it again as .xlsx."
-        ) from None
+        visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+        rows, *more = _find_table({s: _worksheet_lines(s, path) for s in visible}, path, lacks)
+    if more:
+        raise InputError(f"{path}: several sheets have such a table. Keep one in each file.")
+    return Table(path.stem, rows, {}, [], any("media/" in member.filename for member in members))

@@ -87,7 +87,7 @@ def small_png():
 def test_too_many_pixels_are_refused_from_the_header_alone(side):
     header = b"IHDR" + struct.pack(">II", side, side) + small_png()[24:29]
     data = small_png()[:12] + header + struct.pack(">I", zlib.crc32(header)) + small_png()[33:]
-    with pytest.raises(isokit.InputError, match=r"huge\.png: over the limit of 150,000,000 pixels"):
+    with pytest.raises(isokit.InputError, match=r"huge\.png: .*limit of 150,000,000 pixels"):
         images.check(data, "huge.png")
 
 

@@ -116,13 +116,16 @@ def test_choices_and_answers_as_people_write_them(columns, cells, truth):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("query,answer\nWhat?,x", 'no header with "question" and "answer"'),
+        ("query,answer\nWhat?,x", 'no header .* no column "question"'),
         ("question,answer\n", "has no questions"),
         ("question,answer\nWhat?,", 'line 2: "answer" is empty'),
         ("question,answer\nWell, what?,x", "line 2: more cells than the header"),
         ('question,answer\n"What?,x\nWho?,y', "line 2: a quote is never closed"),
         ("question,answer,Answer\nWhat?,x,y", 'two columns are named "answer"'),
-        ("question,answer,choices\nWhich?,1,dog|cat", "not its position"),
+        (
+            "question,answer,choices\nWhich?,1,dog|cat",
+            "count from 0 or from 1. Write each as a letter",
+        ),
         (
             "question,answer,choices\nWhich?,A,both|A|B",
             "text of one choice and the letter of another",

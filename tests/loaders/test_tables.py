@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from conftest import write_lines
+from conftest import ROOT, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -54,8 +54,8 @@ CASES = {
 
 @pytest.mark.parametrize("how", SAVED_AS)
 @pytest.mark.parametrize("name", CASES)
-def test_each_reported_file_gives_its_right_result(shared, name, how):
-    Path(name).write_bytes(SAVED_AS[how]((shared / "cases/files" / name).read_bytes()))
+def test_each_reported_file_gives_its_right_result(name, how):
+    Path(name).write_bytes(SAVED_AS[how]((ROOT / "tests/cases/files" / name).read_bytes()))
     if isinstance(CASES[name], str):
         with pytest.raises(isokit.InputError, match=CASES[name]):
             load(name)
@@ -119,7 +119,9 @@ def test_vlmevalkit_rows_may_point_at_the_row_that_has_their_picture():
     rows = [[0, cell, "One?", "x", "y", "A", "0.png"], [1000000, 0, "One?", "y", "x", "B", "0.png"]]
     names = ["index", "image", "question", "A", "B", "answer", "image_path"]
     pd.DataFrame(rows, columns=names).to_csv("q.tsv", sep="\t", index=False)
-    assert [(p.truth, red_of(*p.views["image"])) for p in load("q.tsv").problems] == [("x", 9)] * 2
+    pd.DataFrame(rows, columns=names).astype(str).to_parquet("q.parquet")
+    for name in ("q.tsv", "q.parquet"):
+        assert [(p.truth, red_of(*p.views["image"])) for p in load(name).problems] == [("x", 9)] * 2
 
 
 @pytest.mark.parametrize("name", ["q.csv", "q.jsonl", "q.parquet"])
@@ -128,7 +130,7 @@ def test_a_missing_column_lists_the_others_and_the_mapping_to_write(name):
     frame.to_csv("q.csv", index=False)
     frame.to_json("q.jsonl", orient="records", lines=True)
     frame.to_parquet("q.parquet")
-    with pytest.raises(isokit.InputError, match=r"query, answer, topic.*\{question: query\}"):
+    with pytest.raises(isokit.InputError, match=r"query, answer, topic.*\{question: "):
         load(name)
     with pytest.raises(isokit.InputError, match=r"Ours comes first, as in columns: \{question: qu"):
         load(name, columns={"query": "question"})
@@ -171,16 +173,40 @@ def test_all_bad_rows_are_named_at_once_and_may_be_skipped(run, server, report):
     assert "left out 3 bad rows" in " ".join(report().tables["accuracy"].notes)
 
 
-def test_a_sample_is_random_grows_by_adding_and_opens_no_other_row():
+class Drawn(isokit.Selection):
+    """A selection that asks for these positions, whatever the draw would be."""
+
+    def rows(self, task, count):
+        return [row for row in (70, 3, 41) if row < count]
+
+
+@pytest.mark.parametrize("name", ["q.jsonl", "q.parquet"])
+def test_only_the_rows_that_are_drawn_are_opened_and_they_keep_their_order(name):
     rows = [{"question": f"{n}?", "answer": n, "image": f"{n}.png"} for n in range(100)]
     write_lines("q.jsonl", rows)
-    picked = isokit.Selection(sample=10, seed=3).rows("q", 100)
-    for row in picked:
+    pd.DataFrame(rows).to_parquet("q.parquet", row_group_size=30)
+    for row in (70, 3, 41):
         Path(f"{row}.png").write_bytes(png(row))
-    ten, five = (load("q.jsonl", sample=count, seed=3) for count in (10, 5))
-    assert [problem.truth for problem in ten.problems] == list(ten.rows) == picked
-    assert five.rows == ten.rows[:5] and max(picked) > 50
-    assert picked != isokit.Selection(sample=10, seed=4).rows("q", 100)
+    (task,) = isokit.load_table(Drawn(name, max_samples=3))
+    assert [red_of(*p.views["image"]) for p in task.problems] == list(task.rows) == [70, 3, 41]
+
+
+def test_isobench_and_visreason_take_the_rows_that_are_drawn(shared):
+    from isokit.benchmarks import isobench, visreason
+    from isokit.benchmarks.visreason.sample import write_visreason_sample
+
+    folder = shared / "isobench/rows"
+    lines = (folder / "puzzle.jsonl").read_text().splitlines()
+    (task,) = isobench.BENCHMARK.load(Drawn(str(folder), ["puzzle"], 3))
+    assert {row: problem.truth for row, problem in task.by_row.items()} == {
+        row: json.loads(lines[row])["label"] for row in (70, 3, 41)
+    }
+    data = write_visreason_sample(Path(), 4)
+    (task,) = visreason.BENCHMARK.load(Drawn(str(data), ["class_3"], 1))
+    assert {row: problem.id for row, problem in task.by_row.items()} == {3: "3_4"}
+    for benchmark, name in ((isobench, "math_parity"), (visreason, "class_3")):
+        (task,) = benchmark.BENCHMARK.load(Drawn("generated", [name], 1))
+        assert list(task.rows) == [0]
 
 
 def test_math_v_runs_as_published_with_a_table_by_subject(shared, run, server, report):
@@ -189,7 +215,7 @@ def test_math_v_runs_as_published_with_a_table_by_subject(shared, run, server, r
     problems = load(str(file), columns={"choices": "options"}).problems
     for row, problem in zip(rows, problems, strict=True):
         assert not row["options"] or problem.truth == problem.options["ABCDE".index(row["answer"])]
-    results = run(data=file, tasks=[], max_samples=None, sample=40, group_by="meta_subject")
+    results = run(data=file, tasks=[], max_samples=40, group_by="meta_subject")
     assert all(len(call.images) == 1 and "<image" not in call.text for call in server.calls)
     assert not any(row["subject"] in call.text for row in rows[:1] for call in server.calls)
     table = report(group_by="meta_subject").tables["accuracy_by_meta_subject"].data
@@ -204,7 +230,7 @@ def test_math_v_runs_as_published_with_a_table_by_subject(shared, run, server, r
 def test_math_v_runs_on_the_real_local_model(shared):
     pytest.importorskip("transformers")
     data = shared / "others/math-v/testmini.jsonl"
-    results = isokit.run(data=data, columns={"choices": "options"}, sample=3, max_tokens=8)
+    results = isokit.run(data=data, columns={"choices": "options"}, max_samples=3, max_tokens=8)
     table = isokit.accuracy_table(results, by="meta_subject")
     assert table.scored.sum() == 3 and set(table.group) == set(results.meta_subject)
 
@@ -257,16 +283,9 @@ def test_a_narrow_float_is_the_number_that_was_written():
     assert frame.answer.dtype == "float32"
 
 
-def test_positions_are_never_taken_for_the_options_that_they_spell():
-    frame = pd.DataFrame({"question": ["?", "!"], "answer": [1, 0], "choices": "1|2|3"})
-    with pytest.raises(isokit.InputError, match="seem to be positions"):
-        isokit.load_tasks(data=frame, skip_bad_rows=True)
-
-
-def test_a_word_that_begins_with_text_is_no_view_and_a_list_of_answers_is_noted():
-    task = load(pd.DataFrame([{"question": "?", "answer": ["a", "b"], "textbook": "Euclid"}]))
+def test_a_word_that_begins_with_text_is_no_view():
+    task = load(pd.DataFrame([{"question": "?", "answer": "a", "textbook": "Euclid"}]))
     assert task.problems[0].meta == {"textbook": "Euclid"}
-    assert any("has a list as" in notice for notice in task.notices)
 
 
 @pytest.mark.parametrize("as_parquet", [False, True])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import sums
+from conftest import ROOT, sums
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -67,19 +67,24 @@ def test_any_options_come_back_as_yaml_wrote_them(options):
         assert parse_yaml(text, "run.yaml", parameter="") == {"options": options}
 
 
+def test_a_path_keeps_its_backslashes_and_the_entry_after_it_is_plain_yaml():
+    values = params('data: "C:\\Users\\new.csv"\n\nsystem: "one\\ntwo"\n')
+    assert values == {"data": "C:\\Users\\new.csv", "system": "one\ntwo"}
+
+
 def test_only_a_path_may_have_windows_backslashes_in_double_quotes():
     values = params('Output-Dir: "results\\new"\ntasks:\n\t- "data\\tasks.csv"\nseed:\xa03\n')
     assert values == {"output_dir": "results\\new", "tasks": ["data\\tasks.csv"], "seed": 3}
 
 
-def test_a_stray_byte_gets_a_notice_before_any_call(shared, run, server, capsys):
-    run(tasks=[str(shared / "cases/files/stray-byte.csv")], dry_run=True)
+def test_a_stray_byte_gets_a_notice_before_any_call(run, server, capsys):
+    run(tasks=[str(ROOT / "tests/cases/files/stray-byte.csv")], dry_run=True)
     said = capsys.readouterr().out
     assert "not UTF-8 at line 3" in said and "Windows-1252" in said and "ZÃ¼rich" in said
 
 
-def test_encoding_names_another_code_page(shared):
-    file = str(shared / "cases/files/greek-cp1253.csv")
+def test_encoding_names_another_code_page():
+    file = str(ROOT / "tests/cases/files/greek-cp1253.csv")
     assert "not UTF-8 at line 2" in isokit.load_tasks(data=file)[0].notices[0]
     (task,) = isokit.load_tasks(data=file, encoding="cp1253")
     assert [problem.truth for problem in task.problems] == ["θ", "Κως"]

@@ -1,9 +1,6 @@
 """IsoBench from the hub, from a folder, or freshly generated."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,22 +10,20 @@ from isokit.benchmark import Selection
 from isokit.benchmarks.isobench import generators
 from isokit.benchmarks.isobench.generators import renderings
 from isokit.benchmarks.isobench.generators.rows import (
-    Levels,
     check_request,
     default_count,
     level_of,
     revised_levels,
 )
 from isokit.benchmarks.isobench.tasks import TASKS, Row
-from isokit.core import Image, InputError, Part, Problem, Task, digest, suggest
-from isokit.files import by_field_name, decode, find, parse_records, read_bytes
-from isokit.loaders import hub, images
+from isokit.core import Image, InputError, Problem, Task, digest, suggest
+from isokit.files import as_input_error, find
+from isokit.loaders import hub, rows, tables
+from isokit.loaders.embedded import image_of, picture_items
 
 REPOSITORY = "isobench/IsoBench"
 GENERATED = "This uses generated problems in IsoBench's style, not the published ones."
 SCIENCE = ("chemistry", "physics")
-
-Rows = list[tuple[str, dict[str, Any]]]
 
 
 def is_task_file(path: Path) -> bool:
@@ -36,104 +31,69 @@ def is_task_file(path: Path) -> bool:
 
 
 def load(selection: Selection) -> list[Task]:
-    """The first rows of the named tasks, or of every task that the data has."""
-    data, names, limit = selection.data, selection.tasks, selection.max_samples
+    """The named tasks, or every task that the data has."""
+    data, names = selection.data, selection.tasks
     if is_task_file(Path(data)):
         data, names = str(Path(data).parent), [Path(data).stem]
     if unknown := [name for name in names if name not in TASKS]:
         raise InputError(f'tasks: no task "{unknown[0]}". {suggest(unknown[0], TASKS)}')
     if data == "generated":
         names = names or generators.GENERATED_TASKS
-        count = limit or selection.sample
-        return _generated(names, count, selection.seed, selection.level, selection.executor)
+        count = selection.max_samples or default_count(names, selection.level)
+        check_request(names, count, selection.seed, selection.level)
+        return [_generated(name, count, selection) for name in names]
     if hub.is_hub(data):
         folder, source = hub.snapshot(data, REPOSITORY)
-        return [_task(n, _config(folder, n, limit), folder, source) for n in names or TASKS]
-    folder = Path(data)
-    if not folder.is_dir():
-        raise InputError(f'{data}: no such folder. Give a data folder, "hub" or "generated".')
-    files = {name: file for name in names or TASKS if (file := _file(folder, name))}
-    if absent := [name for name in names if name not in files] or (not files and ["<task>"]):
-        raise InputError(
-            f"{folder}: no {absent[0]}.jsonl or {absent[0]}.parquet. Check the folder and the "
-            "tasks."
-        )
-    return [_from_file(name, file, limit, selection.encoding) for name, file in files.items()]
-
-
-def _from_file(name: str, file: Path, limit: int | None, encoding: str | None) -> Task:
-    if file.suffix.lower() == ".jsonl":
-        text, notices = decode(file, encoding=encoding)
-        rows = parse_records(text, file)
+        found = [_from_hub(name, folder, source) for name in names or TASKS]
     else:
-        rows, notices = _parquet_rows(file), []
-    source = {"file": file.name, "sha256": digest(read_bytes(file))}
-    task = _task(name, rows[:limit], file.parent, source)
-    return replace(task, notices=[*notices, *task.notices])
+        found = _from_folder(Path(data), names, selection.encoding)
+    return [_task(table, selection.rows(table.name, len(table.rows)), selection) for table in found]
 
 
-def _file(folder: Path, name: str) -> Path | None:
-    files = [find(folder, f"{name}.{suffix}") for suffix in ("jsonl", "parquet")]
-    present = [file for file in files if file.exists()]
-    if len(present) > 1:
-        raise InputError(f"{folder}: both {name}.jsonl and {name}.parquet are here. Keep one.")
-    return present[0] if present else None
+def _from_folder(folder: Path, names: Sequence[str], encoding: str | None) -> list[rows.Table]:
+    found = []
+    for name in names or TASKS:
+        files = [find(folder, f"{name}.{suffix}") for suffix in ("jsonl", "parquet")]
+        files = list(filter(Path.exists, files))
+        if len(files) == 1:
+            table = tables.read_table(Selection(files[0], encoding=encoding))
+            found.append(replace(table, name=name))
+        elif files or names:
+            raise InputError(f"{folder}: needs {name}.jsonl or {name}.parquet, and only one.")
+    if not found:
+        raise InputError(
+            f"{folder}: no such folder, or no <task>.jsonl or <task>.parquet in it. Give a data "
+            'folder, "hub" or "generated".'
+        )
+    return found
 
 
-def _numbered(where: object, rows: list[dict[str, Any]]) -> Rows:
-    return [(f"{where}, row {n}", row) for n, row in enumerate(rows)]
-
-
-def _parquet_rows(file: Path) -> Rows:
-    import pyarrow.parquet
-
-    try:
-        return _numbered(file, pyarrow.parquet.read_table(file).to_pylist())
-    except (OSError, ValueError) as error:
-        raise InputError(f"{file}: not a readable Parquet file ({error}).") from None
-
-
-def _config(folder: Path, name: str, limit: int | None) -> Rows:
+def _from_hub(name: str, folder: Path, source: dict[str, str]) -> rows.Table:
     import datasets
 
     datasets.disable_progress_bars()
-    try:
-        table = datasets.load_dataset(str(folder), name, split="validation")
-    except Exception as error:
-        raise InputError(f"{REPOSITORY}: cannot load {name} ({error}). Try --data.") from None
-    # The Arrow format leaves images as their bytes, which is what a reply's key counts.
-    return _numbered(f"{REPOSITORY}, {name}", table.with_format("arrow")[:limit].to_pylist())
+    with as_input_error(f"{REPOSITORY}: cannot load {name}. Try --data."):
+        dataset = datasets.load_dataset(str(folder), name, split="validation")
+    records = tables.dataset_records(dataset, set())
+    return rows.Table(name, tables.numbered(f"{REPOSITORY}, {name}", records, folder), source)
 
 
-def _generated(
-    names: Sequence[str], count: int | None, seed: int, level: Levels, executor: Executor | None
-) -> list[Task]:
-    count = count or default_count(names, level)
-    check_request(names, count, seed, level)
-    levels = level if isinstance(level, int) else list(level)
-    tasks = []
-    for name in dict.fromkeys(names):
-        rows = generators.generate(name, count, seed, level, executor)
-        revised = revised_levels(name, level)
-        version = max(revised.values(), default=generators.GENERATOR_VERSION)
-        source = {"generator": version, "seed": seed, "level": levels}
-        task = _task(name, _numbered(f"generated {name}", rows), Path(), source)
-        notices = [
-            f"{name}: level {one} is from generator {its_version}. A problem that differs from "
-            f"generator {generators.GENERATOR_VERSION}'s is asked anew."
-            for one, its_version in revised.items()
-        ]
-        tasks.append(replace(task, notices=[*task.notices, *notices]))
-    return tasks
-
-
-def _own_image(row: Row, folder: Path) -> Image | None:
-    value = row.get("image")
-    if isinstance(value, dict):
-        value = value["bytes"] if isinstance(value.get("bytes"), bytes) else value.get("path")
-    if isinstance(value, bytes):
-        return Image.from_bytes(images.check(value, '"image"'))
-    return images.named_image(value, folder, [folder], '"image"') if value else None
+def _generated(name: str, count: int, selection: Selection) -> Task:
+    seed, level = selection.seed, selection.level
+    records = generators.generate(name, count, seed, level, selection.executor)
+    revised = revised_levels(name, level)
+    source = {
+        "generator": max(revised.values(), default=generators.GENERATOR_VERSION),
+        "seed": seed,
+        "level": level if isinstance(level, int) else list(level),
+    }
+    notices = [
+        f"{name}: level {one} is from generator {version}. A problem that differs from "
+        f"generator {generators.GENERATOR_VERSION}'s is asked anew."
+        for one, version in revised.items()
+    ]
+    table = rows.Table(name, tables.numbered(f"generated {name}", records, Path()), source, notices)
+    return _task(table, list(range(len(records))), selection)
 
 
 def _drawn(name: str, row: Row, where: str, rendering: str) -> Image:
@@ -159,22 +119,20 @@ def _drawn(name: str, row: Row, where: str, rendering: str) -> Image:
     return Image(digest(recipe), draw, "drawn", partial(_drawn, name, row, where))
 
 
-def _image(name: str, row: Row, folder: Path, where: str) -> Image | None:
-    own, drawable = _own_image(row, folder), row.get(generators.DRAWN_FROM[name][0])
-    if own:
-        return replace(own, rerender=partial(_drawn, name, row, where)) if drawable else own
-    # Published science rows have nothing to draw from. In another task that is a fault to name.
-    return _drawn(name, row, where, "default") if drawable or name not in SCIENCE else None
-
-
-def _problem(name: str, number: int, row: Row, folder: Path, where: str) -> Problem:
-    spec = TASKS[name]
+def _problem(name: str, number: int, cells: rows.Row) -> Problem:
+    spec, row = TASKS[name], Row(cells.cells)
     texts, facts = spec.content(row)
     options = row.choices() if spec.kind == "choice" else list(spec.labels)
     truth = spec.truth(row, options)
-    views: dict[str, Sequence[Part]] = {view: [text] for view, text in texts.items()}
-    if image := _image(name, row, folder, where):
-        views["image"] = [image]
+    views: dict[str, Any] = {view: [text] for view, text in texts.items()}
+    draw = partial(_drawn, name, row, cells.where)
+    is_drawable = row.get(generators.DRAWN_FROM[name][0])
+    if own := picture_items(cells.get("image")):
+        image = image_of(own[0], cells.folder, "image")
+        views["image"] = [replace(image, rerender=draw if is_drawable else None)]
+    # Published science rows have nothing to draw from. In another task that is a fault to name.
+    elif is_drawable or name not in SCIENCE:
+        views["image"] = [draw("default")]
     facts["sample"] = {  # as the reference tool's logs repeat it
         "label": options.index(truth) if spec.kind == "choice" else truth,
         **{
@@ -187,33 +145,22 @@ def _problem(name: str, number: int, row: Row, folder: Path, where: str) -> Prob
     problem_id = str(f"{name}/{number}" if row.get("id") is None else row.get("id"))
     if level := level_of(problem_id):
         facts["level"] = level
-    return Problem(
-        id=problem_id,
-        question=row.text("question") if spec.kind == "choice" else "",
-        truth=truth,
-        views=views,
-        kind=spec.kind,
-        options=options,
-        facts=facts,
+    question = row.text("question") if spec.kind == "choice" else ""
+    return Problem(problem_id, question, truth, views, spec.kind, options, facts)
+
+
+def _task(table: rows.Table, asked: list[int], selection: Selection) -> Task:
+    name, notices = table.name, table.notices
+    made, caveats = rows.convert_rows(
+        table, asked, partial(_problem, name), selection.skip_bad_rows
     )
-
-
-def _task(name: str, rows: Rows, folder: Path, source: dict[str, Any]) -> Task:
-    problems = []
-    for number, (where, fields) in enumerate(rows):
-        row = Row(by_field_name(fields, where))
-        try:
-            problems.append(_problem(name, number, row, folder, where))
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-    if not problems:
-        raise InputError(f"{source.get('file', name)} in {folder} has no rows. Add some.")
-    caveats = {}
+    problems = list(made.values())
     if any(problem.id.startswith("generated/") for problem in problems):
         caveats["generated"] = GENERATED
-    notices = list(caveats.values())
+        notices.append(GENERATED)
     if bare := sum("image" not in problem.views for problem in problems):
         notices.append(
             f"{name}: {bare} of {len(problems)} problems have no image and run as text only."
         )
-    return Task(name, problems, "isobench", TASKS[name].domain, source, notices, caveats)
+    domain = TASKS[name].domain
+    return Task(name, problems, "isobench", domain, table.source, notices, caveats, list(made))

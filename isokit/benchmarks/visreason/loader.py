@@ -1,30 +1,20 @@
 """VisReason from a `data/` folder, from the hub, or as a generated sample."""
 
-from __future__ import annotations
-
 import math
 import re
 import tempfile
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from isokit import files
 from isokit.benchmark import Selection
 from isokit.benchmarks.visreason import sample
 from isokit.core import Image, InputError, Problem, Task, digest, suggest
-from isokit.files import (
-    by_field_name,
-    decode,
-    field_name,
-    find,
-    inside,
-    parse_json,
-    parse_records,
-    read_bytes,
-    read_text,
-)
 from isokit.loaders import hub, images
+from isokit.loaders.rows import Record, Row, Table, convert_rows
 
 REPOSITORY = "CASIA-IVA-Lab/VisReason"
 QUESTIONS = 1505
@@ -44,60 +34,55 @@ def level(name: str) -> str:
 
 
 def _boxes(answer: Any, where: str) -> list[list[float]]:
-    value = parse_json(answer, f'{where}, "answer"') if isinstance(answer, str) else answer
-    try:
+    with suppress(TypeError, ValueError, KeyError, OverflowError):
+        value = files.loads(answer) if isinstance(answer, str) else answer
         rows = [value] if value and not isinstance(value[0], list) else value
-        boxes = [[float(x) for x in box] for box in rows]
-        if all(len(box) == 4 and all(map(math.isfinite, box)) for box in boxes):
+        boxes = [list(map(float, box)) for box in rows]
+        if all(len(box) == 4 and math.isfinite(sum(box)) for box in boxes):
             return boxes
-    except (TypeError, ValueError, KeyError, OverflowError):
-        pass
     raise InputError(f'{where}: "answer" is {answer!r:.60}. It must be [[x1, y1, x2, y2], ...].')
 
 
-def _size(fields: dict[str, Any]) -> list[float] | None:
-    try:
+def _size(fields: Record) -> list[float] | None:
+    with suppress(TypeError, ValueError, KeyError, OverflowError):
         size = [float(fields.get("width") or fields["weight"]), float(fields["height"])]
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return None
-    return size if all(0 < side < math.inf for side in size) else None
+        if all(0 < side < math.inf for side in size):
+            return size
+    return None
 
 
-def _unwrap(value: Any, where: str) -> dict[str, Any]:
-    return by_field_name(value, where) if isinstance(value, dict) else {"text": value}
+def _unwrap(value: Any, where: str) -> Record:
+    return files.by_field_name(value, where) if isinstance(value, dict) else {"text": value}
 
 
-def problem(name: str, number: int, record: dict[str, Any], where: str) -> Problem:
+def problem(name: str, number: int, record: Record, where: str) -> Problem:
     """A record without its images, which is all that judging needs."""
-    fields = by_field_name(record, where)
-    question = _unwrap(fields.get("question"), where).get("text")
-    answer = _unwrap(fields.get("answer"), where).get("text")
+    fields = _unwrap(record, where)
+    question, truth = (
+        _unwrap(fields.get(key), where).get("text") for key in ("question", "answer")
+    )
     form = str(fields.get("question_type", "")).strip().removesuffix(".0")
     kind = "boxes" if name in BOX_CLASSES else KINDS.get(form, "text")
-    if answer is None:
+    if truth is None:
         raise InputError(f'{where}: "answer" is missing. Give {{"text": ...}} or a value.')
     if kind == "boxes":
-        answer = _boxes(answer, where)
+        truth = _boxes(truth, where)
     elif not isinstance(question, str):
         raise InputError(f'{where}: "question" is missing. Give {{"text": ...}} or text.')
-    given = [fields[key] for key in ("label", "id") if fields.get(key) is not None]
-    return Problem(
-        id=str(given[0]) if given else f"{name}/{number}",
-        question=str(question or ""),
-        truth=", ".join(map(str, answer))
-        if kind != "boxes" and isinstance(answer, list)
-        else answer,
-        kind=kind,
-        facts={
-            "type": form,
-            "size": _size(fields),
-            "box_class": name in BOX_CLASSES,
-            "record": record,
-        },
-    )
+    elif isinstance(truth, list):
+        truth = ", ".join(map(str, truth))
+    ids = (fields.get("label"), fields.get("id"), f"{name}/{number}")
+    label = next(str(given) for given in ids if given is not None)
+    facts = {
+        "type": form,
+        "size": _size(fields),
+        "box_class": name in BOX_CLASSES,
+        "record": record,
+    }
+    return Problem(label, str(question or ""), truth, kind=kind, facts=facts)
 
 
-def _upright(record: dict[str, Any], item: Problem, image: Image) -> dict[str, Any]:
+def _upright(record: Record, item: Problem, image: Image) -> Record:
     """Turn the true boxes with a photo that EXIF turns, if the record is in the stored frame.
 
     A record shows that by giving the stored width and height. A square or a half turn looks the
@@ -112,95 +97,81 @@ def _upright(record: dict[str, Any], item: Problem, image: Image) -> dict[str, A
         top, bottom = (width - x2, width - x1) if orientation in (7, 8) else (x1, x2)
         boxes.append([left, top, right, bottom])
     turned = {"answer": {"text": boxes}, "width": height, "weight": height, "height": width}
-    return {key: turned.get(field_name(key), value) for key, value in record.items()}
+    return {key: turned.get(files.field_name(key), value) for key, value in record.items()}
 
 
-def _question(name: str, number: int, where: str, record: Any, base: Path, data: Path) -> Problem:
-    item = problem(name, number, record, where)
-    if item.facts["type"] not in KINDS:
-        raise InputError(f'{where}: "question type" must be "1", "2", "3" or "4".')
-    if not item.question:
-        raise InputError(f'{where}: "question" has no text. Add it.')
-    fields = by_field_name(record, where)
+def _question(name: str, base: Path, data: Path, number: int, row: Row) -> Problem:
+    record, where = row.cells, row.where
+    item, fields = problem(name, number, record, where), _unwrap(record, where)
+    if item.facts["type"] not in KINDS or not item.question:
+        raise InputError('it needs a "question", and a "question type" of "1", "2", "3" or "4".')
     names = _unwrap(fields["question"], where).get("images") or fields.get("images") or []
-    pictures = [
-        images.named_image(image, base, [data, base], where)
-        for image in (names if isinstance(names, list) else [names])
-    ]
+    names = names if isinstance(names, list) else [names]
+    pictures = [images.named_image(str(image), base, data) for image in names]
     if item.kind == "boxes" and pictures and pictures[0].origin == "file":
         item = problem(name, number, _upright(record, item, pictures[0]), where)
     return replace(item, views={"image": pictures})
 
 
-def _index(folder: Path) -> Path:
-    for relative in ("datasets.json", "data/datasets.json"):
-        if (index := find(folder, relative)).exists():
-            return index
-    raise InputError(
-        f"{folder}: no datasets.json here or in data/. Give VisReason's data folder, "
-        '"hub", or "generated" for a small sample.'
-    )
-
-
-def _from_folder(
-    folder: Path, names: Sequence[str], limit: int | None, encoding: str | None = None
-) -> list[Task]:
-    index = _index(folder.absolute())
-    data, entries = index.parent, parse_json(read_text(index), str(index))
-    if not isinstance(entries, dict) or not entries:
-        raise InputError(f'{index}: expected {{"class_1": {{"json_path": ...}}, ...}}.')
-    entries = by_field_name(entries, str(index))
-
-    def locate(relative: str, where: str) -> Path:
+def _task(name: str, entry: Record, data: Path, selection: Selection) -> Task:
+    def locate(key: str) -> Path:
         # Paths start above data/, which the user may have renamed.
-        within = re.sub(r"(?i)^\s*(\.[\\/])?data([\\/]|$)", "./", relative)
-        base = data if within != relative else data.parent
-        return inside(base, within, [data if within != relative else data.parent], where)
+        path, in_data = re.subn(r"(?i)^\s*(\.[\\/])?data([\\/]|$)", "./", str(entry.get(key) or ""))
+        return files.inside(data if in_data else data.parent, path)
 
-    tasks = []
-    for name in names or entries:
-        if name not in entries:
-            raise InputError(f'{index}: no class "{name}". {suggest(name, entries)}')
-        where = f"{index}, {name}"
-        entry = _unwrap(entries[name], where)
-        if not isinstance(entry.get("json_path"), str):
-            raise InputError(f'{where}: "json_path" is missing. Give the path of its questions.')
-        file = locate(entry["json_path"], where)
-        prefix = str(entry.get("image_path") or "")
-        base = locate(prefix, where) if prefix else data.parent
-        text, notices = decode(file, encoding=encoding)
-        problems = [
-            _question(name, number, place, record, base, data)
-            for number, (place, record) in enumerate(parse_records(text, file)[:limit])
-        ]
-        if not problems:
-            raise InputError(f"{file}: has no questions. Add some, or leave {name} out.")
-        is_sample = (data / "SAMPLE.txt").exists()
-        source = {"file": file.name, "sha256": digest(read_bytes(file)), "sample": is_sample}
-        caveats = {"generated": SAMPLE} if is_sample else {}
-        notices += caveats.values()
-        tasks.append(Task(name, problems, "visreason", level(name), source, notices, caveats))
-    return tasks
+    if not entry.get("json_path"):
+        raise InputError(f'{data}/datasets.json: {name} needs a "json_path" to its questions.')
+    file = locate("json_path")
+    text, notices = files.decode(file, encoding=selection.encoding)
+    records = files.split_records(text, file)
+    if not (rows := [Row(where, files.as_record(where, line)) for where, line in records]):
+        raise InputError(f"{file}: has no questions. Add some, or leave {name} out.")
+    is_sample = (data / "SAMPLE.txt").exists()
+    source = {"file": file.name, "sha256": digest(file.read_bytes()), "sample": is_sample}
+    made, caveats = convert_rows(
+        Table(name, rows, source),
+        selection.rows(name, len(rows)),
+        partial(_question, name, locate("image_path"), data),
+        selection.skip_bad_rows,
+    )
+    if is_sample:
+        caveats["generated"] = SAMPLE
+        notices.append(SAMPLE)
+    return Task(name, [*made.values()], "visreason", level(name), source, notices, caveats, [*made])
 
 
-def _sample(names: Sequence[str], limit: int | None, seed: int) -> list[Task]:
-    source = {"generator": sample.VERSION, "seed": seed, "sample": True}
+def _from_folder(folder: Path, selection: Selection) -> list[Task]:
+    places = (files.find(folder.absolute(), f"{under}/datasets.json") for under in (".", "data"))
+    if not (index := next(filter(Path.exists, places), None)):
+        raise InputError(
+            f"{folder}: no datasets.json here or in data/. Give VisReason's data folder, "
+            '"hub", or "generated" for a small sample.'
+        )
+    where = str(index)
+    entries = _unwrap(files.as_record(where, files.read_text(index)), where)
+    names = selection.tasks or list(entries)
+    if absent := [name for name in names if name not in entries]:
+        raise InputError(f'{index}: no class "{absent[0]}". {suggest(absent[0], entries)}')
+    return [_task(name, _unwrap(entries[name], where), index.parent, selection) for name in names]
 
-    def kept(item: Problem) -> Problem:
-        pictures = [part for part in item.views["image"] if isinstance(part, Image)]
+
+def _sample(selection: Selection) -> list[Task]:
+    source = {"generator": sample.VERSION, "seed": selection.seed, "sample": True}
+
+    def kept(item: Any) -> Problem:
+        """With its pictures in memory, since their folder goes."""
         drawn = [
-            Image(
-                digest([source, item.facts["record"], n]), Image.from_bytes(p.load()).load, "drawn"
-            )
-            for n, p in enumerate(pictures)
+            Image(digest([source, item.facts["record"], n]), partial(bytes, image.load()), "drawn")
+            for n, image in enumerate(item.views["image"])
         ]
         return replace(item, views={"image": drawn})
 
     with tempfile.TemporaryDirectory() as folder:
-        data = sample.write_visreason_sample(Path(folder), limit or SAMPLE_QUESTIONS, seed)
+        count = selection.max_samples or SAMPLE_QUESTIONS
+        data = sample.write_visreason_sample(Path(folder), count, selection.seed)
         return [
-            replace(task, problems=[kept(item) for item in task.problems], source=source)
-            for task in _from_folder(data, names, None)
+            replace(task, problems=list(map(kept, task.problems)), source=source)
+            for task in _from_folder(data, Selection(tasks=selection.tasks))
         ]
 
 
@@ -209,12 +180,11 @@ def is_index(path: Path) -> bool:
 
 
 def load(selection: Selection) -> list[Task]:
-    """The first questions of the named classes, or of every class that the data has."""
-    data, names, limit = selection.data, selection.tasks, selection.max_samples
-    if data == "generated":
-        return _sample(names, limit or selection.sample, selection.seed)
-    if hub.is_hub(data):
-        folder, source = hub.snapshot(data, REPOSITORY)
-        return [replace(task, source=source) for task in _from_folder(folder, names, limit)]
-    folder = Path(data).parent if is_index(Path(data)) else Path(data)
-    return _from_folder(folder, names, limit, selection.encoding)
+    """The named classes, or every class that the data has."""
+    if selection.data == "generated":
+        return _sample(selection)
+    if hub.is_hub(selection.data):
+        folder, source = hub.snapshot(selection.data, REPOSITORY)
+        return [replace(task, source=source) for task in _from_folder(folder, selection)]
+    path = Path(selection.data)
+    return _from_folder(path.parent if is_index(path) else path, selection)
