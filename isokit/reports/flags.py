@@ -63,14 +63,18 @@ class Audit:
         ]
 
 
+def _lacks(names: list[str]) -> str:
+    return "" if set(_NEEDED) <= set(names) else 'It needs "task", "row", "kind" and "label".'
+
+
 def read_audit(path: Path) -> Audit:
     """An `audit.csv`, however it was saved. What was not checked is no finding."""
-    sheet = read_sheet(path, set(_NEEDED).issubset, '"task", "row", "kind" and "label"')
     findings: dict[tuple[str, int], list[tuple[str, str]]] = {}
-    for where, cells in sheet.rows:
-        if isinstance(cells, InputError):
-            raise cells
-        task, row, kind, label = (_plain(cells.get(name)) for name in _NEEDED)
+    for line in read_sheet(path, _lacks).rows:
+        where = line.where
+        if line.fault:
+            raise InputError(f"{where}: {line.fault}")
+        task, row, kind, label = (_plain(line.get(name)) for name in _NEEDED)
         if kind == "unchecked":
             continue
         if not (task and kind and row.isdecimal()):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from isokit import registry
 from isokit.core import InputError, Reply, Verdict, counted, digest
-from isokit.loaders.replies import Replies, Said
+from isokit.loaders.replies import ImportedReply, Replies
 from isokit.models.endings import ending, is_aborted
 from isokit.runs.plans import TABLE_IMPORT, Entry, Plan, Trial, folder_for
 from isokit.runs.store import Store
@@ -22,7 +22,7 @@ def _benchmark_of(task: str) -> str:
     return next(owners, registry.CUSTOM)
 
 
-def _plan(store: Store, items: Sequence[Said], replies: Replies) -> Plan:
+def _plan(store: Store, items: Sequence[ImportedReply], replies: Replies) -> Plan:
     first, benchmark = items[0], _benchmark_of(items[0].task)
     siblings = [
         plan for plan in store.plans if (plan.benchmark, plan.task) == (benchmark, first.task)
@@ -62,7 +62,7 @@ def _plan(store: Store, items: Sequence[Said], replies: Replies) -> Plan:
     )
 
 
-def _keep(store: Store, trial: Trial, item: Said, preview: Preview) -> None:
+def _keep(store: Store, trial: Trial, item: ImportedReply, preview: Preview) -> None:
     reply = item.reply
     if is_aborted(reply.finish_reason):
         reply = Reply(error="the server broke the reply off", cause="aborted")
@@ -88,7 +88,7 @@ def _keep(store: Store, trial: Trial, item: Said, preview: Preview) -> None:
 
 def add(store: Store, replies: Replies, preview: Preview) -> list[Plan]:
     """`preview` is the rules' verdict, which is kept beside a logged one."""
-    groups: dict[tuple[str, str, str], list[Said]] = {}
+    groups: dict[tuple[str, str, str], list[ImportedReply]] = {}
     for item in replies.items:
         groups.setdefault((item.model, item.task, item.view), []).append(item)
     plans = []
