@@ -19,7 +19,6 @@ from isokit.core import (
     Verdict,
 )
 
-
 # Imported on first use, so that `import isokit` and `isokit --help` are quick.
 _LAZY = {
     "Benchmark": "benchmark",
@@ -111,8 +110,10 @@ def run(**parameters: Any) -> Any:
 
     settings = Settings.check(parameters)
     plans = infer(settings)
-    plans += judge(settings.narrowed(plans))
-    return trials_of(settings.output_dir, plans)
+    judged = judge(settings.narrowed(plans))
+    return trials_of(
+        settings.output_dir, plans + judged if settings.source is not None or not plans else plans
+    )
 
 
 def import_replies(
@@ -132,4 +133,6 @@ def import_replies(
     """
     names = {"model": model, "task": task, "view": view}
     names = {name: value for name, value in names.items() if value is not None}
-    return run(source=source, output_dir=output_dir, columns=columns, source_names=names, **parameters)
+    return run(
+        source=source, output_dir=output_dir, columns=columns, source_names=names, **parameters
+    )

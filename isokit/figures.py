@@ -6,7 +6,16 @@ from isokit import benchmarks
 from isokit.reports import figures
 
 __all__ = [
-    *("boxes", "checkpoints", "contrasts", "controls", "forest", "heat_map", "levels"),
+    *(
+        "boxes",
+        "boxes_by_model",
+        "checkpoints",
+        "contrasts",
+        "controls",
+        "forest",
+        "heat_map",
+        "levels",
+    ),
     *("methods", "outcomes", "parts", "renderings", *benchmarks.FIGURES),
 ]
 

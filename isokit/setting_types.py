@@ -18,7 +18,7 @@ def as_list(value: Any, parameter: str = "value") -> Any:
     """papermill's -p hands a list over as text: "a b", "a, b" or "[a, b]"."""
     if isinstance(value, str) and value.strip().startswith("["):
         return parse_yaml(value, "a list", parameter)
-    if isinstance(value, str):
+    if isinstance(value, str) and not _is_a_mapping(value):
         return (
             [value] if is_file_name(value) and "," not in value else re.findall(r"[^,\s]+", value)
         )
@@ -36,6 +36,10 @@ def _name(value: Any) -> Any:
 
 def _mapping(value: Any) -> Any:
     return (parse_yaml(value, "a mapping") if isinstance(value, str) else value) or {}
+
+
+def _is_a_mapping(value: Any) -> bool:
+    return isinstance(value, str) and value.lstrip().startswith("{")
 
 
 def _path(value: Any) -> Any:
@@ -109,7 +113,7 @@ def several(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-Things = Annotated[list[Any], BeforeValidator(as_list)]
+Spec = Annotated[Any, BeforeValidator(lambda v: _mapping(v) if _is_a_mapping(v) else v)]
 Tasks = Annotated[list[Any], BeforeValidator(lambda value: as_list(value, "tasks"))]
 Words = Annotated[list[Annotated[str, BeforeValidator(_lower)]], BeforeValidator(as_list)]
 Methods = Annotated[list[Annotated[Any, BeforeValidator(_name)]], BeforeValidator(as_list)]

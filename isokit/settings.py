@@ -48,11 +48,11 @@ from isokit.setting_types import (
     Place,
     Prices,
     Sources,
+    Spec,
     StopAt,
     Styles,
     Tasks,
     Texts,
-    Things,
     Urls,
     Words,
     as_list,
@@ -104,7 +104,9 @@ class Settings(BaseModel):
     output_dir: Place = _about(
         "Where replies are stored and reports are written.", "results/quickstart"
     )
-    models: Things = _about("Names, or mappings with `model` and more.", [catalog.QUICKSTART_MODEL])
+    models: Annotated[list[Spec], BeforeValidator(as_list)] = _about(
+        "Names, or mappings with `model` and more.", [catalog.QUICKSTART_MODEL]
+    )
     benchmark: Named = _about(
         "A built-in benchmark's name, a `Benchmark`, or `module:attribute`.", "isobench"
     )
@@ -126,7 +128,9 @@ class Settings(BaseModel):
     max_samples: Count | None = _about(
         "So many problems of each task, drawn at random. None: all, or 20 generated in all.", None
     )
-    first_rows: bool = _about("Take the first rows, as a reference tool does, and not a draw.", False)
+    first_rows: bool = _about(
+        "Take the first rows, as a reference tool does, and not a draw.", False
+    )
     stop_at: StopAt | None = _about(
         "`sign`, or a half-width such as `0.05`: stop a model when its gap is known so well.", None
     )
@@ -139,7 +143,7 @@ class Settings(BaseModel):
         "`direct`, or the benchmark's own default.",
         [],
     )
-    second_model: Any = _about(
+    second_model: Spec = _about(
         'The model that gets a method\'s requests with `role="second"`.', None
     )
     system: str | None = _about("A system prompt, ahead of any that the benchmark has.", None)
@@ -187,7 +191,7 @@ class Settings(BaseModel):
     rescore: bool = _about(
         "Score every reply anew, in place of a logged verdict or an earlier `scorer`'s.", False
     )
-    judge_model: Any = _about(
+    judge_model: Spec = _about(
         "The model that reads what the rules cannot, and judges free text. None: a model behind "
         "an API or a server reads its own replies, and nothing judges. `none`: no model at all.",
         None,
@@ -324,7 +328,9 @@ class Settings(BaseModel):
 
     def check_names(self, plans: Sequence[Any]) -> None:
         """Raises if a parameter names a model, a task or the like that none of these plans has."""
-        known = {name: {getattr(plan, name) for plan in plans} for name in (*_FILTERS, "view", "domain")}
+        known = {
+            name: {getattr(plan, name) for plan in plans} for name in (*_FILTERS, "view", "domain")
+        }
         for plan in plans:
             for tag, value in plan.tags.items():
                 known.setdefault(f"tag_{tag}", set()).add(value)
@@ -343,7 +349,9 @@ class Settings(BaseModel):
                 found = known.get(column, set() if column.startswith("tag_") else None)
                 if found is not None and (absent := [v for v in several(values) if v not in found]):
                     hint = suggest(absent[0], sorted(map(str, found)))
-                    raise InputError(f'{parameter}: no run here has the {column} "{absent[0]}". {hint}')
+                    raise InputError(
+                        f'{parameter}: no run here has the {column} "{absent[0]}". {hint}'
+                    )
 
     def narrowed(self, plans: Sequence[Any]) -> Settings:
         """These settings for one run's own plans, which leaves others in its folder as they are."""
@@ -377,7 +385,7 @@ def _refuse_secrets(value: Any, where: str) -> None:
         with contextlib.suppress(InputError):
             value = parse_yaml(value, where)
     for name in value if isinstance(value, Mapping) else ():
-        if _SECRET.fullmatch(str(name)):
+        if _SECRET.fullmatch(str(name)) and "${" not in str(value[name]):
             raise InputError(
                 f'{where}: "{name}" looks like a key, and parameters are saved with the results. '
                 "Put it in the environment or in .env."

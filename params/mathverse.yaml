@@ -2,6 +2,6 @@
 benchmark: mathverse
 data: hub
 models: [openai/gpt-6.2-sol]
-sample: 100
+max_samples: 100
 tolerance: 0.01
 group_by: [meta_subject]

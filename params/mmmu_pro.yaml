@@ -2,5 +2,5 @@
 benchmark: mmmu_pro
 data: hub
 models: [openai/gpt-6.2-sol]
-sample: 200
+max_samples: 200
 group_by: [meta_topic_difficulty]

@@ -2,4 +2,4 @@
 benchmark: seam
 data: hub
 models: [openai/gpt-6.2-sol]
-sample: 25
+max_samples: 25

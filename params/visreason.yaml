@@ -5,4 +5,3 @@ output_dir: results/visreason
 benchmark: visreason
 data: hub
 methods: [nocot, cot]
-protocol: reference

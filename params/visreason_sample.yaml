@@ -6,4 +6,3 @@ benchmark: visreason
 data: generated
 max_samples: 2
 methods: [nocot, cot]
-protocol: corrected

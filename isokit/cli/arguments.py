@@ -59,26 +59,40 @@ def parser() -> ArgumentParser:
         command = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
         _add_flags(command, flags)
         if output_dir is not None:
-            command.add_argument("--output-dir", default=output_dir, required=not output_dir, help=output_dir)
+            command.add_argument(
+                "--output-dir", default=output_dir, required=not output_dir, help=output_dir
+            )
         if name in ("run", "export", "report"):
             command.add_argument("params", metavar="PARAMS.yaml" + " or DIR" * (name == "report"))
-            command.add_argument("-p", dest="changes", nargs=2, action="append", metavar=("NAME", "VALUE"))
+            command.add_argument(
+                "-p", dest="changes", nargs=2, action="append", metavar=("NAME", "VALUE")
+            )
         for old in ("--sample", "--parser-model") if name in ("eval", "infer", "import") else ():
-            command.add_argument(old, help=SUPPRESS if (name, old) != ("eval", "--parser-model") else "--judge-model")
+            command.add_argument(
+                old, help=SUPPRESS if (name, old) != ("eval", "--parser-model") else "--judge-model"
+            )
         return command
 
     add("run", "Ask, judge and report, as a params file says.")
-    add("report", "Make the report of a params file or a folder anew. It calls no model.", _REPORTING)
+    add(
+        "report",
+        "Make the report of a params file or a folder anew. It calls no model.",
+        _REPORTING,
+    )
     add("export", "Write a run's unanswered requests as OpenAI Batch input.").add_argument(
         "--to", metavar="FILE", required=True
     )
     flags = "level modalities views methods stop_at tolerance second_model judge_model save_detailed_results"
     flags = f"{_ASKING} {flags} short_prompts long_prompts bare_prompts {_REPORTING}"
-    command = add("eval", "Run IsoBench or a table, with IsoBench-Eval's flags.", flags, "isobench_results")
+    command = add(
+        "eval", "Run IsoBench or a table, with IsoBench-Eval's flags.", flags, "isobench_results"
+    )
     command.add_argument("--model", default=DEFAULT_MODEL, help="%(default)s by default.")
 
     flags = f"include_task_breakdown audit prices verbose {_REPORTING}"
-    command = add("aggregate", "Report on a folder, with IsoBench-Eval's flags.", flags, "isobench_results")
+    command = add(
+        "aggregate", "Report on a folder, with IsoBench-Eval's flags.", flags, "isobench_results"
+    )
     command.add_argument("--models", nargs="+", help="All by default.")
 
     command = add("infer", "Ask VisReason's questions, as its own tool does.", _ASKING, "results")
@@ -87,26 +101,43 @@ def parser() -> ArgumentParser:
     command.add_argument("--host", help="Of a vLLM server: localhost by default.")
     command.add_argument("--port", type=int, help="Of a vLLM server: 8000 by default.")
 
-    command = add("judge", "Judge a folder of VisReason's results, as its own tool does.", f"{_SCORING} {_CALLING}")
+    command = add(
+        "judge",
+        "Judge a folder of VisReason's results, as its own tool does.",
+        f"{_SCORING} {_CALLING}",
+    )
     command.add_argument("judge_model", metavar="JUDGE_MODEL")
     command.add_argument("folder", metavar="FOLDER")
 
     flags = f"rescore judge_model {_TABLES} {_SCORING} {_REPORTING} {_CALLING}"
-    command = add("import", "Read replies or results from elsewhere, and report on them.", flags, "")
+    command = add(
+        "import", "Read replies or results from elsewhere, and report on them.", flags, ""
+    )
     command.add_argument("source", nargs="+", metavar="SOURCE")
     for name in ("model", "task", "view"):
         command.add_argument(f"--{name}", help="Of a table that names none.")
 
     text = "Score a folder's replies anew. It calls no model but a judge that you name."
-    add("rescore", text, f"judge_model {_SCORING} {_CALLING}").add_argument("output_dir", metavar="DIR")
+    add("rescore", text, f"judge_model {_SCORING} {_CALLING}").add_argument(
+        "output_dir", metavar="DIR"
+    )
 
     command = add("generate", "Write a folder of fresh problems.", "tasks seed level cluster", "")
     command.add_argument("--n", dest="max_samples", metavar="N", help="Problems of each task.")
 
-    command = add("audit", "Check IsoBench's labels, and write audit.csv.", "data tasks max_samples seed level", "")
-    command.add_argument("--engine", metavar="PATH", help="A UCI engine: stockfish by default, if it is installed.")
+    command = add(
+        "audit",
+        "Check IsoBench's labels, and write audit.csv.",
+        "data tasks max_samples seed level",
+        "",
+    )
+    command.add_argument(
+        "--engine", metavar="PATH", help="A UCI engine: stockfish by default, if it is installed."
+    )
 
-    add("init", "Copy out the notebooks and the params files.").add_argument("folder", metavar="DIR")
+    add("init", "Copy out the notebooks and the params files.").add_argument(
+        "folder", metavar="DIR"
+    )
     add("lab", "Open JupyterLab on the notebooks.").add_argument(
         "options", nargs="*", default=[], metavar="OPTION", help="JupyterLab's own, after --."
     )

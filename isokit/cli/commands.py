@@ -40,7 +40,11 @@ def _settings(values: Flags, where: str) -> Settings:
 def _params(flags: Flags) -> tuple[Flags, str]:
     """The values of a params file with those of -p, and their place for messages."""
     path, changes = Path(flags.pop("params")), flags.pop("changes", ())
-    values = {"output_dir": path} if path.is_dir() else {"output_dir": f"results/{path.stem}"} | read_params(path)
+    values = (
+        {"output_dir": path}
+        if path.is_dir()
+        else {"output_dir": f"results/{path.stem}"} | read_params(path)
+    )
     for name, text in ((field_name(name), text) for name, text in changes):
         is_nested = name not in _TEXTS and text.strip().startswith(("[", "{"))
         value = parse_yaml(text, f"-p {name}", name) if is_nested else text
@@ -63,7 +67,9 @@ def export(flags: Flags) -> int:
 
 def evaluate(flags: Flags) -> int:
     if parser_model := flags.pop("parser_model", None):
-        is_retired = parser_model == "gpt-3.5" and "base_url" not in flags  # IsoBench-Eval's default
+        is_retired = (
+            parser_model == "gpt-3.5" and "base_url" not in flags
+        )  # IsoBench-Eval's default
         flags.setdefault("judge_model", catalog.DEFAULT_PARSER if is_retired else parser_model)
     values = {"data": "hub", "models": [flags.pop("model")], **flags}
     # IsoBench-Eval takes the first rows. A table of one's own is no job of that tool's.
@@ -73,7 +79,9 @@ def evaluate(flags: Flags) -> int:
 
 def aggregate(flags: Flags) -> int:
     only = {"model": flags.pop("models")} if "models" in flags else {}
-    return run_steps(_settings({"task_breakdown": False, "only": only, **flags}, "aggregate"), REPORT)
+    return run_steps(
+        _settings({"task_breakdown": False, "only": only, **flags}, "aggregate"), REPORT
+    )
 
 
 def infer(flags: Flags) -> int:
@@ -84,7 +92,12 @@ def infer(flags: Flags) -> int:
         host = f"[{host}]" if host.count(":") > 1 else host
         flags["base_url"] = f"http://{host}:{flags.pop('port', 8000)}/v1"
     data = "data" if find(Path(), "data/datasets.json").exists() else "hub"
-    values = {"benchmark": "visreason", "protocol": "reference", "data": data, "models": [flags.pop("model")]}
+    values = {
+        "benchmark": "visreason",
+        "protocol": "reference",
+        "data": data,
+        "models": [flags.pop("model")],
+    }
     return run_steps(_settings(values | flags, "infer"), [INFERENCE])
 
 
@@ -96,7 +109,13 @@ def judge(flags: Flags) -> int:
         folder = folder.parent if folder.parent.resolve() == whole.parent else whole.parent
     if "base_url" in flags:
         flags["judge_model"] = {"model": flags["judge_model"], "base_url": flags.pop("base_url")}
-    values = {"benchmark": "visreason", "protocol": "reference", "rescore": True, "models": [], "output_dir": folder}
+    values = {
+        "benchmark": "visreason",
+        "protocol": "reference",
+        "rescore": True,
+        "models": [],
+        "output_dir": folder,
+    }
     return run_steps(_settings(values | flags, "judge"), [JUDGING, *REPORT], only)
 
 
@@ -109,7 +128,9 @@ def import_(flags: Flags) -> int:
 
 def rescore(flags: Flags) -> int:
     require_results(Path(flags["output_dir"]))
-    return run_steps(_settings(flags | {"rescore": True, "models": []}, "rescore"), [JUDGING, *REPORT])
+    return run_steps(
+        _settings(flags | {"rescore": True, "models": []}, "rescore"), [JUDGING, *REPORT]
+    )
 
 
 def generate(flags: Flags) -> int:
@@ -168,5 +189,8 @@ def lab(flags: Flags) -> int:
 COMMANDS: dict[str, Callable[[Flags], int]] = {
     "eval": evaluate,
     "import": import_,
-    **{f.__name__: f for f in (run, report, export, aggregate, infer, judge, rescore, generate, audit, init, lab)},
+    **{
+        f.__name__: f
+        for f in (run, report, export, aggregate, infer, judge, rescore, generate, audit, init, lab)
+    },
 }

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 
-from isokit.benchmark import Selection
-from isokit.core import InputError, Problem, Reply, digest
+from isokit.benchmark import Import, ImportedTrial, Selection
+from isokit.core import InputError, Problem, Reply, Verdict, digest
 from isokit.loaders import inspect_logs
 from isokit.loaders.cells import labelled_options, options_in, options_of, question_of
 from isokit.loaders.columns import IMAGE, OF_REPLIES, metadata_reader
@@ -18,6 +18,7 @@ from isokit.loaders.questions import tolerance_of
 from isokit.loaders.rows import Row, Table, convert_rows, text_of
 from isokit.loaders.tables import is_in_memory, read_table
 from isokit.markers import MARKER
+from isokit.models.endings import ending, is_aborted
 
 # What MMMU-Pro's files, VLMEvalKit and lmms-eval call our columns.
 ALIASES = dict.fromkeys(("response", "prediction", "resps", "filtered_resps"), "reply") | {
@@ -35,26 +36,6 @@ _MODEL_AND_DATA_SET = (
     r"(.+?)_((?:MM|Math|[^_]*(?:Bench|QA))[^_]*_.+"
     r"|[^_]+(?:_(?i:dev|val|test|mini|testmini|all|en|cn|zh|img|2d|3d)(?:_.+)?)?)"
 )
-
-
-@dataclass(frozen=True)
-class ImportedReply:
-    """`verdict` is the source's own, if it has one. A failed call has none."""
-
-    model: str
-    task: str
-    view: str
-    modality: str
-    problem: Problem
-    reply: Reply
-    verdict: float | None
-
-
-@dataclass(frozen=True)
-class Replies:
-    items: list[ImportedReply]
-    notices: list[str]
-    caveats: Mapping[str, str]
 
 
 def _names_in(path: Path, columns: list[str]) -> dict[str, str]:
@@ -116,7 +97,9 @@ def _reply(row: Row) -> Reply:
     if re.match(r"(?s)$|\[\]$|.{0,77}Failed to obtain answer", text_of(text)):
         return Reply(error="the call failed in the imported run", cause="imported")
     reason = "length" if len(str(text)) == _EXCEL_CELL else row.text("finish_reason")
-    return Reply(str(text), finish_reason=reason or None)
+    if is_aborted(reason):
+        return Reply(error="the server broke the reply off", cause="aborted")
+    return Reply(str(text), **ending(reason or None))
 
 
 def _verdict(text: str) -> float | None:
@@ -142,8 +125,8 @@ def _modality(row: Row, view: str, asked: str) -> str:
 
 
 def _told_apart(
-    items: Iterable[ImportedReply], has_ids: bool, file: str
-) -> Iterator[ImportedReply]:
+    items: Iterable[ImportedTrial], has_ids: bool, file: str
+) -> Iterator[ImportedTrial]:
     """An id that comes again is a repeat. Without ids, a question that does is another problem."""
     posed: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for item in items:
@@ -163,7 +146,7 @@ def _told_apart(
             )
 
 
-def read(selection: Selection, names: Mapping[str, str]) -> Replies:
+def read(selection: Selection, names: Mapping[str, str]) -> Import:
     """`names` are the `model`, `task` and `view` of the rows that name none."""
     table, found = _table(selection)
     names = {"model": table.name, "task": table.name, "view": "", **found, **names}
@@ -171,18 +154,19 @@ def read(selection: Selection, names: Mapping[str, str]) -> Replies:
     _add_missing_options(table.rows)
     labels, has_ids = Labels(table.rows), any(row.text("id") for row in table.rows)
 
-    def imported(_: int, row: Row) -> ImportedReply:
+    def imported(_: int, row: Row) -> ImportedTrial:
         question, options, facts = question_of(row), options_of(row), tolerance_of(row)
         kind, truth = labels.of(row, options)
         if options and labels.are_letters:
             facts["by_position"] = True
         reply = _reply(row)
-        verdict = None if reply.error else _verdict(row.text("verdict").lower())
+        score = None if reply.error else _verdict(row.text("verdict").lower())
+        verdict = None if score is None else Verdict(score)
         model, task, view = (row.text(name) or names[name] for name in ("model", "task", "view"))
         modality = _modality(row, view, " ".join([question, *options]))
         name = row.text("id") or digest([question, truth])[:12]
         problem = Problem(name, question, truth, {}, kind, options, facts, meta_of(row))
-        return ImportedReply(model, task, view or modality, modality, problem, reply, verdict)
+        return ImportedTrial(model, task, view or modality, modality, problem, reply, verdict)
 
     made, caveats = convert_rows(table, range(len(table.rows)), imported, selection.skip_bad_rows)
     file = table.source.get("file", table.name)
@@ -196,4 +180,4 @@ def read(selection: Selection, names: Mapping[str, str]) -> Replies:
             notices.append(
                 f'The view "{view}" counts as a text. If it is a picture, put "image" in its name.'
             )
-    return Replies(items, notices, caveats)
+    return Import(items, notices, caveats)

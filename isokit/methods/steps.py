@@ -57,7 +57,9 @@ def guarded(method: Method, context: Context, roles: Container[str]) -> Steps[Re
         what, cause = str(error), "bad_method"
         if not isinstance(error, InputError):
             last = traceback.extract_tb(error.__traceback__)[-1]
-            what = f"{type(error).__name__}: {error} ({Path(last.filename).name}, line {last.lineno})"
+            what = (
+                f"{type(error).__name__}: {error} ({Path(last.filename).name}, line {last.lineno})"
+            )
             cause = "method_error"
         where = f"{context.task.name}, problem {context.problem.id}"
         return Reply(error=f"The method {method.name} failed on {where}: {what}", cause=cause)

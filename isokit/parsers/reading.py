@@ -12,7 +12,17 @@ HEDGE = object()
 
 @dataclass(frozen=True)
 class Reading:
-    declines = property(lambda s: s.rule not in ("empty reply","unfinished reasoning","broken-off working","cut off before an answer"))
+    declines = property(
+        lambda s: (
+            s.rule
+            not in (
+                "empty reply",
+                "unfinished reasoning",
+                "broken-off working",
+                "cut off before an answer",
+            )
+        )
+    )
 
     """An answer, a settled lack of one (`answer` is None), or a reply left unsettled.
 

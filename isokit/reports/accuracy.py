@@ -60,4 +60,6 @@ def accuracy_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
     if those and the failed calls were all wrong, or all right.
     """
     of_task = ["domain", "task"] if by == "task" else []
-    return accuracy_by(grouped(results, by), [*of_task, "method", "view", "modality", "method_kind"])
+    return accuracy_by(
+        grouped(results, by), [*of_task, "method", "view", "modality", "method_kind"]
+    )

@@ -22,26 +22,31 @@ def _plain(value: object) -> str:
     return text.casefold()
 
 
+def _lacks(names: list[str]) -> str:
+    return "" if set(_NEEDED) <= set(names) else 'It needs "task", "row", "kind" and "label".'
+
+
 def read_audit(path: Path) -> dict[tuple[str, int], list[tuple[str, str]]]:
     """The label and the kind of each finding, by task and row. What was not checked is none."""
-    sheet = read_sheet(path, set(_NEEDED).issubset, '"task", "row", "kind" and "label"')
     findings: dict[tuple[str, int], list[tuple[str, str]]] = {}
-    for where, cells in sheet.rows:
-        if isinstance(cells, InputError):
-            raise cells
-        task, row, kind, label = (_plain(cells.get(name)) for name in _NEEDED)
+    for line in read_sheet(path, _lacks).rows:
+        if line.fault:
+            raise InputError(f"{line.where}: {line.fault}")
+        task, row, kind, label = (_plain(line.get(name)) for name in _NEEDED)
         if kind == "unchecked":
             continue
         if not (task and kind and row.isdecimal()):
             raise InputError(
-                f'{where}: a finding needs a "task", a "kind" and a "row" counted from 0. '
+                f'{line.where}: a finding needs a "task", a "kind" and a "row" counted from 0. '
                 "Fix the line, or remove it."
             )
         findings.setdefault((task, int(row)), []).append((label, kind))
     return findings
 
 
-def audit_flags(results: pd.DataFrame, output_dir: Path, named: str | None) -> tuple[pd.Series, str]:
+def audit_flags(
+    results: pd.DataFrame, output_dir: Path, named: str | None
+) -> tuple[pd.Series, str]:
     """The kinds of finding for each trial that has any, and a warning if the audit is unfit.
 
     The audit is the named one, or else the one in `output_dir`, which stops nothing.
@@ -53,7 +58,9 @@ def audit_flags(results: pd.DataFrame, output_dir: Path, named: str | None) -> t
         if named:
             raise
         return pd.Series(flags), f"Warning: the audit is not used. {error}"
-    suspects = results.loc[results["row"].isin([row for _, row in findings]), ["task", "row", "truth"]]
+    suspects = results.loc[
+        results["row"].isin([row for _, row in findings]), ["task", "row", "truth"]
+    ]
     for index, task, row, truth in suspects.itertuples():
         found = findings.get((task.casefold(), row), [])
         if kinds := sorted({kind for label, kind in found if label == _plain(truth)}):

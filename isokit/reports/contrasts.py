@@ -40,10 +40,16 @@ def _selected(trials: pd.DataFrame, side: Side, name: str) -> pd.DataFrame:
         if column not in trials:
             near = f"tag_{column}" if f"tag_{column}" in trials else column
             raise InputError(f'contrast: no column "{column}". {suggest(near, trials.columns)}')
-        found = trials[trials[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])]
+        found = trials[
+            trials[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])
+        ]
         if found.empty:
             known = [*map(str, trials[column].dropna().unique()[:50])]
-            hint = "Write it as a number, or as a text." if str(wanted) in known else suggest(wanted, known)
+            hint = (
+                "Write it as a number, or as a text."
+                if str(wanted) in known
+                else suggest(wanted, known)
+            )
             raise InputError(f'contrast: no trial of {name} has the {column} "{wanted}". {hint}')
         trials = found
     return trials
@@ -92,17 +98,31 @@ def _couples(a: pd.DataFrame, b: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def _rows(
-    a: pd.DataFrame, b: pd.DataFrame, couples: Sequence[tuple[str, str]], keys: Sequence[str], largest: int = 1
+    a: pd.DataFrame,
+    b: pd.DataFrame,
+    couples: Sequence[tuple[str, str]],
+    keys: Sequence[str],
+    largest: int = 1,
 ) -> Iterator[dict[str, Any]]:
     """For each couple of models and value of `keys`, the first one's `a` minus the second's `b`."""
     models = pd.DataFrame(couples, columns=["first", "second"], dtype=object)
-    a, b = models.merge(a, left_on="first", right_on="model"), models.merge(b, left_on="second", right_on="model")
+    a, b = (
+        models.merge(a, left_on="first", right_on="model"),
+        models.merge(b, left_on="second", right_on="model"),
+    )
     keys = ["first", "second", *keys]
     for key, own in split(pair(a, b, [*keys, "task", "problem"]), keys):
         names = dict.fromkeys([key["first"], key["second"]])
-        troubles = {f"{side}_{name}": own[f"{side}_{name}"] for side in "ab" for name in TROUBLES.values()}
+        troubles = {
+            f"{side}_{name}": own[f"{side}_{name}"] for side in "ab" for name in TROUBLES.values()
+        }
         counts = {name: int(pd.Series(values).sum()) for name, values in troubles.items()}
-        yield counts | key | difference(own, len(names) == 1, largest) | {"model": " minus ".join(names)}
+        yield (
+            counts
+            | key
+            | difference(own, len(names) == 1, largest)
+            | {"model": " minus ".join(names)}
+        )
 
 
 def contrast(
@@ -141,11 +161,21 @@ def compare_models(
         raise InputError(f'These results have no model "{absent[0]}". {suggest(absent[0], models)}')
     couples = [two for two in itertools.combinations(models, 2) if {*named} <= {*two}]
     if (a and b) or baseline:
-        couples = [(a, b)] if a and b else [(model, str(baseline)) for model in models if model != baseline]
+        couples = (
+            [(a, b)]
+            if a and b
+            else [(model, str(baseline)) for model in models if model != baseline]
+        )
     trials = matched(grouped(results, by))
-    is_direct, answers = trials["method"] == "direct", trials["method_kind"].isin(["method", "control"])
+    is_direct, answers = (
+        trials["method"] == "direct",
+        trials["method_kind"].isin(["method", "control"]),
+    )
     keys = ["benchmark", "method", "modality", "group"]
-    problems = by_problem(pd.concat([*sides(trials[is_direct]), trials[answers & ~is_direct]]), [*PROBLEM, *keys[:3], "view"])
+    problems = by_problem(
+        pd.concat([*sides(trials[is_direct]), trials[answers & ~is_direct]]),
+        [*PROBLEM, *keys[:3], "view"],
+    )
     problems["problem"] = problems["problem"].map(str) + problems["view"].where(
         problems.duplicated([*PROBLEM, *keys[:3]], keep=False), ""
     )
@@ -155,17 +185,30 @@ def compare_models(
         if row["pairs"] or row["differs"]
     ]
     troubles = [f"{side}_{name}" for side in "ab" for name in TROUBLES.values()]
-    columns = ["a", "b", *keys, "score_a", "score_b", "model", "pairs", *CONTRAST_COLUMNS[5:], *troubles]
+    columns = [
+        "a",
+        "b",
+        *keys,
+        "score_a",
+        "score_b",
+        "model",
+        "pairs",
+        *CONTRAST_COLUMNS[5:],
+        *troubles,
+    ]
     return table_of(rows, columns, results)
 
 
 def numeric_tags(results: pd.DataFrame) -> list[str]:
     """The columns of the tags that are numbers, and that differ between models."""
-    tags = {name: column.dropna().unique() for name, column in results.filter(regex="^tag_").items()}
+    tags = {
+        name: column.dropna().unique() for name, column in results.filter(regex="^tag_").items()
+    }
     return [
         name
         for name, values in tags.items()
-        if len(values) > 1 and all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
+        if len(values) > 1
+        and all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
     ]
 
 
@@ -190,7 +233,9 @@ def checkpoint_table(results: pd.DataFrame, tag: str | None = None) -> pd.DataFr
         hint = suggest(column, known) if known else "Give models tags, as in tags: {step: 500}."
         raise InputError(f'tag: "{tag or ""}" is no number that differs between models. {hint}')
     trials = matched(grouped(results.dropna(subset=column), "all"))
-    trials = pd.concat(sides(trials[(trials["method"] == "direct") & (trials["status"] != "failed")]))
+    trials = pd.concat(
+        sides(trials[(trials["method"] == "direct") & (trials["status"] != "failed")])
+    )
     have = trials.drop_duplicates([*PROBLEM, "modality"]).groupby(["task", "problem"]).size()
     shared = have.index[have == 2 * trials["model"].nunique()]
     if trials["draw"].isna().all():
@@ -200,12 +245,17 @@ def checkpoint_table(results: pd.DataFrame, tag: str | None = None) -> pd.DataFr
     table, scores = gap_table(trials, "all"), accuracy_by(trials, ["modality"]).set_index("model")
     for side, end in itertools.product(SIDES, ("low", "high")):
         table[f"{side}_{end}"] = table["model"].map(scores.loc[scores["modality"] == side, end])
-    tags = trials.drop_duplicates("model").set_index("model").filter(regex="^tag_").loc[table["model"]]
+    tags = (
+        trials.drop_duplicates("model").set_index("model").filter(regex="^tag_").loc[table["model"]]
+    )
     others = [name for name in tags if name != column and _parts_runs(tags[name], tags[column])]
     table["series"] = [
-        ", ".join(f"{name.removeprefix('tag_')} {own[name]}" for name in others) for _, own in tags.iterrows()
+        ", ".join(f"{name.removeprefix('tag_')} {own[name]}" for name in others)
+        for _, own in tags.iterrows()
     ]
     table["tag"], table["value"] = column.removeprefix("tag_"), tags[column].to_numpy(float)
     if len(shared) < len(have):
-        table.attrs["caveats"] += [f"Only the {counted(len(shared), 'pair')} that every model has count."]
+        table.attrs["caveats"] += [
+            f"Only the {counted(len(shared), 'pair')} that every model has count."
+        ]
     return table.sort_values(["series", "value"], ignore_index=True)

@@ -37,7 +37,9 @@ def _direct(trials: pd.DataFrame, text_view: str | None = None) -> dict[str, pd.
     return {"text": text, "image": image[is_first]}
 
 
-def _beside(problems: pd.DataFrame, key: str, others: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
+def _beside(
+    problems: pd.DataFrame, key: str, others: Mapping[str, pd.DataFrame]
+) -> Iterator[dict[str, Any]]:
     """For each value of `key`, its scores and its difference from each of the `others`."""
     keys = ["model", "group", key]
     versus = {
@@ -49,7 +51,10 @@ def _beside(problems: pd.DataFrame, key: str, others: Mapping[str, pd.DataFrame]
         row["same_answer"] = mean(own.get("agreement", np.array([])).astype(float))
         for side, groups in versus.items():
             found = difference(next(groups)[1])
-            if names[key] not in (side, "text", "original") and (names[key], side) != ("image", "text"):
+            if names[key] not in (side, "text", "original") and (names[key], side) != (
+                "image",
+                "text",
+            ):
                 row |= {f"vs_{side}{end}": found.get(end[1:] or "difference") for end in _VERSUS}
                 row["differs"] = row["differs"] or found["differs"]
         yield row
@@ -59,7 +64,9 @@ def _versus(*names: str) -> list[str]:
     return [f"vs_{name}{end}" for name in names for end in _VERSUS]
 
 
-def method_table(results: pd.DataFrame, by: str = "task", text_view: str | None = None) -> pd.DataFrame:
+def method_table(
+    results: pd.DataFrame, by: str = "task", text_view: str | None = None
+) -> pd.DataFrame:
     """One row for each model, group and method, where `direct` appears as `text` and `image`.
 
     A method that takes both has a row for each, as in `vote_5: text`. `vs_image` and `vs_text` are
@@ -69,15 +76,22 @@ def method_table(results: pd.DataFrame, by: str = "task", text_view: str | None 
     """
     trials = grouped(results, by)
     direct = _direct(trials, text_view)
-    others = trials[trials["method_kind"].isin(["method", "control"]) & (trials["method"] != "direct")]
+    others = trials[
+        trials["method_kind"].isin(["method", "control"]) & (trials["method"] != "direct")
+    ]
     # Of a method's views, only those that `direct` is scored in, if it has any of that task.
     used = pd.concat(direct.values()).groupby(["model", "task"])["view"].agg(set)
     views = others[["model", "task", "method", "view"]].drop_duplicates()
-    fits = [{*view.split("+")} <= used.get((model, task), set()) for model, task, _, view in views.to_numpy()]
+    fits = [
+        {*view.split("+")} <= used.get((model, task), set())
+        for model, task, _, view in views.to_numpy()
+    ]
     best = views.assign(fits=fits).groupby(["model", "task", "method"])["fits"].transform("max")
     others = others.merge(views[best == fits])
     is_two_sided = others.groupby("method")["modality"].transform("nunique") > 1
-    others["method"] = others["method"].mask(is_two_sided, others["method"] + ": " + others["modality"])
+    others["method"] = others["method"].mask(
+        is_two_sided, others["method"] + ": " + others["modality"]
+    )
     others = others.sort_values(["method_kind", "method"], ascending=[False, True], kind="stable")
     shows_text = others["modality"].isin(["text", "both"])
     agreed = [
@@ -87,7 +101,9 @@ def method_table(results: pd.DataFrame, by: str = "task", text_view: str | None 
     every = pd.concat([*(own.assign(method=side) for side, own in direct.items()), others])
     problems = by_problem(every, [*PROBLEM, "method"]).merge(pd.concat(agreed), how="left")
     columns = ["model", "group", "method", "view", *SCORES, *BASELINES, *_versus("image", "text")]
-    return table_of(_beside(problems, "method", direct), [*columns, "same_answer", "differs"], results)
+    return table_of(
+        _beside(problems, "method", direct), [*columns, "same_answer", "differs"], results
+    )
 
 
 def rendering_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
@@ -98,12 +114,17 @@ def rendering_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
     """
     trials = grouped(results, by)
     drawn, image = trials[trials["method_kind"] == "rendering"], _direct(trials)["image"]
-    each = by_problem(drawn.assign(rendering=[view.rpartition(":")[2] for view in drawn["view"]]), [*PROBLEM, "rendering"])
+    each = by_problem(
+        drawn.assign(rendering=[view.rpartition(":")[2] for view in drawn["view"]]),
+        [*PROBLEM, "rendering"],
+    )
     asked = each.groupby(["model", "task"])["rendering"].transform("nunique")
     each = each[each.groupby(PROBLEM)["lowest"].transform("count") == asked]
     numbers = ["score", "lowest", "highest", "min", "max"]
     summaries = [
-        each.assign(**each.groupby(PROBLEM)[numbers].transform(how), rendering=name).drop_duplicates(PROBLEM)
+        each.assign(
+            **each.groupby(PROBLEM)[numbers].transform(how), rendering=name
+        ).drop_duplicates(PROBLEM)
         for name, how in (("mean", "mean"), ("worst case", "min"))
     ]
     summaries[1]["chance"] = np.nan  # a guesser's worst case depends on how often it guesses
@@ -135,7 +156,12 @@ def _parts(problems: Columns) -> dict[str, Any]:
     for name, weight in (("misread_if_wrong", 1 - image), ("misread_if_right", image)):
         total = (weight * (right + wrong)).sum()
         row |= {name: (weight * wrong).sum() / total if total else np.nan, f"{name}_of": total}
-    return row | {"text": row["a"], "image": row["b"], "gap": row["difference"], "transcripts": (right + wrong).sum()}
+    return row | {
+        "text": row["a"],
+        "image": row["b"],
+        "gap": row["difference"],
+        "transcripts": (right + wrong).sum(),
+    }
 
 
 def _where_answered(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -146,7 +172,9 @@ def _where_answered(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return trials.assign(**shares).groupby(PROBLEM, as_index=False)[list(names)].mean()
 
 
-def gap_parts(results: pd.DataFrame, by: str = "task", text_view: str | None = None) -> pd.DataFrame:
+def gap_parts(
+    results: pd.DataFrame, by: str = "task", text_view: str | None = None
+) -> pd.DataFrame:
     """The gap of each model and group of the tasks that were transcribed, in shares of its pairs.
 
     gap = misread + reasoned_wrong + cannot_tell - image_only, and the image's failures are the
@@ -154,13 +182,22 @@ def gap_parts(results: pd.DataFrame, by: str = "task", text_view: str | None = N
     """
     trials = grouped(results, by)
     transcripts = trials[trials["method_kind"] == "transcript"]
-    text, image = _direct(trials.merge(transcripts[["model", "task"]].drop_duplicates()), text_view).values()
-    both = gap_pairs(text, image).merge(_where_answered(transcripts, ["read_right", "read_wrong"]), how="left")
-    both = both.merge(_where_answered(image.dropna(subset="score"), ["answered_right", "answered_wrong"]), how="left")
+    text, image = _direct(
+        trials.merge(transcripts[["model", "task"]].drop_duplicates()), text_view
+    ).values()
+    both = gap_pairs(text, image).merge(
+        _where_answered(transcripts, ["read_right", "read_wrong"]), how="left"
+    )
+    both = both.merge(
+        _where_answered(image.dropna(subset="score"), ["answered_right", "answered_wrong"]),
+        how="left",
+    )
     columns = ["model", "group", "pairs", *SIDES, "gap", "low", "high", "unjudged", "transcripts"]
     columns += [name + end for name in PARTS for end in _VERSUS[:3]]
     columns += [f"misread_if_{side}{end}" for side in ("wrong", "right") for end in ("", "_of")]
-    return table_of((key | _parts(own) for key, own in split(both, ["model", "group"])), columns, results)
+    return table_of(
+        (key | _parts(own) for key, own in split(both, ["model", "group"])), columns, results
+    )
 
 
 def conflict_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
@@ -169,9 +206,13 @@ def conflict_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
     `neither` includes the replies that decline to answer.
     """
     trials = grouped(results[(results["method"] == "conflict") & results["score"].notna()], by)
-    trials = trials.assign(follows_text=trials["score"], follows_image=trials.get("score_as_image", 0.0))
+    trials = trials.assign(
+        follows_text=trials["score"], follows_image=trials.get("score_as_image", 0.0)
+    )
     shares = ["follows_image", "follows_text", "neither"]
     trials["neither"] = (1 - trials["follows_text"] - trials["follows_image"]).clip(lower=0)
-    groups = trials.groupby(PROBLEM, sort=False)[shares].mean().groupby(["model", "group"], sort=False)
+    groups = (
+        trials.groupby(PROBLEM, sort=False)[shares].mean().groupby(["model", "group"], sort=False)
+    )
     rows = groups.mean().assign(problems=groups.size()).reset_index().to_dict("records")
     return table_of(rows, ["model", "group", "problems", *shares], results)

@@ -14,11 +14,11 @@ from isokit.reports.contrasts import checkpoint_table
 from isokit.reports.diagnosis import PARTS
 from isokit.reports.formats import points
 from isokit.reports.look import captioned, current
-from isokit.reports.pairing import SIDES, caveats
+from isokit.reports.pairing import SIDES, TROUBLES, caveats
 
 Draw = Callable[[Any], Any]
 INTERVALS = "Bars are 95% intervals."
-OUTCOMES = ("right", "partly right", "wrong", "no answer", "cut off", "blocked", "unjudged", "failed")
+OUTCOMES = ("right", "wrong", "partly right", *TROUBLES)
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,13 @@ def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
         def with_words(table: Any) -> Any:
             table = table if isinstance(table, pd.DataFrame) else table.data
             with current():
-                return captioned(draw(table), title, [*notes, *table.attrs.get("caveats", caveats(table))])
+                return captioned(
+                    draw(table), title, [*notes, *table.attrs.get("caveats", caveats(table))]
+                )
 
         return with_words
 
     return decorate
-
-
-def _joined(table: pd.DataFrame, *columns: str) -> pd.Series:
-    """A name for each row, from those of these columns that differ between rows."""
-    telling = [name for name in columns if name in table and table[name].nunique() > 1] or [columns[-1]]
-    return table[telling].astype(str).agg(": ".join, axis=1)
 
 
 @titled("The gap between text and image", INTERVALS, "To the right of the line, text was easier.")
@@ -66,28 +62,32 @@ def contrasts(table: pd.DataFrame) -> Any:
     if "contrast" not in table or table["contrast"].nunique() == 1:
         name = current().named(table["contrast"].iloc[0]) if "contrast" in table else "a minus b"
         return charts.dots(table, "difference", axis=f"{name}, in points")
-    return charts.dots(table.assign(group=_joined(table, "group", "contrast")), "difference", axis="Points")
+    return charts.dots(
+        table.assign(group=charts.row_names(table, "group", "contrast")),
+        "difference",
+        axis="Points",
+    )
 
 
 @titled("Accuracy in each view, in percent", "A blank has no score.")
 def heat_map(accuracy: pd.DataFrame) -> Any:
     """Of an `accuracy_table`."""
     accuracy = accuracy[accuracy["method_kind"] != "transcript"]
-    has_one_view = not accuracy.duplicated(["model", "group", "method", "modality"]).any()
-    rows = _joined(accuracy, "model", "method", "modality" if has_one_view else "view")
-    return charts.heat_map(accuracy.pivot_table("score", rows, "group", sort=False))
+    rows = charts.row_names(accuracy, "model", "method", "modality")
+    grid = accuracy.pivot_table("score", "group", rows, sort=False)
+    return charts.heat_map(grid if len(grid) >= grid.shape[1] else grid.T)
 
 
 @titled("What became of the trials")
 def outcomes(trials: pd.DataFrame) -> Any:
     """Of results."""
-    by_score = trials["score"].map(lambda score: OUTCOMES[0 if score == 1 else 1 if score > 0 else 2])
-    by_status = dict(zip(("no_answer", "truncated", "refused", "unjudged", "failed"), OUTCOMES[3:], strict=True))
-    outcome = trials["status"].map(by_status).fillna(by_score).mask(trials["score"] == 1, OUTCOMES[0])
-    counts = trials.groupby(["model", "method", "modality", outcome.rename("outcome")], sort=False).size()
-    shares = counts.unstack(fill_value=0).reindex(columns=OUTCOMES, fill_value=0)
-    shares.index = _joined(shares.index.to_frame(), "model", "method", "modality")
-    return charts.stacked_bars(shares.div(shares.sum(axis=1), axis=0), "Percent of trials")
+    by_score = pd.cut(trials["score"], [-1, 0, 0.999, 1], labels=["wrong", "partly right", "right"])
+    outcome = trials["status"].mask(
+        (trials["status"] == "answered") | (trials["score"] > 0), by_score
+    )
+    runs = charts.row_names(trials, "model", "method", "modality")
+    shares = pd.crosstab(runs, outcome, normalize="index").reindex(runs.unique())
+    return charts.stacked_bars(shares.reindex(columns=OUTCOMES, fill_value=0), "Percent of trials")
 
 
 @titled("Text, image and gap along training", "Bands are 95% intervals.")
@@ -96,11 +96,15 @@ def checkpoints(table: pd.DataFrame) -> Any:
     table = table if "series" in table else checkpoint_table(table)
     tag = table["tag"].iloc[0]
     parts = [
-        table.assign(line=side, share=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"])
+        table.assign(
+            line=side, share=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"]
+        )
         for side in SIDES
     ]
     every = pd.concat([*parts, table.assign(line="gap", share=table["gap"])])
-    return charts.lines(every.assign(**{tag: every["value"]}), tag, "share", "line", "series", "Percent")
+    return charts.lines(
+        every.assign(**{tag: every["value"]}), tag, "share", "line", "series", "Percent"
+    )
 
 
 def _scores(table: pd.DataFrame, row: str) -> Any:
@@ -113,10 +117,16 @@ def methods(table: pd.DataFrame) -> Any:
     return _scores(table, "method")
 
 
-@titled("Is the image used?", INTERVALS, "A model that looks scores lower when it is dropped or swapped.")
+@titled(
+    "Is the image used?",
+    INTERVALS,
+    "A model that looks scores lower when it is dropped or swapped.",
+)
 def controls(table: pd.DataFrame) -> Any:
     """Of a `method_table`: the controls that take the image away, or put another in its place."""
-    return _scores(table[table["method"].str.match("image|dropped|swapped|conflict|shuffled")], "method")
+    return _scores(
+        table[table["method"].str.match("image|dropped|swapped|conflict|shuffled")], "method"
+    )
 
 
 @titled("The same problems in other drawings", INTERVALS)
@@ -128,22 +138,27 @@ def renderings(table: pd.DataFrame) -> Any:
 @titled("Accuracy by level", "Bands are 95% intervals. Each level has other problems.")
 def levels(table: pd.DataFrame) -> Any:
     """Of a `level_table`."""
-    table = table.assign(line=_joined(table, "method", "view"), panel=_joined(table, "model", "group"))
+    table = table.assign(
+        line=charts.row_names(table, "method", "view"),
+        panel=charts.row_names(table, "model", "group"),
+    )
     return charts.lines(table, "level", "score", "line", "panel", "Accuracy, in percent")
 
 
 @titled("The gap in parts", "The gap is the first three parts less the fourth.")
 def parts(table: pd.DataFrame) -> Any:
     """Of `gap_parts`."""
-    shares = table.set_index(_joined(table, "model", "group"))[list(PARTS)]
-    return charts.stacked_bars(shares.rename(columns=lambda name: name.replace("_", " ")), "Percent of pairs")
+    shares = table.set_index(charts.row_names(table, "model", "group"))[list(PARTS)]
+    return charts.stacked_bars(shares, "Percent of pairs")
 
 
 @titled("True boxes and the model's", "The model's are shown as the scoring protocol read them.")
 def boxes(trials: pd.DataFrame) -> Any:
     """Of results with boxes."""
     names = trials["task"] + ", " + trials["problem"].map(str)
-    for axes, name, (_, trial) in zip(charts.panels([*names], 2.3, 2.9), names, trials.iterrows(), strict=True):
+    for axes, name, (_, trial) in zip(
+        charts.panels([*names], 2.3, 2.9), names, trials.iterrows(), strict=True
+    ):
         given = trial["answer"] if isinstance(trial["answer"], list) else []
         charts.boxes_on_image(axes, trial["image"], trial.get("image_size"), trial["truth"], given)
         axes.set_title(f"{current().label(name)}\nscore {points(trial['score']) or 'unknown'}")

@@ -49,7 +49,10 @@ def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not."""
     once = functools.lru_cache(1024, typed=True)(_cell)
     columns = [
-        [_cell(value) if isinstance(value, list | dict) else once(value) for value in column.tolist()]
+        [
+            _cell(value) if isinstance(value, list | dict) else once(value)
+            for value in column.tolist()
+        ]
         for _, column in frame.items()
     ]
     csv.writer(buffer := io.StringIO(), lineterminator="\n").writerows(

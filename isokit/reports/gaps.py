@@ -55,7 +55,9 @@ def sides(
     views = text.groupby([*_RUN, "view"], sort=False)[["score", "primary"]].mean().reset_index()
     if text_view and text_view != "best":
         views = views[views["view"] == text_view]
-    views = views.sort_values("score" if text_view == "best" else "primary", ascending=False, kind="stable")
+    views = views.sort_values(
+        "score" if text_view == "best" else "primary", ascending=False, kind="stable"
+    )
     chosen = pd.MultiIndex.from_frame(views.drop_duplicates(_RUN)[[*_RUN, "view"]])
     rank = image["primary"].astype(int) + 2 * (image["view"] == image_view)
     is_named = rank == rank.groupby([image[name] for name in _RUN]).transform("max")
@@ -67,18 +69,24 @@ def gap_trials(
 ) -> pd.DataFrame:
     """The trials that gaps are made of: `direct`, in the text view and the image view of each task."""
     trials = grouped(results, "all").drop(columns="group")
-    return pd.concat(sides(trials[trials["method"] == "direct"], text_view, image_view)).sort_index()
+    return pd.concat(
+        sides(trials[trials["method"] == "direct"], text_view, image_view)
+    ).sort_index()
 
 
 def gap_pairs(text: pd.DataFrame, image: pd.DataFrame) -> pd.DataFrame:
     """`pair` for the two `sides`. Where a problem has several images, each is `apart` by its view."""
     images = by_problem(image, [*PROBLEM, "view"])
-    has_several = images.duplicated(PROBLEM).groupby([images[name] for name in _RUN]).transform("any")
+    has_several = (
+        images.duplicated(PROBLEM).groupby([images[name] for name in _RUN]).transform("any")
+    )
     images["apart"] = images["view"].where(has_several, "")
     slots = images[[*_RUN, "apart"]].drop_duplicates()
     texts = by_problem(text).merge(slots, how="left", on=_RUN).fillna({"apart": ""})
     agreed = agreement(image, text, PROBLEM, ["view"]).rename(columns={"view": "b_view"})
-    return pair(texts, images, [*PROBLEM, "apart"]).merge(agreed, how="left", on=[*PROBLEM, "b_view"])
+    return pair(texts, images, [*PROBLEM, "apart"]).merge(
+        agreed, how="left", on=[*PROBLEM, "b_view"]
+    )
 
 
 def _is_fragile(both: Columns, row: dict[str, Any]) -> bool:
@@ -97,10 +105,15 @@ def gap_row(problems: Columns, all_pairs: int = 0) -> dict[str, Any]:
     replied = take(both, ~np.isnan(both["a_lowest"] + both["b_lowest"]))
     if row["pairs"] == all_pairs > 0 and not np.isnan(replied["a_draw"]).any():
         replied = take(replied, np.argsort(replied["a_draw"]))
-        ends = replied["a_lowest"] - replied["b_highest"], replied["a_highest"] - replied["b_lowest"]
+        ends = (
+            replied["a_lowest"] - replied["b_highest"],
+            replied["a_highest"] - replied["b_lowest"],
+        )
         row["low"], row["high"] = ConfidenceSequence(zip(*ends, strict=True)).interval
     if row["pairs"] and not math.isnan(row["p"]):
-        row["detectable"] = stats.detectable_gap(row["pairs"], (row["a_only"] + row["b_only"]) / row["pairs"])
+        row["detectable"] = stats.detectable_gap(
+            row["pairs"], (row["a_only"] + row["b_only"]) / row["pairs"]
+        )
     pairs = take(both, ~np.isnan(both["a_score"] + both["b_score"]))
     for side, letter in zip(SIDES, "ab", strict=True):
         views = problems[f"{letter}_view"][~np.isnan(problems[f"{letter}_min"])]

@@ -51,12 +51,18 @@ class Look:
             if isinstance(name, str) and name in titles:
                 return titles[name]
         joints = [joint for joint in (" minus ", ": ", ", ") if joint in str(name)]
-        return joints[0].join(map(self.named, name.split(joints[0]))) if joints and isinstance(name, str) else name
+        return (
+            joints[0].join(map(self.named, name.split(joints[0])))
+            if joints and isinstance(name, str)
+            else name
+        )
 
     def label(self, name: object, width: int = 30) -> str:
         """Its name, in lines that fit a figure."""
         narrow = self.is_paper and self.width < 5
-        return textwrap.fill(one_line(self.named(name)), width * 2 // 3 if narrow else width, max_lines=3)
+        return textwrap.fill(
+            one_line(self.named(name)), width * 2 // 3 if narrow else width, max_lines=3
+        )
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A pivoted table with the names of its rows and columns as a figure shows them."""
@@ -64,13 +70,19 @@ class Look:
 
     def ordered(self, models: Iterable[str]) -> list[str]:
         places = {model: place for place, model in enumerate(self.order)}
-        return sorted({*models}, key=lambda m: (places.get(m.partition(" minus ")[0], len(places)), by_name(m)))
+        return sorted(
+            {*models},
+            key=lambda m: (places.get(m.partition(" minus ")[0], len(places)), by_name(m)),
+        )
 
     def marks(self, names: Sequence[Any]) -> dict[Any, dict[str, Any]]:
         """A colour and a marker for each. A model has the same ones in every figure of a report."""
         known = list(self.order) if {*names} <= {*self.order} else list(names)
         places = {name: known.index(name) % len(COLOURS) for name in names}
-        return {n: {"color": self.colours.get(n, COLOURS[p]), "marker": MARKERS[p]} for n, p in places.items()}
+        return {
+            n: {"color": self.colours.get(n, COLOURS[p]), "marker": MARKERS[p]}
+            for n, p in places.items()
+        }
 
     def __enter__(self) -> Self:
         import matplotlib
@@ -93,7 +105,9 @@ def canvas(width: float, height: float) -> Any:
     """A figure that shows in a cell by itself. For a paper it has the paper's width."""
     from matplotlib.figure import Figure
 
-    figure = Figure((current().width if current().is_paper else width, height), layout="constrained")
+    figure = Figure(
+        (current().width if current().is_paper else width, height), layout="constrained"
+    )
     figure._repr_png_ = lambda: as_bytes(figure, "png", 110)  # type: ignore[attr-defined]
     return figure
 
@@ -104,7 +118,10 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     They are kept as the figure's label. A paper has them in its caption, and not in the figure.
     """
     old_title, *old_notes = figure.get_label().split("\n")
-    title, notes = figure.get_suptitle() or title or old_title, [*dict.fromkeys([*old_notes, *notes])]
+    title, notes = (
+        figure.get_suptitle() or title or old_title,
+        [*dict.fromkeys([*old_notes, *notes])],
+    )
     figure.set_label("\n".join(map(one_line, [title, *notes])))
     small_print = " ".join(filter(None, notes))
     if current().is_paper:
@@ -116,7 +133,9 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     if title or figure.get_suptitle():
         figure.suptitle(title, wrap=True, fontweight="bold").set_visible(bool(title))
     if small_print or figure.get_supxlabel():
-        figure.supxlabel(small_print, wrap=True, fontsize=7.5, color="0.3").set_visible(bool(small_print))
+        figure.supxlabel(small_print, wrap=True, fontsize=7.5, color="0.3").set_visible(
+            bool(small_print)
+        )
     return figure
 
 

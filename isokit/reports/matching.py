@@ -35,7 +35,9 @@ class _Edition:
         facts = {
             (name, id_, how): value
             for name in (["label"] if is_imported else ["content", "shown", "label"])
-            for id_, how, value in zip(ids[replied], run["how"][replied], run[name][replied], strict=True)
+            for id_, how, value in zip(
+                ids[replied], run["how"][replied], run[name][replied], strict=True
+            )
             if isinstance(value, str)
         }
         if not _agree(self.facts, facts):
@@ -59,7 +61,12 @@ def matched(trials: pd.DataFrame) -> pd.DataFrame:
         row=trials.get("row", -1),
         how=trials.groupby(["method", "view"]).ngroup(),
         label=trials["truth_letter"].where(trials["truth_letter"].notna(), truths),
-        content=truths + (as_texts(trials["question"], lambda text: str(text).strip()) if "question" in trials else ""),
+        content=truths
+        + (
+            as_texts(trials["question"], lambda text: str(text).strip())
+            if "question" in trials
+            else ""
+        ),
         shown=trials.get("shown"),
         imported=trials.get("imported", False),
         replied=trials["status"] != "failed",

@@ -22,7 +22,10 @@ def _of(trials: pd.DataFrame, noun: str = "reply") -> str:
 
 
 def _tally(values: pd.Series) -> str:
-    return ", ".join(f"{count:,} {value:.60}" for value, count in values.fillna("other").value_counts()[:4].items())
+    return ", ".join(
+        f"{count:,} {value:.60}"
+        for value, count in values.fillna("other").value_counts()[:4].items()
+    )
 
 
 def unscored(results: pd.DataFrame, folder: str) -> Iterator[str]:
@@ -58,14 +61,24 @@ def _failures(results: pd.DataFrame) -> Iterator[str]:
 def _verdicts(results: pd.DataFrame) -> Iterator[str]:
     if len(own := results[(results["decided_by"] == "log") & (results["scorer"] != "log")]):
         yield f"The logged verdict stands for {_of(own)} that the rules cannot settle."
-    if len(own := results[(results["score"] - results.get("score_by_rule", results["score"])).abs() > 0]):
+    if len(
+        own := results[
+            (results["score"] - results.get("score_by_rule", results["score"])).abs() > 0
+        ]
+    ):
         yield f"The rules would score {_of(own)} otherwise than the log does: see verdict_differences."
-    reasons = [reason for reason in results["finish_reason"].dropna().unique() if is_doubtful(reason)]
+    reasons = [
+        reason for reason in results["finish_reason"].dropna().unique() if is_doubtful(reason)
+    ]
     if len(own := results[results["finish_reason"].isin(reasons)]):
         yield f"Warning: {_of(own)} ended for an unknown reason ({_tally(own['finish_reason'])}), and may not be whole."
     scored = results[results["score"].notna() & (results["method_kind"] != "transcript")]
-    is_own = scored["scorer"].isin([name for name in scored["scorer"].dropna().unique() if name.startswith("own:")])
-    scorers = scored["scorer"].where(is_own, "").groupby([scored["model"], scored["task"]]).nunique()
+    is_own = scored["scorer"].isin(
+        [name for name in scored["scorer"].dropna().unique() if name.startswith("own:")]
+    )
+    scorers = (
+        scored["scorer"].where(is_own, "").groupby([scored["model"], scored["task"]]).nunique()
+    )
     if mixed := [task for _, task in scorers.index[scorers > 1]]:
         yield f"Warning: the trials of {listed(mixed)} had different scorers. Score them all with one."
 
@@ -76,7 +89,9 @@ def _labels(results: pd.DataFrame) -> Iterator[str]:
             f"The main tables include {counted(len(own), 'problem')} with a flagged label "
             f"({_tally(own['flag'])}). The tables whose names end in _unflagged do not."
         )
-    direct = results.loc[results["method"] == "direct", ["task", "problem", "view", "shown", "truth"]].dropna()
+    direct = results.loc[
+        results["method"] == "direct", ["task", "problem", "view", "shown", "truth"]
+    ].dropna()
     labels = direct.assign(truth=direct["truth"].map(str)).drop_duplicates()
     if len(own := labels[labels.duplicated(["task", "problem", "view", "shown"])]):
         yield (
@@ -86,7 +101,9 @@ def _labels(results: pd.DataFrame) -> Iterator[str]:
 
 
 def _boxes(results: pd.DataFrame) -> Iterator[str]:
-    trials = results.dropna(subset=["convention", "answer"]) if "looks_like" in results else results[:0]
+    trials = (
+        results.dropna(subset=["convention", "answer"]) if "looks_like" in results else results[:0]
+    )
     for (model, task), own in trials.groupby(["model", "task"]):
         if len(odd := own["looks_like"].dropna()) >= ODD_BOXES * len(own):
             yield (
@@ -96,7 +113,9 @@ def _boxes(results: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def notices(results: pd.DataFrame, plans: Sequence[Plan], every_plan: Sequence[Plan]) -> Iterator[str]:
+def notices(
+    results: pd.DataFrame, plans: Sequence[Plan], every_plan: Sequence[Plan]
+) -> Iterator[str]:
     """`plans` are those of the results, and `every_plan` also has those that do not count."""
     for find in (_failures, _verdicts, _labels, _boxes):
         yield from find(results)
@@ -105,7 +124,9 @@ def notices(results: pd.DataFrame, plans: Sequence[Plan], every_plan: Sequence[P
     if models := [plan.model for plan in plans if plan.experiment != latest[plan.group]]:
         yield f"Warning: the latest run of {listed(models)} got no reply, so this is the run before it."
     setups = results[results["method"] == "direct"].drop_duplicates(["model", "benchmark", "setup"])
-    setups = setups.assign(setup=setups["setup"].str.replace(r', "prompt_dir": "\w*"', "", regex=True))
+    setups = setups.assign(
+        setup=setups["setup"].str.replace(r', "prompt_dir": "\w*"', "", regex=True)
+    )
     mixed = setups.groupby(["model", "benchmark"])["setup"].nunique()
     if models := [model for model, _ in mixed.index[mixed > 1]]:
         yield f"The tasks of {listed(models)} were run with different settings, which a row for all of them pools."

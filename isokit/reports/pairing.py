@@ -57,7 +57,9 @@ def grouped(results: pd.DataFrame, by: str) -> pd.DataFrame:
         raise InputError(f'by: the results have no column "{by}". {hint}')
     values = trials[by]
     if by.startswith("meta_"):  # one view's table may lack a column that another's has
-        values = values.fillna(values.groupby([trials["task"], trials["problem"]]).transform("first"))
+        values = values.fillna(
+            values.groupby([trials["task"], trials["problem"]]).transform("first")
+        )
     return trials.assign(group=values if by == "task" else values.astype(object).map(_group_name))
 
 
@@ -106,7 +108,9 @@ def by_problem(trials: pd.DataFrame, keys: Sequence[str] = PROBLEM) -> pd.DataFr
     return pd.concat(parts, axis=1)
 
 
-def agreement(a: pd.DataFrame, b: pd.DataFrame, on: Sequence[str], keep: Sequence[str] = ()) -> pd.DataFrame:
+def agreement(
+    a: pd.DataFrame, b: pd.DataFrame, on: Sequence[str], keep: Sequence[str] = ()
+) -> pd.DataFrame:
     """How often a problem has the same answer in two sets of trials. No answer agrees with nothing."""
     one, two = (
         side.loc[side["score"].notna(), [*on, *own, "answer"]].assign(
@@ -116,10 +120,16 @@ def agreement(a: pd.DataFrame, b: pd.DataFrame, on: Sequence[str], keep: Sequenc
     )
     both = one.merge(two, on=list(on))
     agrees = (both["answer_x"] == both["answer_y"]) & both["answer_x"].notna()
-    return both.assign(agreement=agrees).groupby([*on, *keep], as_index=False, sort=False)["agreement"].mean()
+    return (
+        both.assign(agreement=agrees)
+        .groupby([*on, *keep], as_index=False, sort=False)["agreement"]
+        .mean()
+    )
 
 
-def pair(a: pd.DataFrame, b: pd.DataFrame, on: Sequence[str] = PROBLEM, how: str = "outer") -> pd.DataFrame:
+def pair(
+    a: pd.DataFrame, b: pd.DataFrame, on: Sequence[str] = PROBLEM, how: str = "outer"
+) -> pd.DataFrame:
     """Two tables of `by_problem` side by side, with their columns as in `a_score` and `b_score`."""
     a, b = (side.set_index(list(on)).add_prefix(f"{name}_") for name, side in (("a", a), ("b", b)))
     return a.reset_index().merge(b.reset_index(), how=how, on=list(on))

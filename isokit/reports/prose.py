@@ -26,15 +26,29 @@ _DECIDERS = {"rule": "by rule", "model": "by a model", "log": "as logged", "pers
 def _estimate(row: Any, value: str) -> str:
     if row["differs"]:
         return f"unknown, since the two sides also differ in {row['differs']}."
-    text = "unknown" if missing(row[value]) else f"{points(row[value])} points on {counted(row['pairs'], 'problem')}"
+    text = (
+        "unknown"
+        if missing(row[value])
+        else f"{points(row[value])} points on {counted(row['pairs'], 'problem')}"
+    )
     if missing(row["low"]):
         return f"{text}."
-    unscored = f", whichever way {counted(row['unjudged'], 'problem')} with no score fall" if row["unjudged"] else ""
+    unscored = (
+        f", whichever way {counted(row['unjudged'], 'problem')} with no score fall"
+        if row["unjudged"]
+        else ""
+    )
     text += f" (95% interval {points(row['low'])} to {points(row['high'])}{unscored})."
-    return f"{text} These problems do not show a difference." if row["low"] <= 0 <= row["high"] else text
+    return (
+        f"{text} These problems do not show a difference."
+        if row["low"] <= 0 <= row["high"]
+        else text
+    )
 
 
-def differences(table: pd.DataFrame, value: str, what: str, named: Callable[[Any], Any]) -> Iterator[str]:
+def differences(
+    table: pd.DataFrame, value: str, what: str, named: Callable[[Any], Any]
+) -> Iterator[str]:
     """Each model's overall difference or, of many, their range. The table may have groups too."""
     is_single = table.groupby("model")["group"].transform("nunique") == 1
     totals = table[(table["group"] == "All") | is_single]
@@ -47,12 +61,18 @@ def differences(table: pd.DataFrame, value: str, what: str, named: Callable[[Any
         return
     for _, row in totals.iterrows():
         a, b = (points(row[side], "%") for side in (("text", "image") if value == "gap" else "ab"))
-        view = f" in the view {named(row['image_view'])}" if value == "gap" and totals["model"].duplicated().any() else ""
+        view = (
+            f" in the view {named(row['image_view'])}"
+            if value == "gap" and totals["model"].duplicated().any()
+            else ""
+        )
         scores = f" ({a} against {b})" if row["pairs"] and "gap minus" not in what else ""
         yield f"For {named(row['model'])}, {what}{view}{scores} is {_estimate(row, value)}"
 
 
-def spread(table: pd.DataFrame, value: str, column: str, named: Callable[[Any], Any]) -> Iterator[str]:
+def spread(
+    table: pd.DataFrame, value: str, column: str, named: Callable[[Any], Any]
+) -> Iterator[str]:
     """How one difference varies over the groups of a column."""
     groups = table[table["group"] != "All"].dropna(subset=value).sort_values(value)
     if len(groups) > 1 and not groups["group"].duplicated().any():
@@ -83,17 +103,28 @@ def _source(source: Mapping[str, Any]) -> str:
 
 
 def _model(name: str, identity: Mapping[str, Any]) -> str:
-    options = f"options {json.dumps(identity['options'])}" if identity.get("options") else "default options"
+    options = (
+        f"options {json.dumps(identity['options'])}"
+        if identity.get("options")
+        else "default options"
+    )
     return f"{name} ({identity.get('provider', 'custom')} model {identity.get('model', name)}; {options})"
 
 
 def _run(plans: Sequence[Plan], trials: pd.DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first = plans[0]
-    scope = "; ".join(f"{name}s: {listed(getattr(plan, name) for plan in plans)}" for name in ("task", "view", "method"))
+    scope = "; ".join(
+        f"{name}s: {listed(getattr(plan, name) for plan in plans)}"
+        for name in ("task", "view", "method")
+    )
     if first.imported:
         files = digest(sorted({plan.setup["sha256"] for plan in plans}))[:12]
-        source = "a table" if first.setup["imported"] == "table" else f"a reference tool's logs (SHA-256 {files})"
+        source = (
+            "a table"
+            if first.setup["imported"] == "table"
+            else f"a reference tool's logs (SHA-256 {files})"
+        )
         yield f"The replies of {first.model} ({scope}) were made elsewhere, and imported from {source}."
     else:
         prompts = [plan.setup["prompts"] for plan in plans]
@@ -110,10 +141,21 @@ def _run(plans: Sequence[Plan], trials: pd.DataFrame) -> Iterator[str]:
             yield f'The system prompt was "{system}".'
         if second := plan.setup.get("second"):
             yield f"The second model of {plan.method} was {_model(second['name'], second['model'])}."
-    titles = {"served_by": "reported as", "scorer": "scorer", "helper": "reader or judge", "protocol": "protocol"}
+    titles = {
+        "served_by": "reported as",
+        "scorer": "scorer",
+        "helper": "reader or judge",
+        "protocol": "protocol",
+    }
     titles |= {"tolerance": "tolerance", "convention": "box convention"}
-    about = {title: listed(trials[name].dropna().unique()) for name, title in titles.items() if name in trials}
-    counts = [f"{count:,} {_DECIDERS[way]}" for way, count in trials["decided_by"].value_counts().items()]
+    about = {
+        title: listed(trials[name].dropna().unique())
+        for name, title in titles.items()
+        if name in trials
+    }
+    counts = [
+        f"{count:,} {_DECIDERS[way]}" for way, count in trials["decided_by"].value_counts().items()
+    ]
     details = "; ".join(f"{title} {value}" for title, value in about.items() if value)
     yield f"Of its {counted(len(trials), 'trial')}, these were scored: {listed(counts) or 'none'} ({details})."
 
@@ -124,7 +166,9 @@ def short_methods(plans: Sequence[Plan], results: pd.DataFrame) -> str:
     models = results["model"].unique()
     benchmarks = [registry.find(name) for name in results["benchmark"].unique()]
     titles = [
-        "our own data" if own.name == registry.CUSTOM else f"{own.title or own.name} ({own.citation})".removesuffix(" ()")
+        "our own data"
+        if own.name == registry.CUSTOM
+        else f"{own.title or own.name} ({own.citation})".removesuffix(" ()")
         for own in benchmarks
     ]
     problems = counted(len(results.drop_duplicates(["benchmark", "task", "problem"])), "problem")
@@ -139,7 +183,8 @@ def short_methods(plans: Sequence[Plan], results: pd.DataFrame) -> str:
         f"({results['score'].isna().sum() - failed:,}), and intervals and tests hold whichever way those fall.",
         "Repeats are averaged within a problem, accuracies have 95% Wilson intervals, and a paired difference has "
         "Bonett and Price's 95% interval and an exact McNemar test under Holm's correction.",
-        "stop_at" in results and "Where a run could stop early, the gap has Waudby-Smith and Ramdas's confidence sequence.",
+        "stop_at" in results
+        and "Where a run could stop early, the gap has Waudby-Smith and Ramdas's confidence sequence.",
         *(own.about for own in benchmarks),
     ]
     return " ".join(filter(None, sentences))  # type: ignore[arg-type]
@@ -150,8 +195,13 @@ def full_methods(plans: Sequence[Plan], results: pd.DataFrame) -> str:
     runs: dict[tuple[str, str], list[Plan]] = {}
     for plan in plans:
         runs.setdefault((plan.model, digest(plan.setup.get("model"))), []).append(plan)
-    sentences, by_group = [short_methods(plans, results)], results.groupby(["model", "benchmark", "task", "method"]).indices
+    sentences, by_group = (
+        [short_methods(plans, results)],
+        results.groupby(["model", "benchmark", "task", "method"]).indices,
+    )
     for own in runs.values():
         places = [place for group in {plan.group for plan in own} for place in by_group[group]]
         sentences += dict.fromkeys(_run(own, results.iloc[sorted(places)]))
-    return " ".join(filter(None, [*sentences, *dict.fromkeys(plan.known_method.about for plan in plans)]))
+    return " ".join(
+        filter(None, [*sentences, *dict.fromkeys(plan.known_method.about for plan in plans)])
+    )

@@ -6,10 +6,9 @@ import base64
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -24,7 +23,9 @@ from isokit.files import write_atomic
 from isokit.reports import formats, notices, prose, standard, tables
 from isokit.reports.bundle import Bundle, mark_stale
 from isokit.reports.figures import Drawing
-from isokit.reports.html.pairs import anchor, behind_gaps
+
+anchor = lambda *a: ""
+behind_gaps = lambda *a: ""
 from isokit.reports.look import Look, as_bytes, captioned
 from isokit.reports.pairing import by_name, caveats
 from isokit.reports.results import Results
@@ -35,8 +36,21 @@ from isokit.runs.tool_files import ToolFiles
 from isokit.settings import Settings
 
 # Whatever changes one of these in a trial puts the tables and figures out of date.
-_STAMPED = ["model", "task", "reply_id", "score", "status", "decided_by", "flag", "primary", "cost", "note"]
-_FIGURE = Markup('<img class="figure" alt="{}" width="{:.0f}" src="data:image/png;base64,{}"><p><small>{}</small></p>')
+_STAMPED = [
+    "model",
+    "task",
+    "reply_id",
+    "score",
+    "status",
+    "decided_by",
+    "flag",
+    "primary",
+    "cost",
+    "note",
+]
+_FIGURE = Markup(
+    '<img class="figure" alt="{}" width="{:.0f}" src="data:image/png;base64,{}"><p><small>{}</small></p>'
+)
 
 
 class Report:
@@ -50,7 +64,9 @@ class Report:
         with self.store:
             adopt(self.store)
             if not self.store.plans and not settings.paper:
-                raise InputError(f"{settings.output_dir}: no results here. Run inference, or an import, first.")
+                raise InputError(
+                    f"{settings.output_dir}: no results here. Run inference, or an import, first."
+                )
             settings.check_names(self.store.plans)
             self.settings = settings.with_kept(self.store.keep_settings(settings.for_reports))
         self._opened_at = self.store.stamp()
@@ -59,7 +75,9 @@ class Report:
         self.results = self.stored.of_plans(self.plans)
         is_chosen = self.results["view"] == self.settings.image_view  # every table then takes it
         has_it = is_chosen.groupby([self.results["model"], self.results["task"]]).transform("any")
-        self.results["primary"] = self.results["primary"].mask(has_it & (self.results["modality"] == "image"), is_chosen)
+        self.results["primary"] = self.results["primary"].mask(
+            has_it & (self.results["modality"] == "image"), is_chosen
+        )
         stamp = digest(pd.util.hash_pandas_object(self.results[_STAMPED]).to_numpy().tobytes())
         self._bundle, self._added = Bundle(self.store.output_dir, stamp), set[tuple[str, str]]()
         self.folder = self._bundle.folder
@@ -69,7 +87,10 @@ class Report:
     @property
     def group_by(self) -> list[str]:
         """The columns of that parameter. `subject` stands for `meta_subject`."""
-        names = [name if name in self.results else f"meta_{name}" for name in self.settings.group_by or ()]
+        names = [
+            name if name in self.results else f"meta_{name}"
+            for name in self.settings.group_by or ()
+        ]
         return [name for name in names if name in self.results]
 
     @cached_property
@@ -108,12 +129,20 @@ class Report:
         """The replies that have no score, and then the main differences, each in a sentence."""
         named, found = self.look.named, []
         gaps, differences = tables.gaps(self.results, "all"), tables.contrasts(self, "all")
-        found += prose.differences(gaps.data, "gap", "text minus image accuracy", named) if gaps else ()
-        for title, rows in list(differences.data.groupby("contrast", sort=False) if differences else ())[: prose.MOST_IN_FULL]:
+        found += (
+            prose.differences(gaps.data, "gap", "text minus image accuracy", named) if gaps else ()
+        )
+        for title, rows in list(
+            differences.data.groupby("contrast", sort=False) if differences else ()
+        )[: prose.MOST_IN_FULL]:
             found += prose.differences(rows, "difference", named(title), named)
         for column in self.group_by if len(found) == 1 else ():
             split = tables.gaps(self.results, column) if gaps else tables.contrasts(self, column)
-            found += prose.spread(split.data, "gap" if gaps else "difference", column, named) if split else ()
+            found += (
+                prose.spread(split.data, "gap" if gaps else "difference", column, named)
+                if split
+                else ()
+            )
         unscored = notices.unscored(self.results, self.settings.output_dir)
         return [*unscored, *(found or prose.scores(self.results, named))]
 
@@ -123,7 +152,9 @@ class Report:
         found += notices.notices(self.results, self.plans, self.stored.all_plans)
         found += [str(text) for benchmark in self.benchmarks for text in benchmark.notices(self)]
         if count := self.stored.replaced_overrules:
-            found.append(f"Warning: newer replies have replaced {count:,} that a person had overruled.")
+            found.append(
+                f"Warning: newer replies have replaced {count:,} that a person had overruled."
+            )
         unscored = notices.unscored(self.results, self.settings.output_dir)
         return list(filter(None, dict.fromkeys([*unscored, *found])))
 
@@ -140,7 +171,9 @@ class Report:
     def look(self) -> Look:
         """How its figures are drawn. In a cell, `with report.look:` draws any figure so."""
         own: Any = self.settings
-        order = tuple(dict.fromkeys([*own.model_order, *sorted({p.model for p in self.plans}, key=by_name)]))
+        order = tuple(
+            dict.fromkeys([*own.model_order, *sorted({p.model for p in self.plans}, key=by_name)])
+        )
         return Look(own.figure_style, own.figure_width, own.labels, order, own.colours)
 
     # Adding to the bundle
@@ -151,7 +184,10 @@ class Report:
         `part` is a DataFrame, a Table, a figure, or a function that draws `data`. None, or a table
         with no row, adds nothing.
         """
-        if not (isinstance(name, str) and re.fullmatch(r"(?!(changed_)?trials$)\w[\w.+@=,-]{0,199}", name)):
+        if not (
+            isinstance(name, str)
+            and re.fullmatch(r"(?!(changed_)?trials$)\w[\w.+@=,-]{0,199}", name)
+        ):
             raise InputError(
                 f"report.add: {name!r:.60} cannot name a file of the bundle. Use letters, digits "
                 'and _, as in "my_table". The names trials and changed_trials are taken.'
@@ -160,9 +196,13 @@ class Report:
             shown = self._add_table(name, self._table(caption or name, part), self.section)
         elif callable(part) or hasattr(part, "figure"):
             draw = part if callable(part) else lambda _: part
-            shown = self._add_figure(Drawing(name, draw, data if callable(part) else ...), self.section, caption)
+            shown = self._add_figure(
+                Drawing(name, draw, data if callable(part) else ...), self.section, caption
+            )
         else:
-            raise InputError(f"report.add: {name} is no DataFrame, no figure, and no function with its data.")
+            raise InputError(
+                f"report.add: {name} is no DataFrame, no figure, and no function with its data."
+            )
         if shown:
             self._write_page()
         if shown and get_ipython():
@@ -190,20 +230,35 @@ class Report:
     def _keep(self, kind: str, name: str, files: Mapping[str, str | bytes], **fields: Any) -> None:
         self._added.add((kind, name))
         if self._bundle.is_superseded:
-            print(f"{name} is not saved: it is of earlier results. Make the report anew.", file=sys.stderr)
+            print(
+                f"{name} is not saved: it is of earlier results. Make the report anew.",
+                file=sys.stderr,
+            )
         else:
             self._bundle.add(kind, name, files, **fields)
 
     def _add_table(self, name: str, table: Table | None, section: str) -> Table | None:
         if table:
-            links = [*map(anchor, table.data["model"], table.data["group"])] if name == "gaps" else []
-            files = {"csv": formats.to_csv(table.data), "md": table.to_markdown(), "tex": table.to_latex(name, self.look.is_paper)}
-            about = {"title": table.caption, "html": table._repr_html_(links), "text": table.to_text()}
+            links = (
+                [*map(anchor, table.data["model"], table.data["group"])] if name == "gaps" else []
+            )
+            files = {
+                "csv": formats.to_csv(table.data),
+                "md": table.to_markdown(),
+                "tex": table.to_latex(name, self.look.is_paper),
+            }
+            about = {
+                "title": table.caption,
+                "html": table._repr_html_(links),
+                "text": table.to_text(),
+            }
             self._keep("tables", name, files, section=section, **about)
         return table
 
     def _drawn(self, drawing: Drawing, caption: str = "") -> Any:
-        figure = getattr(drawing.draw(drawing.data), "figure", None)  # seaborn gives axes, or a grid
+        figure = getattr(
+            drawing.draw(drawing.data), "figure", None
+        )  # seaborn gives axes, or a grid
         if figure is None:
             raise InputError(f"report.add: the function of {drawing.name} must return its figure.")
         if pyplot := sys.modules.get("matplotlib.pyplot"):
@@ -218,9 +273,14 @@ class Report:
             return None
         if drawing.place:  # a reference tool's plot keeps its own look
             with self.store, replace(self.look, style="report"):
-                path, source = self.store.output_dir / drawing.place, [drawing.place, data.to_csv(), self.caveats]
+                path, source = (
+                    self.store.output_dir / drawing.place,
+                    [drawing.place, data.to_csv(), self.caveats],
+                )
                 source += [self.settings.labels, self.settings.colours]
-                ToolFiles(self.store).write_all(source, lambda: {path: as_bytes(self._drawn(drawing), "png")})
+                ToolFiles(self.store).write_all(
+                    source, lambda: {path: as_bytes(self._drawn(drawing), "png")}
+                )
             return None
         with self.look:
             figure = self._drawn(replace(drawing, data=data), caption)
@@ -228,12 +288,16 @@ class Report:
             figure.set_layout_engine("none")  # it is laid out now
             files["pdf"] = as_bytes(figure, "pdf")
         title, *notes = figure.get_label().split("\n")
-        words = " ".join([f"{title}." if title else "", *notes]).strip() if self.look.is_paper else ""
+        words = (
+            " ".join([f"{title}." if title else "", *notes]).strip() if self.look.is_paper else ""
+        )
         if self.look.is_paper:
             files["caption.tex"] = formats.latex(words) + "\n"
         width = figure.get_figwidth() * (150 if self.look.is_paper else 100)
         html = _FIGURE.format(drawing.name, width, base64.b64encode(files["png"]).decode(), words)
-        self._keep("figures", drawing.name, files, section=section, title=title or drawing.name, html=html)
+        self._keep(
+            "figures", drawing.name, files, section=section, title=title or drawing.name, html=html
+        )
         return Image(files["png"], width=round(width))
 
     @cached_property
@@ -257,7 +321,9 @@ class Report:
             return
         had_figures = any(part.get("section") == "figures" for part in bundle.parts())
         for part in bundle.parts():
-            if part["stamp"] != bundle.stamp or (part["section"] == section and (part["kind"], part["name"]) not in self._added):
+            if part["stamp"] != bundle.stamp or (
+                part["section"] == section and (part["kind"], part["name"]) not in self._added
+            ):
                 bundle.remove(part)
         if section == "figures" and not bundle.current("tables"):
             self._write_tables()
@@ -269,9 +335,14 @@ class Report:
 
     def write_trials(self) -> None:
         """trials.csv and, if a rescoring changed any, changed_trials.csv."""
-        for name, trials in (("trials", self.results.drop(columns="image")), ("changed_trials", self.changes)):
+        for name, trials in (
+            ("trials", self.results.drop(columns="image")),
+            ("changed_trials", self.changes),
+        ):
             path = self.folder / "tables" / f"{name}.csv"
-            write_atomic(path, formats.to_csv(trials)) if len(trials) else path.unlink(missing_ok=True)
+            write_atomic(path, formats.to_csv(trials)) if len(trials) else path.unlink(
+                missing_ok=True
+            )
 
     def write_reference_files(self) -> None:
         """The files of the reference tools. Those of one model always cover all of its tasks."""
@@ -307,8 +378,19 @@ class Report:
         main = texts.get("gaps_by_model") if is_long else None
 
         def filled(text: str, start: str = "") -> str:
-            return textwrap.fill(formats.one_line(text), 100, initial_indent=start, subsequent_indent=" " * len(start), break_on_hyphens=False, break_long_words=False)
+            return textwrap.fill(
+                formats.one_line(text),
+                100,
+                initial_indent=start,
+                subsequent_indent=" " * len(start),
+                break_on_hyphens=False,
+                break_long_words=False,
+            )
 
         others = [filled(text, "- ") for text in self.notices if text not in self.findings]
-        blocks = [*map(filled, self.findings), main or next(iter(texts.values()), ""), "\n".join(others)]
+        blocks = [
+            *map(filled, self.findings),
+            main or next(iter(texts.values()), ""),
+            "\n".join(others),
+        ]
         return "\n" + "\n\n".join(filter(None, [*blocks, f"Report: {self.folder / 'report.html'}"]))

@@ -45,7 +45,9 @@ def _series(column: pa.ChunkedArray, order: np.ndarray, is_json: bool) -> pd.Ser
         return pd.Series(column.to_numpy()[order], copy=False)
     encoded = column.dictionary_encode().combine_chunks()
     values = encoded.dictionary.to_pylist()
-    distinct = pd.Series([*map(json.loads, values), None] if is_json else [*values, None], dtype=object)
+    distinct = pd.Series(
+        [*map(json.loads, values), None] if is_json else [*values, None], dtype=object
+    )
     codes = encoded.indices.fill_null(-1).to_numpy()[order]
     return pd.Series(distinct.to_numpy()[codes], dtype=object, copy=False)
 
@@ -99,10 +101,15 @@ class Results:
         self.store, self.all_plans = store, store.plans if plans is None else plans
         self.database = store.query(self.all_plans, replies, narrow=plans is not None)
         table = self.database.table(_QUERY.read_text("utf-8"))
-        order = np.lexsort([table[name].to_numpy() for name in ("repeat", "row", "series", "grouping")])
+        order = np.lexsort(
+            [table[name].to_numpy() for name in ("repeat", "row", "series", "grouping")]
+        )
         columns = {}
         for name in table.column_names:
-            columns[name], table = _series(table[name], order, name in _JSON), table.drop_columns(name)
+            columns[name], table = (
+                _series(table[name], order, name in _JSON),
+                table.drop_columns(name),
+            )
         frame = pd.DataFrame(columns, copy=False)
         # Where the store has each trial.
         self.places = frame[["entry", "plan", "place", "tool_score"]]
@@ -128,7 +135,9 @@ class Results:
         self.frame = frame[usual + [name for name in own if frame[name].notna().any()]]
 
     def _with_plans(self, frame: pd.DataFrame, numbers: np.ndarray) -> pd.DataFrame:
-        plans = pd.DataFrame([*map(_of_plan, self.all_plans)], columns=[*_of_plan(_NO_PLAN)], dtype=object)
+        plans = pd.DataFrame(
+            [*map(_of_plan, self.all_plans)], columns=[*_of_plan(_NO_PLAN)], dtype=object
+        )
         plans = plans.astype({"primary": bool, "imported": bool, "chance": float})
         tags = pd.DataFrame([plan.tags for plan in self.all_plans]).add_prefix("tag_")
         of_plan = pd.concat([plans, tags], axis=1).take(numbers).reset_index(drop=True)
@@ -138,12 +147,15 @@ class Results:
         frame["chance"] = chance.mask(frame["method_kind"] == "transcript")
         stopped = frame.loc[frame["stop_at"].notna(), ["plan", "problem"]]
         frame["draw"] = pd.Series(
-            [draw_of(self.all_plans[plan], id_) for plan, id_ in stopped.to_numpy()], stopped.index, float
+            [draw_of(self.all_plans[plan], id_) for plan, id_ in stopped.to_numpy()],
+            stopped.index,
+            float,
         )
         # The score of the control `conflict` against the label of the image that it showed.
         rivals = frame[frame["rival_truth"].notna() & frame["score"].notna()]
         follows = [
-            not trial.score and trial.answer is not None
+            not trial.score
+            and trial.answer is not None
             and bool(same(trial.answer, Problem("", "", trial.rival_truth, kind=trial.kind)))
             for trial in rivals.itertuples()
         ]
@@ -184,7 +196,9 @@ class Results:
             (
                 self.store.trial(self.all_plans, row),
                 calls.get(row["reply_id"], {}),
-                from_record(Verdict, row | {"score": row["tool_score"], "details": row["details"] or {}}),
+                from_record(
+                    Verdict, row | {"score": row["tool_score"], "details": row["details"] or {}}
+                ),
             )
             for row in rows
         ]
@@ -213,7 +227,9 @@ class Results:
                     "read": (self.frame.at[index, "reply"] or "")[start:end][:300],
                 }
         names = [name + end for name in compared for end in ("_before", "")] + ["why", "read"]
-        found_frame = pd.DataFrame(list(changes.values()), list(changes), names, object).sort_index()
+        found_frame = pd.DataFrame(
+            list(changes.values()), list(changes), names, object
+        ).sort_index()
         about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
         return about.join(found_frame, how="inner").astype({"score": float, "score_before": float})
 

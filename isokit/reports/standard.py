@@ -33,14 +33,20 @@ _FIGURES = {
 
 def every_table(report: Any) -> dict[str, Any]:
     results = report.results
-    found = {"gaps": tables.gaps(results), "contrasts": tables.contrasts(report), "accuracy": tables.accuracy(results)}
+    found = {
+        "gaps": tables.gaps(results),
+        "contrasts": tables.contrasts(report),
+        "accuracy": tables.accuracy(results),
+    }
     for column in report.group_by:
         found[f"gaps_by_{column}"] = tables.gaps(results, column)
         found[f"contrasts_by_{column}"] = tables.contrasts(report, column)
         found[f"accuracy_by_{column}"] = tables.accuracy(results, column)
     return found | {
         "gaps_by_model": tables.gaps(results, "all") if results["model"].nunique() > 1 else None,
-        "gaps_by_domain": tables.gaps(results, "domain") if results["domain"].nunique() > 1 else None,
+        "gaps_by_domain": tables.gaps(results, "domain")
+        if results["domain"].nunique() > 1
+        else None,
         "gaps_by_view": tables.gaps_by_view(results),
         "models": tables.models(results, report.settings.baseline),
         "checkpoints": tables.checkpoints(results),
@@ -70,17 +76,25 @@ def _with_images(trials: pd.DataFrame, data: Any) -> pd.DataFrame:
     if not isinstance(data, str) or data == "generated" or trials["image"].notna().all():
         return trials
     try:
-        tasks = registry.find(trials["benchmark"].iloc[0]).load(Selection(data, [*trials["task"].unique()]))
+        tasks = registry.find(trials["benchmark"].iloc[0]).load(
+            Selection(data, [*trials["task"].unique()])
+        )
         views = {(t.name, p.id, p.question): p.views["image"] for t in tasks for p in t.problems}
-        found = [views.get(key) for key in zip(trials["task"], trials["problem"], trials["question"], strict=True)]
+        found = [
+            views.get(key)
+            for key in zip(trials["task"], trials["problem"], trials["question"], strict=True)
+        ]
         ready = [parts and images.prepare(parts[0].load()) for parts in found]  # type: ignore[union-attr]
     except InputError as error:
         print(f"Note: boxes are drawn without their images. {error}")
         return trials
-    return trials.assign(image=[own and io.BytesIO(own.data) for own in ready], image_size=[own and own.size for own in ready])
+    return trials.assign(
+        image=[own and io.BytesIO(own.data) for own in ready],
+        image_size=[own and own.size for own in ready],
+    )
 
 
-def box_figures(results: pd.DataFrame, data: Any = "generated") -> Iterator[Drawing]:
+def boxes_by_model(results: pd.DataFrame, data: Any = "generated") -> Iterator[Drawing]:
     """For each model and method, the first few box trials of each task."""
     trials = results.dropna(subset="convention") if "convention" in results else results[:0]
     for (model, method), own in trials.groupby(["model", "method"]):
@@ -92,4 +106,4 @@ def every_figure(report: Any) -> Iterator[Drawing]:
     yield from figures_of(report.tables, report.group_by)
     yield Drawing("outcomes", figures.outcomes, report.results)
     yield from report.benchmark_figures()
-    yield from box_figures(report.results, report.settings.data)
+    yield from boxes_by_model(report.results, report.settings.data)

@@ -17,7 +17,11 @@ from isokit.reports.pairing import TROUBLES, with_holm
 
 # What fits a page of LaTeX: its rows, and the characters of a line and of one of two columns.
 LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 170, 70
-_HEADINGS = {"p_holm": "p (Holm)", "unjudged": "Not scored", "differs": "Not paired, since they differ in"}
+_HEADINGS = {
+    "p_holm": "p (Holm)",
+    "unjudged": "Not scored",
+    "differs": "Not paired, since they differ in",
+}
 
 
 def interval(row: Mapping[str, Any], value: str) -> str:
@@ -35,13 +39,18 @@ def issues(row: Mapping[str, Any], prefix: str = "") -> str:
 
 def _column(data: pd.DataFrame, name: str) -> tuple[str, list[str]]:
     """The heading and the cells of a column of statistics."""
-    heading, rows = _HEADINGS.get(name, name.replace("_", " ").capitalize()), data.to_dict("records")
+    heading, rows = (
+        _HEADINGS.get(name, name.replace("_", " ").capitalize()),
+        data.to_dict("records"),
+    )
     if name.endswith("issues"):
         return heading, [issues(row, name.removesuffix("issues")) for row in rows]
     if f"{name}_low" in data or (name in ("gap", "difference", "score") and "low" in data):
         return f"{heading} (95% CI)", [interval(row, name) for row in rows]
     if name.endswith("p_holm"):
-        cells = ["<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}" for p in data[name]]
+        cells = [
+            "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}" for p in data[name]
+        ]
         return heading, [cell.replace("nan", "") for cell in cells]
     is_share = data[name].dtype == float and name not in ("group", "value", "transcripts")
     return heading, [points(value) if is_share else _plain(value, "g") for value in data[name]]
@@ -91,25 +100,36 @@ class Table:
     @cached_property
     def is_number(self) -> list[bool]:
         columns = ("".join(cells[1:]) for cells in zip(*self.rows, strict=True))
-        return [not re.search(r"[A-Za-z]{3}", re.sub("unknown|at least", "", own)) for own in columns]
+        return [
+            not re.search(r"[A-Za-z]{3}", re.sub("unknown|at least", "", own)) for own in columns
+        ]
 
     def to_text(self) -> str:
         """A name that the row above has too is left out."""
         rows = [self.rows[0], *self._without_repeats(self.rows[1:])]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         pads = [str.rjust if number else str.ljust for number in self.is_number]
-        lines = ("  ".join(p(c, w) for p, c, w in zip(pads, row, widths, strict=True)) for row in rows)
+        lines = (
+            "  ".join(p(c, w) for p, c, w in zip(pads, row, widths, strict=True)) for row in rows
+        )
         return "\n  ".join([self.caption, *map(str.rstrip, lines)])
 
     def _without_repeats(self, rows: list[list[str]]) -> list[list[str]]:
-        is_repeat = [bool(n) and row[0] == rows[n - 1][0] and not self.is_number[0] for n, row in enumerate(rows)]
-        return [["", *row[1:]] if repeats else row for row, repeats in zip(rows, is_repeat, strict=True)]
+        is_repeat = [
+            bool(n) and row[0] == rows[n - 1][0] and not self.is_number[0]
+            for n, row in enumerate(rows)
+        ]
+        return [
+            ["", *row[1:]] if repeats else row for row, repeats in zip(rows, is_repeat, strict=True)
+        ]
 
     def to_markdown(self) -> str:
         rule = ["---:" if number else "---" for number in self.is_number]
         head, *body = ([*map(markdown, row)] for row in self.rows)
         table = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
-        return "\n\n".join([f"**{markdown(self.caption)}**", table, *map(markdown, self.notes)]) + "\n"
+        return (
+            "\n\n".join([f"**{markdown(self.caption)}**", table, *map(markdown, self.notes)]) + "\n"
+        )
 
     def to_latex(self, name: str = "", two_columns: bool = False) -> str:
         """`table` floats of a page at most. They need booktabs, and shrink to fit with graphicx.
@@ -119,13 +139,17 @@ class Table:
         """
         head, *body = self.rows
         headings = [textwrap.wrap(heading, 12) for heading in head]
-        widths = [2 + max(map(len, [*own, *cells])) for own, *cells in zip(headings, *body, strict=True)]
+        widths = [
+            2 + max(map(len, [*own, *cells])) for own, *cells in zip(headings, *body, strict=True)
+        ]
         parts = [[0, 1][: len(head)]]
         for column in range(2, len(head)):
             if len(parts[-1]) > 2 and sum(widths[n] for n in [*parts[-1], column]) > LATEX_WIDTH:
                 parts.append([0, 1])
             parts[-1].append(column)
-        pages = [self._without_repeats(body[n : n + LATEX_ROWS]) for n in range(0, len(body), LATEX_ROWS)]
+        pages = [
+            self._without_repeats(body[n : n + LATEX_ROWS]) for n in range(0, len(body), LATEX_ROWS)
+        ]
         kind = "table*" if two_columns and sum(widths) > LATEX_COLUMN else "table"
         label = rf"\label{{tab:{re.sub('[^A-Za-z0-9_]+', '-', name or self.caption).strip('-')}}}"
         stacked = [r"\shortstack{" + r"\\{}".join(map(latex, lines)) + "}" for lines in headings]

@@ -22,7 +22,9 @@ def _sums(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
         sums[f"{name}_at_least"] = sums[name]
         sums[name] = sums[name].mask(sums[f"{name}_unknown"] > 0)
     seconds = groups["seconds"]
-    return sums.assign(seconds_median=seconds.median(), seconds_p90=seconds.quantile(0.9)).reset_index()
+    return sums.assign(
+        seconds_median=seconds.median(), seconds_p90=seconds.quantile(0.9)
+    ).reset_index()
 
 
 def usage_table(results: pd.DataFrame) -> pd.DataFrame:

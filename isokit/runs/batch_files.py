@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from isokit.core import CallError, InputError, Model, Reply, counted, digest
 from isokit.files import loads, read_text
-from isokit.models.batch_apis import OpenAIBatches, read_openai_line
+from isokit.models.batch_apis import OpenAIBatches, read_batch_line
 from isokit.models.openai import OpenAI
 from isokit.runs import judging
 from isokit.runs.inference import Inference
@@ -85,7 +85,9 @@ def export(path: Path, settings: Settings) -> int:
                 jobs = [job for job in waiting if job.model is model]
                 count += thread.submit(asyncio.run, _write(run, model, jobs, file)).result()
         judging.score(store, settings.narrowed(plans))
-    print(f"Wrote {counted(count, 'request')} to {path}." if count else "Every trial has its reply.")
+    print(
+        f"Wrote {counted(count, 'request')} to {path}." if count else "Every trial has its reply."
+    )
     return count
 
 
@@ -134,7 +136,7 @@ def add_output(store: Store, lines: Sequence[Record], settings: Settings) -> lis
         batch = exports[key := line["custom_id"]]
         model, sent = models.setdefault(batch["name"], Model()), batch["requests"][key]
         model.name, model.identity = batch["label"], batch["identity"]
-        outcome, first = checked(read_openai_line(line), sent), results.get(key)
+        outcome, first = checked(read_batch_line(line), sent), results.get(key)
         origin = digest([batch["name"], json.dumps(line.get("response")), line.get("error")])
         if not first or first.error:
             results[key] = runner.lane(model).keep(key, sent, outcome, origin)
@@ -154,4 +156,8 @@ def add_output(store: Store, lines: Sequence[Record], settings: Settings) -> lis
     print(f"{said}.{' Export again to go on.' * (counts.total() > counts['already stored'])}")
     problems = {exports[key]["requests"][key]["problem"].partition(":")[0] for key in asked}
     identities = [model.identity for model in models.values()]
-    return [p for p in store.plans if p.setup.get("model") in identities and (p.stem or p.task) in problems]
+    return [
+        p
+        for p in store.plans
+        if p.setup.get("model") in identities and (p.stem or p.task) in problems
+    ]

@@ -76,7 +76,9 @@ class BatchLane(Lane):
     async def _run_waves(self) -> None:
         try:
             while self._waiting:
-                await self.rest(0.05)  # for the jobs that were just answered to take their next step
+                await self.rest(
+                    0.05
+                )  # for the jobs that were just answered to take their next step
                 await self._wave()
         except Exception as error:
             if isinstance(error, CallError):
@@ -122,7 +124,7 @@ class BatchLane(Lane):
                 async with self.api.model.calling():
                     return await call()
             except CallError as error:
-                if error.action in ("skip", "stop") or error.cause == "queue" or attempt >= retries:
+                if error.action in ("skip", "stop") or attempt >= retries:
                     raise
                 await self.rest(pause(error, attempt))
             attempt += 1

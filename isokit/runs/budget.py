@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from isokit.core import Model, Reply, Request
-from isokit.models import reply_limit
+from isokit.models.limits import reply_limit
 from isokit.models.pixels import Size, image_tokens
-from isokit.models.prices import Price
+from isokit.models.prices import BATCH_SHARE, Price
 
 # The limit on a reply under a cap, if the model has none of its own.
 REPLY_LIMIT = 16_000
@@ -20,7 +20,9 @@ SHORTEST_LIMIT = 16
 def input_tokens(model: Model, request: Request, sizes: Iterable[Size], each: float) -> float:
     """With no tokenizer, at `each` bytes of text a token. No token is shorter than one."""
     name, text = str(model.identity.get("model")), request.system + request.text
-    return len(text.encode(errors="replace")) / each + 20 + sum(image_tokens(name, s) for s in sizes)
+    return (
+        len(text.encode(errors="replace")) / each + 20 + sum(image_tokens(name, s) for s in sizes)
+    )
 
 
 class Budget:
@@ -59,6 +61,15 @@ class Ceiling:
     input_excess: float = 1
     price_excess: float = 1
 
+    def cost_of(self, reply: Reply) -> float | None:
+        """What the reply says that it cost, or else what its tokens do."""
+        read, written = reply.input_tokens, reply.output_tokens
+        if reply.cost is not None or self.price is None or read is None or written is None:
+            return reply.cost
+        return self.price(read, written, reply.cache_write_tokens or 0) * (
+            BATCH_SHARE if reply.batch else 1
+        )
+
     def learn(self, counted: float, reply: Reply) -> None:
         read, written = reply.input_tokens or 0, reply.output_tokens or 0
         self.longest = max(self.longest, written)
@@ -66,7 +77,9 @@ class Ceiling:
         if reply.cost and self.price and (listed := self.price(read, written, read)):
             self.price_excess = max(self.price_excess, reply.cost / listed)
 
-    def hold(self, budget: Budget, counted: float, share: float = 1) -> tuple[float, int | None] | None:
+    def hold(
+        self, budget: Budget, counted: float, share: float = 1
+    ) -> tuple[float, int | None] | None:
         """Take a call's highest cost out of the budget. Returns that, and the limit on its reply.
 
         The last calls get a lower limit, as long as the longest reply so far would fit within it.

@@ -120,7 +120,17 @@ def _plan_table(plans: Sequence[Plan]) -> pa.Table:
         "series": [series.setdefault((plan.group, plan.view), len(series)) for plan in plans],
         "repeats": [plan.repeats for plan in plans],
     }
-    names = ("model", "benchmark", "task", "full_task", "method", "view", "experiment", "id_seed", "version")
+    names = (
+        "model",
+        "benchmark",
+        "task",
+        "full_task",
+        "method",
+        "view",
+        "experiment",
+        "id_seed",
+        "version",
+    )
     return pa.table(
         {
             **{name: pa.array([getattr(p, name) for p in plans], pa.string()) for name in names},

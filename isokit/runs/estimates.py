@@ -11,7 +11,7 @@ from statistics import fmean
 from isokit.core import Model, Request, counted
 from isokit.loaders import images
 from isokit.methods.steps import MADE_UP
-from isokit.models import reply_limit
+from isokit.models.limits import reply_limit
 from isokit.models.pixels import is_new_gpt
 from isokit.models.prices import BATCH_SHARE, dollars, price_of
 from isokit.runs.budget import input_tokens

@@ -22,7 +22,9 @@ from isokit.settings import Settings
 def tool_files(folder: Path, depth: int = 2) -> Iterator[tuple[Path, Benchmark]]:
     """The results files of reference tools in a folder, or in one for each model."""
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-        if owners := [known for known in registry.known() if known.tool and known.tool.task_of(path)]:
+        if owners := [
+            known for known in registry.known() if known.tool and known.tool.task_of(path)
+        ]:
             yield path, owners[0]
         elif depth and not path.name.startswith((".", "_store", "__")):
             yield from tool_files(path, depth - 1)
@@ -66,7 +68,9 @@ def _with_reading(logged: Verdict, ours: Verdict) -> Verdict:
     return replace(ours, score=logged.score, status=status, decided_by="log", details=details)
 
 
-def _plan(store: Store, source: Import, items: Sequence[ImportedTrial], setup: Any, folder: str) -> Plan:
+def _plan(
+    store: Store, source: Import, items: Sequence[ImportedTrial], setup: Any, folder: str
+) -> Plan:
     first = items[0]
     # A benchmark with a reference tool needs more of a problem than a table has.
     owners = (known for known in registry.known() if first.task in known.tasks and not known.tool)
@@ -74,7 +78,10 @@ def _plan(store: Store, source: Import, items: Sequence[ImportedTrial], setup: A
     siblings = [p for p in store.plans if (p.benchmark, p.task) == (benchmark, first.task)]
     rows: dict[str, int] = {}
     if siblings and not source.files:
-        rows = {r["problem"]: r["row"] for r in store.query(siblings).rows("SELECT problem, row FROM result")}
+        rows = {
+            r["problem"]: r["row"]
+            for r in store.query(siblings).rows("SELECT problem, row FROM result")
+        }
     entries, free = {}, max(rows.values(), default=-1) + 1
     for item in items:
         if (row := rows.get(item.problem.id) if item.row is None else item.row) is None:
@@ -117,7 +124,11 @@ def add(store: Store, source: Import, settings: Settings) -> list[Plan]:
             # A reply that comes without its verdict this time must not keep the one that it had.
             content = [trial.id, vars(item.reply), item.verdict and item.verdict.score]
             key = digest([setup["sha256"], item.view, item.row] if source.files else content)
-            sent = {"problem": trial.name, "role": "model", "parts": [item.prompt or item.problem.question]}
+            sent = {
+                "problem": trial.name,
+                "role": "model",
+                "parts": [item.prompt or item.problem.question],
+            }
             reply = store.add_reply(key, replace(item.reply, id=key[:32]), **sent)
             store.link(trial.id, reply.id)
             if verdict := item.verdict:

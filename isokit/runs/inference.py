@@ -56,8 +56,12 @@ class Inference:
         jobs.sort(key=lambda job: draw(job.trial) if self.watches else job.trial.entry.row)
         self.runner = Runner(store, settings, jobs, ask_again=not settings.resume)
         if self.watches:
-            self.runner.may_start = lambda job: self.watches[job.trial.plan.model].may_start(job.trial)
-            self.runner.waiting = [j for j in self.runner.waiting if self.runner.may_start(j) is not None]
+            self.runner.may_start = lambda job: self.watches[job.trial.plan.model].may_start(
+                job.trial
+            )
+            self.runner.waiting = [
+                j for j in self.runner.waiting if self.runner.may_start(j) is not None
+            ]
 
     def _done(self, job: Job, reply: Reply) -> None:
         if watch := self.watches.get(job.trial.plan.model):
@@ -88,10 +92,14 @@ class Inference:
             later = self.work[job.trial.plan].rehearsed[len(job.earlier) + 1 :]
             for request in [job.request, *later] if first[job.key] is job else later:
                 due.setdefault(job.models[request.role], []).append((job.trial.plan.stem, request))
-        models = dict.fromkeys(model for item in self.work.values() for model in item.models.values())
+        models = dict.fromkeys(
+            model for item in self.work.values() for model in item.models.values()
+        )
         stored, found, readers = self.runner.stored.calls, [], []
         for model in models:
-            trials = sum(len(item.plan.trials) for item in self.work.values() if item.model is model)
+            trials = sum(
+                len(item.plan.trials) for item in self.work.values() if item.model is model
+            )
             new = sum(job.lead is model for job in waiting)
             own = estimate_of(model, due.get(model, ()), stored, self.settings)
             found.append(replace(own, trials=trials, stored=trials - new))
@@ -111,9 +119,13 @@ class Inference:
         asked = {job.trial.name for job in waiting} if self.settings.resume else set()
         for model in filter(model_specs.is_served, models):
             # A server that has moved looks like another model, and only the user knows if it is.
-            others = (call["model"] for call in self.runner.stored.calls if call["problem"] in asked)
+            others = (
+                call["model"] for call in self.runner.stored.calls if call["problem"] in asked
+            )
             unplaced = {**model.identity, "deployment": None}
-            addresses = Counter(o["deployment"] for o in others if o | {"deployment": None} == unplaced)
+            addresses = Counter(
+                o["deployment"] for o in others if o | {"deployment": None} == unplaced
+            )
             notes += [
                 f"{model.name} is about to be asked problems for which {counted(count, 'reply')} "
                 f"came from {address}. If that was the same model, stop now and set deployment "
@@ -127,7 +139,9 @@ class Inference:
         trials = sum(len(plan.trials) for plan in self.work)
         most = "at most " if self.watches else ""
         stored = len(self._found or ())
-        print(f"{counted(trials, 'trial')}: {stored:,} already stored, {most}{len(waiting):,} to ask.")
+        print(
+            f"{counted(trials, 'trial')}: {stored:,} already stored, {most}{len(waiting):,} to ask."
+        )
         for share in due:
             print(share)
         if len(due) > 1 and (total := sum(share.cost or 0 for share in due)):
@@ -190,7 +204,9 @@ def infer(settings: Settings, work: Sequence[Work] | None = None) -> list[Plan]:
                 runner.run()
                 ending = " ".join([*runner.faults.values(), runner.shortfall]).strip()
             finally:
-                store.journal.append("runs", {"run": run_id, "spent": runner.budget.spent, "ending": ending})
+                store.journal.append(
+                    "runs", {"run": run_id, "spent": runner.budget.spent, "ending": ending}
+                )
     if errors := run.method_errors:
         print(
             f"{counted(len(errors), 'trial')} ended in a method's own error. Fix it and run "
@@ -215,7 +231,9 @@ def ask(settings: Settings, request: Request, label: str) -> Reply:
     models, replies = {"playground": model_specs.under_test(settings)[0]}, []
     entry = Entry(0, Problem(label, "", None), "", "none")
     (trial,) = Plan("", "", "", "playground", "", "", "", {}, [entry]).trials
-    job = Job(trial, steps(), models, lambda _, reply: replies.append(reply), settings.max_image_side)
+    job = Job(
+        trial, steps(), models, lambda _, reply: replies.append(reply), settings.max_image_side
+    )
     with Store(settings.output_dir) as store:
         job.since = store.journal.now()
         runner = Runner(store, settings.model_copy(update={"batch": False}), [job])

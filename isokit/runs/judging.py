@@ -52,9 +52,13 @@ class _Scorer:
         arguments: list[Any] = [problem, replace(reply, text="") if is_withheld else reply]
         if self.wants_context:
             model, benchmark = plan.setup.get("model", {}), registry.find(plan.benchmark)
-            convention = Convention.of(str(model.get("model", plan.model)), options["box_convention"])
+            convention = Convention.of(
+                str(model.get("model", plan.model)), options["box_convention"]
+            )
             protocol = options["protocol"] or benchmark.protocol
-            arguments.append(scorers.Scoring(self.prompts, benchmark.wordings, protocol, convention))
+            arguments.append(
+                scorers.Scoring(self.prompts, benchmark.wordings, protocol, convention)
+            )
         result = self.function(*arguments)
         if inspect.isgenerator(result):
             result = yield from result
@@ -126,7 +130,11 @@ def previewer(settings: Settings) -> Callable[[Trial, Reply], Verdict]:
 def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Any) -> Record | None:
     """What a log or a model said of the same answer. A named `judge` overrules any other."""
     for record in reversed(history):
-        answers = {normalise(str(d["judged"])) for d in (record["details"], verdict.details) if "judged" in d}
+        answers = {
+            normalise(str(d["judged"]))
+            for d in (record["details"], verdict.details)
+            if "judged" in d
+        }
         by_other = record["decided_by"] in ("model", "log") and not _is_own(record["scorer"])
         if by_other and len(answers) < 2 and (not judge or record["helper"] == judge().name):
             if "judge_reply" not in record["details"]:
@@ -143,7 +151,9 @@ class _Judging:
     def __init__(self, store: Store, settings: Settings, plans: Sequence[Plan]) -> None:
         self.store, self.settings, self.plans = store, settings, plans
         self.scorers = [_scorer_of(plan, settings) for plan in plans]
-        self.helpers: Callable[[str], Mapping[str, Model]] = cache(partial(model_specs.helpers, settings))
+        self.helpers: Callable[[str], Mapping[str, Model]] = cache(
+            partial(model_specs.helpers, settings)
+        )
         database = store.query(plans)
         self.rows = database.rows(
             """SELECT plan, place, repeat, trial, reply_id, label FROM result
@@ -204,7 +214,9 @@ class _Judging:
         trial, verdicts = self.store.trial(self.plans, row), self._verdicts(row)
         options = self._options(trial.plan, scorer, verdicts[-1] if verdicts else {})
         if reply.error:  # which its log had scored
-            return self._store(row, trial, Verdict(None, None, "failed", None, "failed call"), **options)
+            return self._store(
+                row, trial, Verdict(None, None, "failed", None, "failed call"), **options
+            )
         name = name_without_style(trial.plan.model)
         judge = self.settings.judge and (lambda: self.helpers(name)["judge"])
         # A reader never sees the label, so what it read holds under a corrected one too.
@@ -252,7 +264,9 @@ def score(store: Store, settings: Settings) -> None:
     runner = Runner(store, settings, jobs)
     for model in dict.fromkeys(job.model for job in runner.waiting):
         due = [("", job.request) for job in runner.waiting if job.model is model]
-        print(f"Reading and judging with {replace(estimate_of(model, due, [], settings), guessed=0)}")
+        print(
+            f"Reading and judging with {replace(estimate_of(model, due, [], settings), guessed=0)}"
+        )
     # Judging shares the cap of the inference before it.
     runs = store.merged("runs", "run").values()
     before = [run for run in runs if settings.max_cost and run.get("max_cost") == settings.max_cost]

@@ -14,7 +14,7 @@ from isokit.core import CallError, Image, InputError, Model, Reply, Request, cou
 from isokit.loaders import images
 from isokit.models.endings import is_aborted
 from isokit.models.pixels import longest_side
-from isokit.models.prices import cost_of, dollars, price_of
+from isokit.models.prices import dollars, price_of
 from isokit.runs.budget import Budget, Ceiling, input_tokens
 from isokit.runs.jobs import Job, StoredReplies
 from isokit.runs.pacing import LONGEST_WAIT, Gate, Rate, pause
@@ -156,7 +156,7 @@ class Lane:
             error = str(outcome) or "failed"
             outcome = replace(outcome.used or Reply(), error=error, cause=outcome.cause)
         reply = replace(outcome, images=sent["images"], batch=bool(batch))
-        cost = cost_of(reply, self.ceiling.price) if reply.cost is None else reply.cost
+        cost = self.ceiling.cost_of(reply)
         reply = replace(reply, cost=cost, id=digest([batch, key])[:32] if batch else "")
         reply = self.store.add_reply(key, reply, model=self.model.identity, **sent)
         self.cost += cost or 0
@@ -245,7 +245,7 @@ class Lane:
                 self.gate.slow_down(sent_in_round, pause(outcome, attempt))
             if used := outcome if isinstance(outcome, Reply) else outcome.used:
                 self.ceiling.learn(most_read, used)
-                known = cost_of(used, self.ceiling.price) if used.cost is None else used.cost
+                known = self.ceiling.cost_of(used)
                 cost, self._written = held if known is None else known, used.output_tokens or 0
                 self._tokens.correct((used.input_tokens or tokens) + self._written - tokens)
             elif cause not in ("timeout", "aborted"):

@@ -17,7 +17,6 @@ from isokit.models.keys import environment
 from isokit.models.prices import price_of
 from isokit.setting_types import several
 from isokit.settings import Settings
-from isokit.typed_yaml import parse_yaml
 
 _OPTIONS = ("temperature", "max_tokens", "reasoning_effort")
 _PACE = (
@@ -33,8 +32,6 @@ def is_served(model: Model) -> bool:
 
 
 def _fields(spec: Any, parameter: str) -> dict[str, Any]:
-    if isinstance(spec, str) and spec.lstrip().startswith("{"):
-        spec = parse_yaml(spec, parameter)
     fields = by_field_name(dict(spec), parameter) if isinstance(spec, Mapping) else {"model": spec}
     if unknown := sorted(fields.keys() - _FIELDS):
         hint = suggest(unknown[0], _FIELDS)
@@ -48,7 +45,9 @@ def _fields(spec: Any, parameter: str) -> dict[str, Any]:
         raise InputError(f"{parameter}: tags are names with plain values, as in {{step: 500}}.")
     # NumPy's numbers would be stored as text.
     fields["tags"] = {str(n): v.item() if hasattr(v, "item") else v for n, v in tags.items()}
-    own = {name: fields[name] for name in fields.keys() & {*_OPTIONS, *_PACE, "base_url", "options"}}
+    own = {
+        name: fields[name] for name in fields.keys() & {*_OPTIONS, *_PACE, "base_url", "options"}
+    }
     return fields | Settings.check(own, parameter).model_dump(include={*own})
 
 

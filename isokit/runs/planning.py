@@ -25,7 +25,9 @@ from isokit.setting_types import several
 from isokit.settings import Settings
 
 MAX_TRIALS = 5_000_000
-Y_FIRST = "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
+Y_FIRST = (
+    "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
+)
 STOPPED = (
     "A run with stop_at ends when its gap is known. So only its overall gap has an interval, it "
     "has no p, and the estimate of the gap tends to be too large."
@@ -104,12 +106,20 @@ def _setup(work: Work, settings: Settings, since: float) -> dict[str, Any]:
     """A part that a run does not use is left out, so that adding one changes no earlier setup."""
     model, method, benchmark = work.model, work.method, registry.find(work.task.benchmark)
     style = method.name if benchmark.prompt else work.prompts.style
-    prompts = {"style": style, "version": work.prompts.version, "replaced": bool(settings.prompt_dir)}
+    prompts = {
+        "style": style,
+        "version": work.prompts.version,
+        "replaced": bool(settings.prompt_dir),
+    }
     setup = {"model": model.identity, "prompts": prompts, "data": work.task.source}
     setup |= {"max_image_side": settings.max_image_side, "since": since}
     optional: dict[str, Any] = {"variant": model.variant, "system": work.system}
     if second := work.models.get("second"):
-        optional["second"] = {"name": second.name, "model": second.identity, "variant": second.variant}
+        optional["second"] = {
+            "name": second.name,
+            "model": second.identity,
+            "variant": second.variant,
+        }
     if method.version != "":
         optional["method"] = {
             "version": method.version or fingerprint(method.steps),
@@ -138,7 +148,10 @@ def _caveats(task: Task, layout: Layout, settings: Settings) -> dict[str, str]:
     is_made_up = "generated" in task.caveats
     caveats = {
         "redrawn": is_redrawn and not is_made_up and registry.find(task.benchmark).redrawn,
-        "first_rows": settings.first_rows and settings.max_samples and not is_made_up and FIRST_ROWS,
+        "first_rows": settings.first_rows
+        and settings.max_samples
+        and not is_made_up
+        and FIRST_ROWS,
         "stopped": settings.stop_at and STOPPED,
     }
     return {**task.caveats, **{kind: str(text) for kind, text in caveats.items() if text}}
@@ -184,14 +197,18 @@ def _work(
         # These read the templates, whose version is part of the setup.
         work.context(entries[0].row).request()
         wording = wording or prompts.version
-        drafts.append(replace(work, rehearsed=rehearse(method, work.context(entries[0].row), models)))
+        drafts.append(
+            replace(work, rehearsed=rehearse(method, work.context(entries[0].row), models))
+        )
     if method.calls and all(r.role == "model" for work in drafts for r in work.rehearsed):
         models = {"model": model}
     for work in (replace(work, models=models) for work in drafts):
         plan = replace(work.plan, setup=_setup(work, settings, since), wording=wording)
         # If only the data differs, unchanged problems keep their trials. Not so with a user's
         # method, which may use the task's other problems.
-        alike = [old for old in earlier if (old.view, old.experiment) == (plan.view, plan.experiment)]
+        alike = [
+            old for old in earlier if (old.view, old.experiment) == (plan.view, plan.experiment)
+        ]
         if alike and ("method" not in plan.setup or digest(alike[-1].setup) == digest(plan.setup)):
             plan = replace(plan, lineage=alike[-1].id_seed)
         yield replace(work, plan=replace(plan, lineage=plan.id_seed))
@@ -200,10 +217,14 @@ def _work(
 def _check_names(settings: Settings, plans: Sequence[Plan], work: Sequence[Work]) -> None:
     """What the report is to compare, group by or rename must be there."""
     settings.check_names(plans)
-    columns = {f"meta_{n}" for item in work for entry in item.plan.entries for n in entry.problem.meta}
+    columns = {
+        f"meta_{n}" for item in work for entry in item.plan.entries for n in entry.problem.meta
+    }
     for column in (*(settings.group_by or ()), *(each.by for each in settings.contrasts or ())):
         if column.startswith("meta_") and column not in columns:
-            raise InputError(f'group_by: the data has no "{column}". {suggest(column, sorted(columns))}')
+            raise InputError(
+                f'group_by: the data has no "{column}". {suggest(column, sorted(columns))}'
+            )
     owners: dict[str, str] = {}
     for plan in (item.plan for item in work):
         if owners.setdefault(plan.folder.casefold(), plan.model) != plan.model:
@@ -225,7 +246,9 @@ def plan_run(settings: Settings, offline: bool = False) -> list[Work]:
     tasks = tasks_of(settings)
     check_names(tasks, settings)
     check_folder(settings.prompt_dir, [task.name for task in tasks])
-    layouts = passed_over([layout for task in tasks for layout in lay_out(task, settings)], settings)
+    layouts = passed_over(
+        [layout for task in tasks for layout in lay_out(task, settings)], settings
+    )
     styles = several(settings.prompt_style)
     problems = sum(len(entries) for layout in layouts for entries in layout.entries.values())
     if (count := problems * len(under_test) * settings.repeats * len(styles)) > MAX_TRIALS:

@@ -18,9 +18,9 @@ from isokit.runs.batches import BatchLane, open_batches
 from isokit.runs.budget import Budget
 from isokit.runs.interrupts import counting_interrupts, interrupted
 from isokit.runs.jobs import Job, StoredReplies
+from isokit.runs.journal import writing
 from isokit.runs.lanes import Halted, Lane
 from isokit.runs.locks import Claims
-from isokit.runs.journal import writing
 from isokit.runs.progress import progress
 from isokit.runs.store import Store
 from isokit.settings import Settings

@@ -20,7 +20,9 @@ from isokit.settings import Settings
 
 
 def _is_a_log(path: Path) -> bool:
-    return inspect_logs.is_log(path) or path.match("*_samples_*.jsonl") or batch_files.is_output(path)
+    return (
+        inspect_logs.is_log(path) or path.match("*_samples_*.jsonl") or batch_files.is_output(path)
+    )
 
 
 def _read(source: Any, store: Store, settings: Settings) -> Iterator[Import | list[Record]]:
@@ -49,14 +51,16 @@ def _read(source: Any, store: Store, settings: Settings) -> Iterator[Import | li
 
 
 def judge(settings: Settings) -> list[Plan]:
-    """Score the replies in `output_dir`, after importing `source`. Returns the imported plans.
+    """Score the replies in `output_dir`, after importing `source`. Returns the plans of those.
 
     What the rules cannot settle keeps the verdict that a model or a log gave it before. A verdict
     of the same scorer under the same settings is not worked out again, unless `rescore` is set.
     """
     with Store(settings.output_dir) as store:
         # All is read before anything is stored.
-        found = [each for source in several(settings.source) for each in _read(source, store, settings)]
+        found = [
+            each for source in several(settings.source) for each in _read(source, store, settings)
+        ]
         if settings.dry_run:
             return []
         importing.adopt(store)
@@ -72,4 +76,4 @@ def judge(settings: Settings) -> list[Plan]:
                 judging.score(store, settings.narrowed(plans))
             if settings.only or not found:
                 judging.score(store, settings)
-    return plans
+    return plans if found else [*filter(settings.selects, store.plans)]

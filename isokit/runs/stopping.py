@@ -26,7 +26,9 @@ def _sides(plans: Sequence[Plan], image_view: str | None) -> dict[Plan, str]:
             own = [plan for plan in direct if plan.entries[0].modality == side]
             named = [p for p in own if p.view == image_view] or [p for p in own if p.primary]
             if side == "image" and len(own) > 1 and not named:
-                raise InputError(f"stop_at: {task} has several image views. Name one in image_view.")
+                raise InputError(
+                    f"stop_at: {task} has several image views. Name one in image_view."
+                )
             sides |= dict.fromkeys((named or own)[:1], side)
     return sides
 

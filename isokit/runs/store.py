@@ -114,7 +114,11 @@ class Store:
 
     def keep_settings(self, given: Mapping[str, Any]) -> Record:
         """The settings of the folder's report: each as it was last given."""
-        kept = {name: value for record in self.journal.read("settings") for name, value in record["given"].items()}
+        kept = {
+            name: value
+            for record in self.journal.read("settings")
+            for name, value in record["given"].items()
+        }
         if any(kept.get(name) != value for name, value in as_stored(given).items()):
             self.journal.append("settings", {"given": given})
         return kept | dict(given)

@@ -30,7 +30,10 @@ class ToolFiles:
 
     def is_known(self, path: Path) -> bool:
         """Whether isokit wrote this file or has imported it, apart from an editor's white space."""
-        if self._is_untouched(path) or (self._name(path), digest(path.read_bytes())) in self._digests:
+        if (
+            self._is_untouched(path)
+            or (self._name(path), digest(path.read_bytes())) in self._digests
+        ):
             return True
         try:
             tidied = json_text(json.loads(path.read_bytes())).encode()
@@ -59,7 +62,9 @@ class ToolFiles:
         content = content.encode() if isinstance(content, str) else content
         if content is None:
             path.unlink(missing_ok=True)
-        elif not (self._is_untouched(path) and self._latest[self._name(path)]["sha256"] == digest(content)):
+        elif not (
+            self._is_untouched(path) and self._latest[self._name(path)]["sha256"] == digest(content)
+        ):
             self.remember(path, content)  # first, or another run would import it as a user's own
             write_atomic(path, content)
             self.remember(path, content, signature=signature(path))

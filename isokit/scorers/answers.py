@@ -35,7 +35,11 @@ def without_answer(reading: Reading) -> Verdict:
 
 def _compared(verdict: Verdict, problem: Problem) -> Verdict:
     is_right = same(verdict.answer, problem)
-    return verdict.unjudged(verdict.rule) if is_right is None else replace(verdict, score=float(is_right))
+    return (
+        verdict.unjudged(verdict.rule)
+        if is_right is None
+        else replace(verdict, score=float(is_right))
+    )
 
 
 def read_by_rule(problem: Problem, reply: Reply, wordings: Sequence[Any]) -> Verdict:
@@ -54,7 +58,11 @@ def _quote_and_answer(reply: Reply) -> tuple[str, str | None]:
     except (ValueError, KeyError, AttributeError, RecursionError):
         return "", None
     answer = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
-    return quote, None if normalise(str(answer)) in ("", "no answer", "null") or answer is None else str(answer)
+    return quote, None if normalise(str(answer)) in (
+        "",
+        "no answer",
+        "null",
+    ) or answer is None else str(answer)
 
 
 def ask_reader(
@@ -77,7 +85,11 @@ def ask_reader(
     if stated is None:
         return verdict if by_rule is None or problem.kind == "text" else unread
     typed = read_reply(problem, Reply(f"\\boxed{{{stated}}}"), wordings).answer
-    answer = stated if typed is None or (stated in problem.options and problem.kind != "multi_choice") else typed
+    answer = (
+        stated
+        if typed is None or (stated in problem.options and problem.kind != "multi_choice")
+        else typed
+    )
     is_in_quote = normalise(stated) in normalise(quote)
     is_a_paraphrase = by_rule is None and (problem.options or problem.kind == "boolean")
     if not (is_in_quote or is_a_paraphrase or by_rule == answer):
@@ -91,7 +103,9 @@ def _passed(reply: Reply) -> bool | None:
 
 def ask_judge(problem: Problem, verdict: Verdict, prompts: Prompts) -> Steps[Verdict]:
     """Have the judge say whether `verdict.answer` means the same as the label."""
-    parts = _quoted(question=problem.question, true_answer=str(problem.truth), given_answer=verdict.answer)
+    parts = _quoted(
+        question=problem.question, true_answer=str(problem.truth), given_answer=verdict.answer
+    )
     system = prompts.text("judge")
     reply = yield Request(parts, system, role="judge", usable=lambda r: _passed(r) is not None)
     verdict = replace(verdict, details={**verdict.details, "judged": verdict.answer})
@@ -99,4 +113,6 @@ def ask_judge(problem: Problem, verdict: Verdict, prompts: Prompts) -> Steps[Ver
         return verdict.unjudged("no judge model")
     if (passed := _passed(reply)) is None:
         return verdict.unjudged(reply.error or "unreadable verdict")
-    return replace(verdict, score=float(passed), status="answered", decided_by="model", rule="judge")
+    return replace(
+        verdict, score=float(passed), status="answered", decided_by="model", rule="judge"
+    )

@@ -78,7 +78,8 @@ def find_boxes(problem: Problem, reply: Reply, convention: Convention) -> dict[s
     ious = best_assignment([corners(box) for box in problem.truth], boxes)
     return {
         "found": len(found),
-        "is_unread": not found and (not reply.text.strip() or len(re.findall(r"\d+", reply.text)) > 3),
+        "is_unread": not found
+        and (not reply.text.strip() or len(re.findall(r"\d+", reply.text)) > 3),
         "boxes": [box for box in boxes if 0 < area(box) < math.inf],
         "ious": ious,
         "score": share_found(ious),

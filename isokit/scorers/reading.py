@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from isokit.core import Problem, Reply, Request, Steps, Verdict
-from isokit.parsers import Reading, cues, normalise, read
+from isokit.core import Problem, Reply
+from isokit.parsers import Reading, cues, read
 from isokit.parsers.expressions import is_formula
 from isokit.parsers.markup import plain, trim
 from isokit.parsers.rules import without_cue
 from isokit.parsers.wordings import Wording
-from isokit.prompts import Prompts
-from isokit.scorers.equality import same
 
 PARSER_SCHEMA = {
     "type": "object",
@@ -73,5 +68,3 @@ def unless_cut_short(reading: Reading, reply: Reply, kind: str) -> Reading:
     if reading.rule in _EXPLICIT and not (at_the_cut and kind not in ("label", "boolean")):
         return reading
     return Reading(None, True, None, "cut off before an answer")
-
-

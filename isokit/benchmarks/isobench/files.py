@@ -81,16 +81,29 @@ def _summary(model: str, trials: pd.DataFrame, time: float) -> Record:
     def groups(level: str, names: Any) -> list[tuple[str, pd.Series, dict[str, Record], Any]]:
         means, found = pairs.groupby(level=level).mean(), dict(list(scores.groupby(level=level)))
         gaps = (means["text"] - means["image"]).to_dict()
-        sides = {name: {s: _count(v) for s, v in own.groupby(level="modality", sort=False)} for name, own in found.items()}
+        sides = {
+            name: {s: _count(v) for s, v in own.groupby(level="modality", sort=False)}
+            for name, own in found.items()
+        }
         return [(name, found[name], sides[name], gaps.get(name)) for name in names if name in found]
 
     def sums(sides: dict[str, Record], gap: Any) -> Record:
         sides = dict.fromkeys(SIDES, _count(scores[:0])) | sides
-        counts = {f"{n}_{side}_samples": sides[side][n] for n in ("total", "correct") for side in SIDES}
-        return {f"{side}_accuracy": sides[side]["accuracy"] for side in SIDES} | {"gap": gap} | counts
+        counts = {
+            f"{n}_{side}_samples": sides[side][n] for n in ("total", "correct") for side in SIDES
+        }
+        return (
+            {f"{side}_accuracy": sides[side]["accuracy"] for side in SIDES} | {"gap": gap} | counts
+        )
 
     tasks = {
-        name: dict(zip(("total_samples", "correct_samples", "overall_accuracy"), _count(own).values(), strict=True))
+        name: dict(
+            zip(
+                ("total_samples", "correct_samples", "overall_accuracy"),
+                _count(own).values(),
+                strict=True,
+            )
+        )
         | {"modality_breakdown": sides, "gap": gap, "log_file": f"{name}.json"}
         for name, own, sides, gap in groups("task", TASKS)
     }
@@ -112,12 +125,16 @@ def _report_rows(summary: Record) -> list[Record]:
             "Gap (Text - Image)": points(sums["gap"], "%"),
             "Gap (Points)": points(sums["gap"]),
             **{
-                f"{side.title()} {title}": sums[f"{count}_{side}_samples"] if sums[f"total_{side}_samples"] else ""
+                f"{side.title()} {title}": sums[f"{count}_{side}_samples"]
+                if sums[f"total_{side}_samples"]
+                else ""
                 for side in SIDES
                 for title, count in (("Samples", "total"), ("Correct", "correct"))
             },
         }
-        for name, sums in (summary["macro_task_summaries"] | {"All": summary["overall_summary"]}).items()
+        for name, sums in (
+            summary["macro_task_summaries"] | {"All": summary["overall_summary"]}
+        ).items()
     ]
 
 
@@ -127,7 +144,9 @@ def _breakdown_rows(summary: Record) -> list[Record]:
             "Model": summary["model_name"],
             "Task": name,
             **{
-                f"{side.title()} Accuracy": points(task["modality_breakdown"].get(side, {}).get("accuracy"), "%")
+                f"{side.title()} Accuracy": points(
+                    task["modality_breakdown"].get(side, {}).get("accuracy"), "%"
+                )
                 for side in SIDES
             },
             "Gap": points(task["gap"], "%"),
@@ -158,34 +177,58 @@ def _logs(report: Report, plans: Sequence[Plan], trials: pd.DataFrame) -> dict[P
     """An import that lies in `output_dir` is the user's own log, and stays as it is."""
     entries, folder = _entries(report, trials), report.store.output_dir / plans[0].folder
     return {
-        folder / f"{task}.json": json_text([entry for entry in entries if entry["task_name"] == task])
+        folder / f"{task}.json": json_text(
+            [entry for entry in entries if entry["task_name"] == task]
+        )
         for task in {plan.task for plan in plans if not plan.setup.get("in_place")}
     }
 
 
 def write(report: Report) -> None:
     """Each model's logs, summary and report, and the tables across models."""
-    files, top, models = ToolFiles(report.store), report.store.output_dir, {p.model for p in report.plans}
-    plans = [p for p in report.stored.plans if (p.benchmark, p.method) == ("isobench", "direct") and p.model in models]
-    every = gap_trials(report.stored.of_plans(plans)).assign(score=report.stored.places["tool_score"])
+    files, top, models = (
+        ToolFiles(report.store),
+        report.store.output_dir,
+        {p.model for p in report.plans},
+    )
+    plans = [
+        p
+        for p in report.stored.plans
+        if (p.benchmark, p.method) == ("isobench", "direct") and p.model in models
+    ]
+    every = gap_trials(report.stored.of_plans(plans)).assign(
+        score=report.stored.places["tool_score"]
+    )
     summaries = []
     for model, trials in every.groupby("model"):
         own = [plan for plan in plans if plan.model == model]
-        source = trials[["model", "row", "reply_id", "score", "answer", "truth"]].to_csv(index=False)
+        source = trials[["model", "row", "reply_id", "score", "answer", "truth"]].to_csv(
+            index=False
+        )
         files.write_all(source, partial(_logs, report, own, trials))
         summaries.append(summary := _summary(model, trials, max(plan.time for plan in own)))
         if notes := caveats(trials):
             summary["note"] = " ".join(notes)
         files.write(top / own[0].folder / "evaluation_summary.json", json_text(summary))
-        files.write(top / own[0].folder / "individual_report.csv", to_csv(pd.DataFrame(_report_rows(summary))))
+        files.write(
+            top / own[0].folder / "individual_report.csv",
+            to_csv(pd.DataFrame(_report_rows(summary))),
+        )
     if not summaries:
         return
-    rows = pd.DataFrame([row for summary in summaries for row in _report_rows(summary)], dtype=object)
+    rows = pd.DataFrame(
+        [row for summary in summaries for row in _report_rows(summary)], dtype=object
+    )
     files.write(top / "table1_comprehensive_report.csv", to_csv(rows))
-    files.write(top / "table1_report.csv", to_csv(rows[rows["Task"] == "All"].iloc[:, :6].drop(columns="Task")))
+    files.write(
+        top / "table1_report.csv",
+        to_csv(rows[rows["Task"] == "All"].iloc[:, :6].drop(columns="Task")),
+    )
     # One that is there is never left stale.
     if (path := top / "task_breakdown_report.csv").exists() or report.settings.task_breakdown:
-        files.write(path, to_csv(pd.DataFrame([row for own in summaries for row in _breakdown_rows(own)])))
+        files.write(
+            path, to_csv(pd.DataFrame([row for own in summaries for row in _breakdown_rows(own)]))
+        )
     if (path := top / "detailed_results.json").exists() or report.settings.save_detailed_results:
         sides = every.groupby(["model", "task", "view"], sort=False)
         files.write(path, json_text([_details(report, trials) for _, trials in sides]))

@@ -9,9 +9,9 @@ from typing import Any
 
 from isokit.benchmark import Import, ImportedTrial
 from isokit.benchmarks.isobench.tasks import BOOLEANS, TASKS, Row, Spec
-from isokit.loaders.summaries import FAILED, summary_field
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.files import read_records, safe_name
+from isokit.loaders.summaries import FAILED, summary_field
 from isokit.runs.plans import caveats_in
 
 SUMMARY = "evaluation_summary.json"
@@ -54,7 +54,9 @@ def _board(prompt: str) -> str | None:
     return board.fen()
 
 
-def _item(model: str, task: str, record: dict[str, Any], boards: dict[int, str | None]) -> ImportedTrial:
+def _item(
+    model: str, task: str, record: dict[str, Any], boards: dict[int, str | None]
+) -> ImportedTrial:
     spec, top = TASKS[task], Row(record)
     if not isinstance(record.get("evaluation"), dict):
         raise top.bad("evaluation", "an object, as in IsoBench-Eval's logs")
@@ -92,7 +94,9 @@ def _item(model: str, task: str, record: dict[str, Any], boards: dict[int, str |
         status: Any = "unjudged" if score is None else "no_answer" if answer is None else "answered"
         verdict = Verdict(score, _typed(answer, spec), status, "log", "as logged")
     view = "image" if record["modality"] == "image" else spec.text_view
-    return ImportedTrial(model, task, view, record["modality"], problem, reply, verdict, row, prompt)
+    return ImportedTrial(
+        model, task, view, record["modality"], problem, reply, verdict, row, prompt
+    )
 
 
 def read(file: Path, folder_name: str) -> Import:

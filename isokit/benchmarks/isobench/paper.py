@@ -101,7 +101,9 @@ def _beside(name: str, results: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
             data[title] = [shared.get(key, (math.nan,))[0] for key in data.index]
             marks |= {(key, title): "‡" for key in partial}
             if unscored := trials["score"].isna().sum():
-                notes.append(f"{model}: {unscored:,} of {len(trials):,} trials have no score, and are left out.")
+                notes.append(
+                    f"{model}: {unscored:,} of {len(trials):,} trials have no score, and are left out."
+                )
     shown = pd.DataFrame(
         {
             model: [

@@ -25,15 +25,24 @@ _SIDES: dict[str, Any] = {
 }
 
 
-def _radar(axes: Any, names: Sequence[str], lines: Sequence[tuple[pd.Series, dict[str, Any]]]) -> None:
+def _radar(
+    axes: Any, names: Sequence[str], lines: Sequence[tuple[pd.Series, dict[str, Any]]]
+) -> None:
     """No text stands inside it, so that no line runs through a label."""
-    spokes, circle = np.exp(1j * np.pi * (0.5 - 2 * np.arange(len(names)) / len(names))), np.exp(2j * np.linspace(0, np.pi))
-    web = np.concatenate([[*(circle * ring), np.nan] for ring in (0.25, 0.5, 0.75, 1)] + [[0, end] for end in spokes])
+    spokes, circle = (
+        np.exp(1j * np.pi * (0.5 - 2 * np.arange(len(names)) / len(names))),
+        np.exp(2j * np.linspace(0, np.pi)),
+    )
+    web = np.concatenate(
+        [[*(circle * ring), np.nan] for ring in (0.25, 0.5, 0.75, 1)] + [[0, end] for end in spokes]
+    )
     axes.plot(web.real, web.imag, color="0.8", linewidth=0.6)
     for end, name in zip(spokes, names, strict=True):
         across = "center" if abs(end.real) < 0.1 else "left" if end.real > 0 else "right"
         up = "center" if abs(end.imag) < 0.5 else "bottom" if end.imag > 0 else "top"
-        axes.text(1.07 * end.real, 1.07 * end.imag, name, ha=across, va=up, ma="center", in_layout=False)
+        axes.text(
+            1.07 * end.real, 1.07 * end.imag, name, ha=across, va=up, ma="center", in_layout=False
+        )
     for shares, style in lines:
         corners = np.resize(spokes * shares.to_numpy(float), len(names) + 1)
         axes.plot(corners.real, corners.imag, markersize=3, **style)
@@ -43,12 +52,20 @@ def _radar(axes: Any, names: Sequence[str], lines: Sequence[tuple[pd.Series, dic
 
 def _one_each(scores: Mapping[str, pd.DataFrame]) -> Any:
     """A radar for each model, from its `text` and `image` shares."""
-    width = 5.5 if len(scores) == 1 else 3.3 if max(map(len, scores.values())) > len(CLOCKWISE) else 2.4
+    width = (
+        5.5 if len(scores) == 1 else 3.3 if max(map(len, scores.values())) > len(CLOCKWISE) else 2.4
+    )
     width = min(width, current().width - 0.1) if current().is_paper else width
-    for axes, (model, own) in zip(charts.panels([*scores], 0.75 * width, width), scores.items(), strict=True):
+    for axes, (model, own) in zip(
+        charts.panels([*scores], 0.75 * width, width), scores.items(), strict=True
+    ):
         numbers = own[[*_SIDES]].map(lambda share: points(share) or "–").agg(" / ".join, axis=1)
         names = [f"{current().label(name)}\n{text}" for name, text in numbers.items()]
-        _radar(axes, names, [(own[side], {"label": side.title(), **style}) for side, style in _SIDES.items()])
+        _radar(
+            axes,
+            names,
+            [(own[side], {"label": side.title(), **style}) for side, style in _SIDES.items()],
+        )
         axes.set_title(current().label(model), fontweight="bold")
     return charts.legend(axes)
 
@@ -57,7 +74,10 @@ def _by_model(gaps: pd.DataFrame) -> dict[str, pd.DataFrame]:
     tasks = [task for task in TASKS if task in {*gaps["group"]}]
     spokes = CLOCKWISE if gaps["group"].isin(DOMAINS).all() else tasks if len(tasks) > 2 else TASKS
     scores = gaps.drop_duplicates(["model", "group"]).set_index("group")
-    return {model: scores[scores["model"] == model].reindex([*spokes]) for model in current().ordered(gaps["model"])}
+    return {
+        model: scores[scores["model"] == model].reindex([*spokes])
+        for model in current().ordered(gaps["model"])
+    }
 
 
 @titled("Accuracy as text and as image", LABELS, RINGS)
@@ -78,11 +98,25 @@ def comparison_radar(gaps: pd.DataFrame) -> Any:
     return charts.legend(axes)
 
 
-@titled("IsoBench: the image and the best text view", LABELS, RINGS, f"The paper's models are cited from {CITATION}.")
+@titled(
+    "IsoBench: the image and the best text view",
+    LABELS,
+    RINGS,
+    f"The paper's models are cited from {CITATION}.",
+)
 def paper_radars(table1: pd.DataFrame) -> Any:
     """Of the table `paper_table1`."""
-    table = table1.set_index(["domain", "representation"]).drop(columns="Random guess", errors="ignore") / 100
+    table = (
+        table1.set_index(["domain", "representation"]).drop(columns="Random guess", errors="ignore")
+        / 100
+    )
     is_image = table.index.get_level_values(1) == "image"
-    text, image = (table[rows].groupby(level=0).max().reindex(CLOCKWISE) for rows in (~is_image, is_image))
-    figure = _one_each({model: pd.DataFrame({"text": text[model], "image": image[model]}) for model in table})
-    return captioned(figure, "", [note for note in (OURS, PARTIAL) if any(note[0] in model for model in table)])
+    text, image = (
+        table[rows].groupby(level=0).max().reindex(CLOCKWISE) for rows in (~is_image, is_image)
+    )
+    figure = _one_each(
+        {model: pd.DataFrame({"text": text[model], "image": image[model]}) for model in table}
+    )
+    return captioned(
+        figure, "", [note for note in (OURS, PARTIAL) if any(note[0] in model for model in table)]
+    )

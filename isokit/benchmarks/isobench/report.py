@@ -27,14 +27,20 @@ def _published(report: Report) -> list[Plan]:
 
 def tables(report: Report) -> dict[str, Table]:
     published = _published(report)
-    return paper_tables(report.stored.of_plans(published)) if published or report.settings.paper else {}
+    return (
+        paper_tables(report.stored.of_plans(published))
+        if published or report.settings.paper
+        else {}
+    )
 
 
 def figures(report: Report) -> Iterator[Drawing]:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
     if paper := tables(report).get("paper_table1"):
         yield Drawing("paper_radars", radars.paper_radars, paper.data)
-    direct = [plan for plan in report.plans if (plan.benchmark, plan.method) == ("isobench", "direct")]
+    direct = [
+        plan for plan in report.plans if (plan.benchmark, plan.method) == ("isobench", "direct")
+    ]
     folders = {plan.model: plan.folder for plan in direct}
     for by, kind in (("task", "detailed"), ("domain", "macro")) if direct else ():
         gaps = gap_table(report.stored.of_plans(direct), by)[["model", "group", "text", "image"]]
@@ -47,4 +53,6 @@ def figures(report: Report) -> Iterator[Drawing]:
 def notices(report: Report) -> Iterator[str]:
     if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
-    yield from (f"{plan.task}: {FLAWS[plan.task]}." for plan in _published(report) if plan.task in FLAWS)
+    yield from (
+        f"{plan.task}: {FLAWS[plan.task]}." for plan in _published(report) if plan.task in FLAWS
+    )

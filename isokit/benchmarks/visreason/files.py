@@ -96,31 +96,60 @@ def _summary(classes: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _class_files(report: Report, plans: Sequence[Plan], trials: pd.DataFrame) -> dict[Path, str | None]:
+def _class_files(
+    report: Report, plans: Sequence[Plan], trials: pd.DataFrame
+) -> dict[Path, str | None]:
     folder, files = report.store.output_dir / plans[0].folder, dict[Path, str | None]()
     for plan in plans:
         own = trials[trials["task"] == plan.task]
         outcomes = report.stored.outcomes(own.index)
         if not plan.setup.get("in_place"):  # that file is the user's own
-            files[folder / f"{plan.task}_results.json"] = json_text([_record(*each) for each in outcomes])
+            files[folder / f"{plan.task}_results.json"] = json_text(
+                [_record(*each) for each in outcomes]
+            )
         is_judged = own["scorer"].notna().any()
-        files[folder / f"{plan.task}_judge.json"] = json_text(_judged(outcomes, own["protocol"])) if is_judged else None
+        files[folder / f"{plan.task}_judge.json"] = (
+            json_text(_judged(outcomes, own["protocol"])) if is_judged else None
+        )
     return files
 
 
 def write(report: Report) -> None:
     """A judge file or a summary that no longer matches the replies is removed."""
     files, models = ToolFiles(report.store), {plan.model for plan in report.plans}
-    plans = [plan for plan in report.stored.plans if plan.benchmark == "visreason" and plan.model in models]
+    plans = [
+        plan
+        for plan in report.stored.plans
+        if plan.benchmark == "visreason" and plan.model in models
+    ]
     every = report.stored.of_plans(plans).assign(score=report.stored.places["tool_score"])
     for (model, method), trials in every.groupby(["model", "method"]):
-        own, classes = [p for p in plans if (p.model, p.method) == (model, method)], class_table(trials)
-        source = trials[["model", "method", "reply_id", "score", "answer", "truth", "scorer", "protocol", "decided_by"]]
+        own, classes = (
+            [p for p in plans if (p.model, p.method) == (model, method)],
+            class_table(trials),
+        )
+        source = trials[
+            [
+                "model",
+                "method",
+                "reply_id",
+                "score",
+                "answer",
+                "truth",
+                "scorer",
+                "protocol",
+                "decided_by",
+            ]
+        ]
         files.write_all(source.to_csv(index=False), partial(_class_files, report, own, trials))
         summary = _summary(classes)
         if method not in ("cot", "nocot"):  # the tool tells those two by the folder's name
             summary["method"] = method
-        notes = [*(text for plan in own for text in plan.notices), *classes.attrs["caveats"], *incomplete(classes)]
+        notes = [
+            *(text for plan in own for text in plan.notices),
+            *classes.attrs["caveats"],
+            *incomplete(classes),
+        ]
         if notes:
             summary["note"] = " ".join(dict.fromkeys(notes))
         path = report.store.output_dir / own[0].folder / "summary.json"

@@ -13,9 +13,9 @@ from isokit.benchmarks.visreason.scoring import first_box, score_boxes
 from isokit.core import InputError, Problem, Reply, Verdict
 from isokit.files import find, read_records, safe_name
 from isokit.loaders.summaries import FAILED, summary_field
-from isokit.runs.plans import caveats_in
 from isokit.models.endings import finish_of
 from isokit.parsers import read_answer
+from isokit.runs.plans import caveats_in
 from isokit.scorers.boxes import share_found
 from isokit.scorers.conventions import Convention
 
@@ -105,7 +105,9 @@ def read(file: Path, folder_name: str) -> Import:
             lost = Problem(
                 f"{task}/{row}", "", None, facts={"box_class": task in loader.BOX_CLASSES}
             )
-            items.append(ImportedTrial(model, task, "image", "image", lost, Reply(error=FAILED), None, row))
+            items.append(
+                ImportedTrial(model, task, "image", "image", lost, Reply(error=FAILED), None, row)
+            )
             continue
         if "response" not in record:
             raise InputError(f'{where}: "response" is missing. A failed call is written as null.')

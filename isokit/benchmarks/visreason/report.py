@@ -31,12 +31,24 @@ def _by_class(results: pd.DataFrame) -> Table:
 
 def _by_model(results: pd.DataFrame) -> Table:
     classes = class_table(results)
-    data = classes.pivot_table("score", _RUN, "class", sort=False).drop(columns="average", errors="ignore")
+    data = classes.pivot_table("score", _RUN, "class", sort=False).drop(
+        columns="average", errors="ignore"
+    )
     totals = classes[classes["class"] == "average"].set_index(_RUN)
-    shown = data.reindex(totals.index).map(points).rename(columns=lambda name: name.removeprefix("class_"))
+    shown = (
+        data.reindex(totals.index)
+        .map(points)
+        .rename(columns=lambda name: name.removeprefix("class_"))
+    )
     shown["Average (95% CI)"] = [interval(row, "score") for row in totals.to_dict("records")]
-    data = totals[["classes", "score", "low", "high"]].rename(columns={"score": "average"}).join(data)
-    shown = shown.assign(classes=totals["classes"]).reset_index().rename(columns=lambda name: name[0].upper() + name[1:])
+    data = (
+        totals[["classes", "score", "low", "high"]].rename(columns={"score": "average"}).join(data)
+    )
+    shown = (
+        shown.assign(classes=totals["classes"])
+        .reset_index()
+        .rename(columns=lambda name: name[0].upper() + name[1:])
+    )
     return Table("VisReason: models by class", data.reset_index(), shown, [_NOTE])
 
 
@@ -44,7 +56,9 @@ def tables(report: Report) -> dict[str, Table | None]:
     trials = report.results[report.results["benchmark"] == "visreason"]
     makers = {"visreason_classes": _by_class, "visreason_models": _by_model} if len(trials) else {}
     whole = {name: make(trials) for name, make in makers.items()}
-    return whole | {f"{name}_unflagged": without_flagged(make, trials) for name, make in makers.items()}
+    return whole | {
+        f"{name}_unflagged": without_flagged(make, trials) for name, make in makers.items()
+    }
 
 
 @titled("VisReason by class", INTERVALS)
@@ -52,13 +66,17 @@ def classes(table: pd.DataFrame) -> Any:
     """Of a `class_table`."""
     runs = table.assign(run=table["model"] + ": " + table["method"])
     figure = charts.dots(runs, "score", "class", "run", axis="Score, in percent", zero=False)
-    return captioned(figure, "", [f"Protocol: {', '.join(filter(None, table['protocol'].unique()))}."])
+    return captioned(
+        figure, "", [f"Protocol: {', '.join(filter(None, table['protocol'].unique()))}."]
+    )
 
 
 @titled("Does reasoning in steps help?", INTERVALS)
 def cot_against_nocot(results: pd.DataFrame) -> Any:
     """Of results with both methods."""
-    table = with_total(lambda by: contrast(results, {"method": "cot"}, {"method": "nocot"}, by), "task")
+    table = with_total(
+        lambda by: contrast(results, {"method": "cot"}, {"method": "nocot"}, by), "task"
+    )
     return charts.dots(table, "difference", axis="cot minus nocot, in points")
 
 
