@@ -1,100 +1,48 @@
 """Does a multimodal model reason from what it sees? docs/python.md describes these names."""
 
-from __future__ import annotations
-
 import importlib
-from collections.abc import Mapping
 from typing import Any
 
-from isokit.core import (
-    CallError,
-    Image,
-    InputError,
-    Model,
-    Problem,
-    Reply,
-    Request,
-    RunStopped,
-    Task,
-    Verdict,
-)
-
-# Imported on first use, so that `import isokit` and `isokit --help` are quick.
-_LAZY = {
-    "Benchmark": "benchmark",
-    "Context": "methods",
-    "Drawing": "reports.figures",
-    "Method": "methods",
-    "Report": "reports.report",
-    "Selection": "benchmark",
-    "Settings": "settings",
-    "Table": "reports.table",
-    "accuracy_table": "reports.accuracy",
-    "applicable_methods": "runs.planning",
-    "audit": "benchmarks",
-    "audit_summary": "benchmarks",
-    "browse": "widgets",
-    "batched": "models.batching",
-    "checkpoint_table": "reports.contrasts",
-    "class_table": "benchmarks",
-    "compare_models": "reports.contrasts",
-    "conflict_table": "reports.diagnosis",
-    "contrast": "reports.contrasts",
-    "detectable_gap": "reports.stats",
-    "estimate": "runs.inference",
-    "explore": "widgets",
-    "export_requests": "runs.batch_files",
-    "few_shot": "methods",
-    "form": "widgets",
-    "gap_parts": "reports.diagnosis",
-    "gap_table": "reports.gaps",
-    "gap_trials": "reports.gaps",
-    "image_file": "loaders.images",
-    "in_memory": "models.local",
-    "infer": "runs.inference",
-    "judge": "runs.sources",
-    "level_table": "reports.diagnosis",
-    "live": "widgets",
-    "load_changes": "reports.results",
-    "load_results": "reports.results",
-    "load_table": "loaders",
-    "load_tasks": "loaders",
-    "method_table": "reports.diagnosis",
-    "notebook_settings": "settings",
-    "offer_folders": "widgets",
-    "plan_run": "runs.planning",
-    "read_answer": "parsers",
-    "rendering_table": "reports.diagnosis",
-    "show": "reports.display",
-    "trials_of": "reports.results",
-    "usage_table": "reports.usage",
-    "vote": "methods",
+# Each is imported on first use, so that asking a model does not wait for matplotlib.
+_NAMES_BY_MODULE = {
+    "benchmark": "Benchmark Selection",
+    "benchmarks": "audit audit_summary class_table",
+    "core": "CallError Image InputError Model Problem Reply Request RunStopped Task Verdict",
+    "loaders": "load_table load_tasks",
+    "loaders.images": "image_file",
+    "methods": "Context Method few_shot vote",
+    "models.batching": "batched",
+    "models.local": "in_memory",
+    "parsers": "read_answer",
+    "reports.accuracy": "accuracy_table",
+    "reports.contrasts": "checkpoint_table compare_models contrast",
+    "reports.diagnosis": "conflict_table gap_parts level_table method_table rendering_table",
+    "reports.display": "show",
+    "reports.figures": "Drawing",
+    "reports.gaps": "gap_table gap_trials",
+    "reports.report": "Report",
+    "reports.results": "load_changes load_results trials_of",
+    "reports.stats": "detectable_gap",
+    "reports.table": "Table",
+    "reports.usage": "usage_table",
+    "runs.batch_files": "export_requests",
+    "runs.inference": "estimate infer",
+    "runs.planning": "applicable_methods plan_run",
+    "runs.sources": "judge",
+    "settings": "Settings notebook_settings",
+    "widgets": "browse explore form live offer_folders",
 }
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 _MODULES = {"figures": "figures", "tables": "reports.tables", "charts": "reports.charts"}
-__all__ = [
-    "CallError",
-    "Image",
-    "InputError",
-    "Model",
-    "Problem",
-    "Reply",
-    "Request",
-    "RunStopped",
-    "Task",
-    "Verdict",
-    "import_replies",
-    "run",
-]
-__all__ += _LAZY
-__all__ += _MODULES
+__all__ = ["import_replies", "run"]
+__all__ += [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return importlib.import_module(f"isokit.{_MODULES[name]}")
-    if name not in _LAZY:
+    if name not in _HOMES | _MODULES:
         raise AttributeError(f"module 'isokit' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"isokit.{_LAZY[name]}"), name)
+    module = importlib.import_module(f"isokit.{(_HOMES | _MODULES)[name]}")
+    return module if name in _MODULES else getattr(module, name)
 
 
 def __dir__() -> list[str]:
@@ -102,37 +50,23 @@ def __dir__() -> list[str]:
 
 
 def run(**parameters: Any) -> Any:
-    """Ask and score in this process, and return the run's trials. Takes any parameter."""
-    from isokit.reports.results import trials_of
-    from isokit.runs.inference import infer
-    from isokit.runs.sources import judge
-    from isokit.settings import Settings
+    """Ask and score in this process, and return the run's trials. It takes any parameter."""
+    import isokit
 
-    settings = Settings.check(parameters)
-    plans = infer(settings)
-    judged = judge(settings.narrowed(plans))
-    return trials_of(
-        settings.output_dir, plans + judged if settings.source is not None or not plans else plans
-    )
+    settings = isokit.Settings.check(parameters)
+    asked = isokit.infer(settings)
+    judged = isokit.judge(settings.narrowed(asked))
+    plans = asked + judged if settings.source or not asked else asked
+    return isokit.trials_of(settings.output_dir, plans)
 
 
-def import_replies(
-    source: Any,
-    output_dir: Any,
-    *,
-    columns: Mapping[str, str] | None = None,
-    model: str | None = None,
-    task: str | None = None,
-    view: str | None = None,
-    **parameters: Any,
-) -> Any:
+def import_replies(source: Any, output_dir: Any, **parameters: Any) -> Any:
     """Store and score replies that were made elsewhere, and return their trials.
 
     `source` is the Batch output for exported requests, another tool's log, or a table with a
-    column `reply`. `model`, `task` and `view` name what it does not. Takes any judging parameter.
+    column `reply`. The arguments `model`, `task` and `view` name what it does not. It also takes
+    any parameter, such as `columns`.
     """
-    names = {"model": model, "task": task, "view": view}
+    names = {name: parameters.pop(name, None) for name in ("model", "task", "view")}
     names = {name: value for name, value in names.items() if value is not None}
-    return run(
-        source=source, output_dir=output_dir, columns=columns, source_names=names, **parameters
-    )
+    return run(source=source, output_dir=output_dir, source_names=names, **parameters)

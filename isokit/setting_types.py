@@ -1,8 +1,5 @@
 """The types of parameters, which take a value in each form that people and papermill give it."""
 
-from __future__ import annotations
-
-import contextlib
 import os
 import re
 from typing import Annotated, Any, Literal
@@ -10,65 +7,60 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from isokit.loaders.tables import is_file_name, is_in_memory
-from isokit.tolerance import Tolerance
 from isokit.typed_yaml import parse_yaml
 
 
-def as_list(value: Any, parameter: str = "value") -> Any:
-    """papermill's -p hands a list over as text: "a b", "a, b" or "[a, b]"."""
-    if isinstance(value, str) and value.strip().startswith("["):
-        return parse_yaml(value, "a list", parameter)
-    if isinstance(value, str) and not _is_a_mapping(value):
-        return (
-            [value] if is_file_name(value) and "," not in value else re.findall(r"[^,\s]+", value)
-        )
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+def several(value: Any) -> list:
+    """A parameter that takes one value or a list, as a list."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def parsed(value: Any, parameter: str = "value") -> Any:
+    """papermill's -p and a command's flags hand a list or a mapping over as text."""
+    is_yaml = isinstance(value, str) and value.lstrip().startswith(("[", "{"))
+    return parse_yaml(value, parameter, parameter) if is_yaml else value
+
+
+def as_list(value: Any, parameter: str = "value") -> list:
+    """A list may also be written "a b" or "a, b"."""
+    value = parsed(value, parameter)
+    if isinstance(value, str) and ("," in value or not is_file_name(value)):
+        return re.findall(r"[^,\s]+", value)
+    return several(value)
 
 
 def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _name(value: Any) -> Any:
     """Names are in lower case, but a module's attribute is not."""
-    return value if isinstance(value, str) and ":" in value else _lower(value)
+    return value.strip().lower() if isinstance(value, str) and ":" not in value else value
 
 
-def _mapping(value: Any) -> Any:
-    return (parse_yaml(value, "a mapping") if isinstance(value, str) else value) or {}
-
-
-def _is_a_mapping(value: Any) -> bool:
-    return isinstance(value, str) and value.lstrip().startswith("{")
+def _one_or_more(value: Any) -> Any:
+    values = list(dict.fromkeys(as_list(value)))
+    return values[0] if len(values) == 1 else values
 
 
 def _path(value: Any) -> Any:
-    if not isinstance(value, str | os.PathLike):
-        return value
-    return os.path.expanduser(str(value).strip().replace("\\", "/"))  # noqa: PTH111 (keeps text)
-
-
-def _data(value: Any) -> Any:
     if is_in_memory(value):
         return value
     if not isinstance(value, str | os.PathLike | int):
         raise ValueError("give a path, a hub id, a DataFrame or a datasets.Dataset")
-    return _path(str(value))
+    return os.path.expanduser(str(value).strip().replace("\\", "/"))  # noqa: PTH111 (keeps text)
 
 
-def _sources(value: Any) -> Any:
-    if value is None:
-        return None
-    return [_data(item) for item in value] if isinstance(value, list | tuple) else _data(value)
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number")
+    return value
 
 
 def _stop_at(value: Any) -> Any:
-    if (value := _lower(value)) == "sign":
-        return value
-    with contextlib.suppress(ValueError, TypeError):
-        if 0 < float(value) < 1:
-            return float(value)
-    raise ValueError("write sign, or a half-width between 0 and 1, such as 0.05 for 5 points")
+    if re.fullmatch(r"0?\.\d*[1-9]\d*", str(value)):
+        return float(value)
+    if _lower(value) != "sign":
+        raise ValueError("write sign, or a half-width between 0 and 1, such as 0.05 for 5 points")
+    return "sign"
 
 
 def _colour(name: str) -> str:
@@ -79,17 +71,6 @@ def _colour(name: str) -> str:
     return name
 
 
-def _tolerance(value: Any) -> Any:
-    Tolerance.parse(value)
-    return str(value).strip()
-
-
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("it must be a number")
-    return value
-
-
 def _encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -98,51 +79,21 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _one_or_more(value: Any) -> Any:
-    values = list(dict.fromkeys(map(_lower, as_list(value))))
-    return values[0] if len(values) == 1 else values
+Listed, Parsed, Lower = map(BeforeValidator, (as_list, parsed, _lower))
+Several, OneOrMore, AsPath = map(BeforeValidator, (several, _one_or_more, _path))
+Number = BeforeValidator(_not_a_flag)
 
-
-def _urls(value: Any) -> Any:
-    urls = as_list(value)
-    return urls[0] if len(urls) == 1 else urls or None
-
-
-def several(value: Any) -> list[Any]:
-    """A parameter that takes one value or a list, as a list."""
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-Spec = Annotated[Any, BeforeValidator(lambda v: _mapping(v) if _is_a_mapping(v) else v)]
-Tasks = Annotated[list[Any], BeforeValidator(lambda value: as_list(value, "tasks"))]
-Words = Annotated[list[Annotated[str, BeforeValidator(_lower)]], BeforeValidator(as_list)]
-Methods = Annotated[list[Annotated[Any, BeforeValidator(_name)]], BeforeValidator(as_list)]
-Options = Annotated[dict[str, Any], BeforeValidator(_mapping)]
-Names = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
-Filters = Annotated[dict[str, Names], BeforeValidator(_mapping)]
-Place = Annotated[str, Field(min_length=1), BeforeValidator(_path)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
-Lower = BeforeValidator(_lower)
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_number)]
-Rate = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_number)]
-Prices = Annotated[dict[str, dict[Literal["input", "output"], Rate]], BeforeValidator(_mapping)]
+Words = Annotated[list[Annotated[str, Lower]], Listed]
+Names = Annotated[dict[str, str], Parsed]
+Spec = Annotated[Any, Parsed]
+Data = Annotated[Any, AsPath]
+Place = Annotated[str, AsPath]
+Count = Annotated[int, Field(ge=1), Number]
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), Number]
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False), Number]
+Price = Annotated[dict[Literal["input", "output"], Rate], Field(min_length=2)]
 Level = Annotated[Count, Field(le=5)]
-Levels = Annotated[
-    Level | Annotated[list[Level], Field(min_length=1)], BeforeValidator(_one_or_more)
-]
-Style = Literal["auto", "short", "long", "bare"]
-Styles = Annotated[
-    Style | Annotated[list[Style], Field(min_length=1)], BeforeValidator(_one_or_more)
-]
+Style = Annotated[Literal["auto", "short", "long", "bare"], Lower]
 Colour = Annotated[str, AfterValidator(_colour)]
-Urls = Annotated[str | list[str] | None, BeforeValidator(_urls)]
-
-
-Named = Annotated[Any, BeforeValidator(_name)]
-Data = Annotated[Any, BeforeValidator(_data)]
-Sources = Annotated[Any, BeforeValidator(_sources)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 StopAt = Annotated[str | float, BeforeValidator(_stop_at)]
-Margin = Annotated[str, BeforeValidator(_tolerance)]
-Texts = Annotated[list[str], BeforeValidator(as_list)]
-FromText = BeforeValidator(_mapping)

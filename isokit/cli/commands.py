@@ -20,10 +20,8 @@ from isokit.runs import batch_files, cluster, model_specs
 from isokit.runs.importing import require_results
 from isokit.runs.store import Store
 from isokit.settings import Settings, read_params
-from isokit.typed_yaml import parse_yaml
 
 Flags = dict[str, Any]
-_TEXTS = ("output_dir", "data", "source", "prompt_dir", "api_key", "system")
 
 
 def _settings(values: Flags, where: str) -> Settings:
@@ -46,9 +44,7 @@ def _params(flags: Flags) -> tuple[Flags, str]:
         else {"output_dir": f"results/{path.stem}"} | read_params(path)
     )
     for name, text in ((field_name(name), text) for name, text in changes):
-        is_nested = name not in _TEXTS and text.strip().startswith(("[", "{"))
-        value = parse_yaml(text, f"-p {name}", name) if is_nested else text
-        values[name] = None if value in ("null", "None") else value
+        values[name] = None if text in ("null", "None") else text
     return values | flags, f"{path} with -p" if changes else str(path)
 
 
