@@ -180,6 +180,7 @@ class Request:
     """One message to the model under test, the second model, the judge or the parser model.
 
     A stored reply that fails `usable` stays in the store, and the next run asks again.
+    `max_tokens` limits the output of this one call, reasoning included, and is in no key.
     """
 
     parts: Sequence[Part]
@@ -187,6 +188,7 @@ class Request:
     schema: Mapping[str, Any] | None = None
     role: Literal["model", "second", "judge", "parser", "playground"] = "model"
     usable: Callable[[Reply], bool] | None = field(default=None, compare=False, repr=False)
+    max_tokens: int | None = None
 
     @property
     def text(self) -> str:
@@ -273,6 +275,9 @@ class Model:
     declared = False
     # The same model with the options that an earlier release sent. Its replies are this one's too.
     formerly: Model | None = None
+    # The identities that earlier releases gave this model, where they differ. They may hold
+    # secrets, so they are for looking up replies, and are never saved.
+    former_identities: Sequence[Mapping[str, Any]] = ()
     most_in_flight: int | None = None
     # Whether `ask` gives up by itself. If not, the runner ends it after `timeout`.
     has_timeout = False
