@@ -1,77 +1,70 @@
 """Claude, through Anthropic's SDK."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
-from isokit.core import InputError, Reply, Request
+from isokit.core import InputError, Request
 from isokit.models.endings import ending
-from isokit.models.hosted import Hosted, count, encoded, media_type, parsed
+from isokit.models.hosted import Hosted, Json, content, count, dig, encoded, parsed
 
-MAX_TOKENS = 16_000  # the API requires a cap, and thinking counts towards it
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
+MAX_TOKENS = 16_000  # the API requires a limit, and thinking counts towards it
 # Models before 4.6 take a budget of tokens in place of an effort.
-_TAKES_A_BUDGET = re.compile(r"claude-(3|[a-z]+-4(?![.-][6-9]\b))")
-_BUDGETS = dict(zip(EFFORTS, (2048, 6000, 12_000, 24_000, 32_000), strict=True))
+_TAKES_A_BUDGET = r"claude-(3|[a-z]+-4(?![.-][6-9]\b))"
+_BUDGETS = {"low": 2048, "medium": 6000, "high": 12_000, "xhigh": 24_000, "max": 32_000}
 _LEAST_BUDGET = 1024
 
 
 class Anthropic(Hosted):
-    def effective(self, options: dict[str, Any]) -> dict[str, Any]:
+    def effective(self, options: Json) -> Json:
         if effort := options.pop("reasoning_effort", None):
-            if effort not in EFFORTS:
+            if effort not in _BUDGETS:
                 raise InputError(
                     f'reasoning_effort: {self.model} has no "{effort}". Choose from '
-                    f"{', '.join(EFFORTS)}, or leave it out for the model's own default."
+                    f"{', '.join(_BUDGETS)}, or leave it out for the model's own default."
                 )
             options.setdefault("thinking", {"type": "adaptive"})
-            options["output_config"] = {"effort": effort, **options.get("output_config", {})}
-        return {"max_tokens": MAX_TOKENS, **super().effective(options)}
-
-    def as_sent(self, options: dict[str, Any]) -> dict[str, Any]:
-        thinking = options.get("thinking")
-        if not isinstance(thinking, dict) or thinking.get("type") != "adaptive":
-            return options
-        if not _TAKES_A_BUDGET.search(self.model):
-            return options | {"thinking": {"display": "summarized", **thinking}}
-        config = dict(options.pop("output_config", {}))
-        wanted = _BUDGETS.get(config.pop("effort", None), _BUDGETS["high"])
-        if (budget := min(wanted, options["max_tokens"] * 3 // 4)) < _LEAST_BUDGET:
-            raise InputError(f"max_tokens: {self.model} needs 1,400 or more to think. Raise it.")
-        options["thinking"] = {"type": "enabled", "budget_tokens": budget}
-        return options | ({"output_config": config} if config else {})
+            options["output_config"] = {"effort": effort} | options.get("output_config", {})
+        return {"max_tokens": MAX_TOKENS} | super().effective(options)
 
     def start(self) -> None:
         import anthropic
 
         # Its default transport sends TCP keep-alives, which a long, silent call needs.
         self.client = anthropic.AsyncAnthropic(
-            api_key=self._key, base_url=self.base_url, max_retries=0, timeout=self.sdk_timeout
+            api_key=self.key,
+            base_url=self.base_url,
+            max_retries=0,
+            timeout=self.timeout + 5,  # later than our own, so that every time-out reads the same
+            default_headers=self.headers,
         )
 
-    async def close(self) -> None:
-        await self.client.close()
-
-    def body(self, request: Request) -> dict[str, Any]:
-        content = [
-            {"type": "text", "text": part}
-            if isinstance(part, str)
-            else {
-                "type": "image",
-                "source": {"type": "base64", "media_type": media_type(part), "data": encoded(part)},
-            }
-            for part in request.parts
-        ]
-        body: dict[str, Any] = {
-            "model": self.model,
-            "messages": [{"role": "user", "content": content}],
-        }
-        body |= self.sent | ({"system": request.system} if request.system else {})
+    def body(self, request: Request) -> Json:
+        body = super().body(request)
+        config, limit = dict(body.pop("output_config", {})), body["max_tokens"]
+        # A budget that the user wrote is left alone, unless this call has a lower limit.
+        budget = limit != self.options["max_tokens"] and dig(body, "thinking.budget_tokens")
+        if dig(body, "thinking.type") == "adaptive":
+            body["thinking"] = {"display": "summarized"} | body["thinking"]
+            if re.search(_TAKES_A_BUDGET, self.model):
+                budget = _BUDGETS.get(config.pop("effort", None), _BUDGETS["high"])
+        if budget:
+            if (budget := min(budget, limit * 3 // 4)) < _LEAST_BUDGET:
+                raise InputError(
+                    f"{self.model} needs 1,400 tokens or more to think, and has {limit}. Raise "
+                    "max_tokens, or max_cost if that is what limits it."
+                )
+            body["thinking"] = {"type": "enabled", "budget_tokens": budget}
+        if request.system:
+            body["system"] = request.system
         if request.schema:
-            form = {"type": "json_schema", "schema": request.schema}
-            body["output_config"] = {**self.sent.get("output_config", {}), "format": form}
-        return body
+            config["format"] = {"type": "json_schema", "schema": request.schema}
+        if config:
+            body["output_config"] = config
+        said = content(
+            request.parts,
+            lambda image: {"type": "image", "source": {"type": "base64"} | encoded(image)},
+        )
+        return body | {"model": self.model, "messages": [{"role": "user", "content": said}]}
 
     async def call(self, request: Request) -> Any:
         # The typed call refuses fields that older models still take, such as temperature.
@@ -79,27 +72,28 @@ class Anthropic(Hosted):
             await self.client.post("/v1/messages", body=self.body(request), cast_to=bytes)
         )
 
-    def read(self, response: Any) -> Reply:
-        blocks, usage = response["content"] or [], response.get("usage") or {}
-        text, thinking = (
-            "".join(block.get(kind) or "" for block in blocks if block["type"] == kind)
-            for kind in ("text", "thinking")
-        )
-        details = usage.get("output_tokens_details") or {}
+    @staticmethod
+    def usage(response: Any) -> Json:
         # What went into the cache, or came from it, is counted apart from the other input.
-        kinds = ("input", "cache_creation_input", "cache_read_input")
-        read, cached, from_cache = (count(usage.get(f"{kind}_tokens")) for kind in kinds)
-        ended, why = ending(response.get("stop_reason")), response.get("stop_details")
-        if isinstance(why, dict):
-            ended["stop_details"] = why
-            ended["cause"] = f"refusal_{why['category']}" if why.get("category") else None
-        return Reply(
-            text=text,
-            reasoning=thinking,
-            input_tokens=None if read is None else read + (cached or 0) + (from_cache or 0),
-            cache_write_tokens=cached,
-            output_tokens=count(usage.get("output_tokens")),
-            reasoning_tokens=count(details.get("thinking_tokens")),
-            served_by=response.get("model"),
-            **ended,
+        read, cached, from_cache = (
+            count(response, f"usage.{kind}input_tokens")
+            for kind in ("", "cache_creation_", "cache_read_")
         )
+        return {
+            "input_tokens": None if read is None else read + (cached or 0) + (from_cache or 0),
+            "cache_write_tokens": cached,
+            "output_tokens": count(response, "usage.output_tokens"),
+            "reasoning_tokens": count(response, "usage.output_tokens_details.thinking_tokens"),
+        }
+
+    @staticmethod
+    def read(response: Any) -> Json:
+        fields = ending(response.get("stop_reason"))
+        for field, kind in ("text", "text"), ("reasoning", "thinking"):
+            fields[field] = "".join(block.get(kind) or "" for block in response["content"] or [])
+        if category := dig(response, "stop_details.category"):
+            fields["cause"] = f"refusal_{category}"
+        return fields | {
+            "served_by": response.get("model"),
+            "stop_details": response.get("stop_details"),
+        }

@@ -1,8 +1,7 @@
-"""All that isokit knows about model names: defaults, providers, retirements and habits."""
-
-from __future__ import annotations
+"""All that isokit knows about model names: defaults, providers and habits."""
 
 import re
+from dataclasses import dataclass
 
 # tests/models/test_models.py checks the hosted ones against the installed SDKs' lists.
 DEFAULTS = {"openai": "gpt-6.2-sol", "anthropic": "claude-opus-5-5", "gemini": "gemini-3.8-flash"}
@@ -24,7 +23,17 @@ BASE_URLS = {
     "gemini-legacy": "GOOGLE_GEMINI_BASE_URL",
 }
 _BARE = {"openai": r"gpt-|chatgpt-|ft:|o\d", "anthropic": r"claude-", "gemini": r"gemini-|gemma-"}
-_RETIRED = r"(gpt-3\.5.*|gpt-4(-.*)?|gpt-5(-mini|-nano)?|o4-mini|claude-3.*|gemini-1\..*)"
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a model's calls go, and the variables that may hold its key."""
+
+    provider: str
+    model: str
+    base_url: str | None
+    keys: tuple[str, ...]
+    replicas: tuple[str, ...] = ()
 
 
 def split(model: str) -> tuple[str | None, str]:
@@ -35,10 +44,6 @@ def split(model: str) -> tuple[str | None, str]:
 
 def provider_of(name: str) -> str | None:
     return next((p for p, start in _BARE.items() if re.match(start, name, re.I)), None)
-
-
-def is_retired(name: str) -> bool:
-    return bool(re.fullmatch(_RETIRED, name))
 
 
 def is_tiny(name: str) -> bool:

@@ -1,7 +1,5 @@
 """What the providers' finish reasons mean. They are compared in lower case."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from isokit.core import Finish
@@ -9,18 +7,40 @@ from isokit.core import Finish
 ACCOUNT_DISABLED = "pup_limited_disabled"
 _COMPLETE = {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete"}
 _CUT_OFF = {
-    *("length", "max_tokens", "model_length", "model_context_window_exceeded"),
-    *("continuation", "repetition"),
+    "length",
+    "max_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+    "continuation",
+    "repetition",
 }
 _BLOCKED = {
-    *("content_filter", "safety", "recitation", "blocklist", "prohibited_content"),
-    *("spii", "image_safety", "image_prohibited_content", "model_armor", "blocked"),
-    *("language", "escalation"),
+    "content_filter",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+    "image_safety",
+    "image_prohibited_content",
+    "model_armor",
+    "blocked",
+    "language",
+    "escalation",
 }
 # The server's doing and not the model's, so the text is no evidence about the model.
 _ABORTED = {
-    *("abort", "aborted", "cancelled", "canceled", "error", "network_error", "timeout"),
-    *("insufficient_system_resource", "malformed_response", "other", ACCOUNT_DISABLED),
+    "abort",
+    "aborted",
+    "cancelled",
+    "canceled",
+    "error",
+    "network_error",
+    "timeout",
+    "insufficient_system_resource",
+    "malformed_response",
+    "other",
+    ACCOUNT_DISABLED,
 }
 
 
@@ -30,8 +50,7 @@ def is_aborted(reason: object) -> bool:
 
 def is_doubtful(reason: object) -> bool:
     """Whether a reply that is scored as a whole one may not be. Some servers give no reason."""
-    word = str(reason).lower()
-    return bool(reason) and word not in _COMPLETE and finish_of(word) == "complete"
+    return bool(reason) and str(reason).lower() not in _COMPLETE and finish_of(reason) == "complete"
 
 
 def finish_of(reason: object) -> Finish:

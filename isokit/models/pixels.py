@@ -1,7 +1,5 @@
 """What an image costs with each family of models, and how large a one each takes."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence
@@ -14,8 +12,7 @@ MANY_FOR_CLAUDE = 20
 
 def is_new_gpt(name: str) -> bool:
     """From GPT-5.6 an image keeps its size, and writing a prompt to the cache costs extra."""
-    found = re.search(r"(?i)\bgpt-(\d)(?:\.(\d+))?(?!\d)", name)
-    return bool(found and (int(found[1]), int(found[2] or 0)) >= (5, 6))
+    return bool(re.search(r"(?i)\bgpt-(5\.([6-9]|[1-9]\d)|[6-9](?!\d))", name))
 
 
 def _patches(size: Size, side: int, scale: float = 1) -> int:

@@ -1,16 +1,13 @@
 """One model on several servers."""
 
-from __future__ import annotations
-
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from isokit.core import CallError, Model, Reply, Request
 from isokit.models.hosted import Hosted
 
-LONGEST_REST = 60
+REST_SECONDS = 10
 
 
 @dataclass(eq=False)
@@ -20,21 +17,36 @@ class _Replica:
     failures: int = 0
     rests_until: float = 0
 
-    def rank(self) -> tuple[bool, int, int]:
+    def rank(self) -> tuple[int, int]:
         # One that has failed rests, and then gets one call at a time until it answers.
-        doubtful = self.failures and (self.in_flight or time.monotonic() < self.rests_until)
-        return bool(doubtful), self.failures if doubtful else 0, self.in_flight
+        is_held_back = self.in_flight or time.monotonic() < self.rests_until
+        return self.failures if is_held_back else 0, self.in_flight
+
+    async def ask(self, request: Request) -> Reply:
+        self.in_flight += 1
+        try:
+            reply = await self.model.ask(request)
+        except CallError as error:
+            if error.action in ("retry", "slow_down"):
+                if error.cause == "connection" and not self.failures:
+                    print(f"\n{self.model.base_url} does not answer.", file=sys.stderr)
+                self.rests_until = time.monotonic() + REST_SECONDS
+                self.failures += 1
+            raise
+        finally:
+            self.in_flight -= 1
+        self.failures = 0
+        return reply
 
 
 class Replicas(Model):
     """Each call goes to the least busy server that works. All share the first one's identity."""
 
-    has_timeout = True
+    has_timeout = first_call_alone = True
 
-    def __init__(self, models: Sequence[Hosted]) -> None:
-        self.name, self.identity = models[0].name, models[0].identity
-        self.base_url = models[0].base_url
-        self._replicas = [_Replica(model) for model in models]
+    def __init__(self, models: list[Hosted]) -> None:
+        first, self._replicas = models[0], list(map(_Replica, models))
+        self.name, self.identity, self.base_url = first.name, first.identity, first.base_url
 
     def start(self) -> None:
         for replica in self._replicas:
@@ -46,28 +58,11 @@ class Replicas(Model):
 
     async def ask(self, request: Request) -> Reply:
         """A call that a server drops moves to the next at once, and uses up no retry."""
-        untried = list(self._replicas)
-        while True:
-            replica = min(untried, key=_Replica.rank)
-            untried.remove(replica)
+        *others, last = sorted(self._replicas, key=_Replica.rank)
+        for replica in others:
             try:
-                return await self._ask(replica, request)
+                return await replica.ask(request)
             except CallError as error:
-                if error.cause != "connection" or not untried:
+                if error.cause != "connection":
                     raise
-
-    async def _ask(self, replica: _Replica, request: Request) -> Reply:
-        replica.in_flight += 1
-        try:
-            reply = await replica.model.ask(request)
-        except CallError as error:
-            if error.action in ("retry", "slow_down") and time.monotonic() >= replica.rests_until:
-                if error.cause == "connection" and not replica.failures:
-                    print(f"\n{replica.model.base_url} does not answer.", file=sys.stderr)
-                replica.rests_until = time.monotonic() + min(2**replica.failures, LONGEST_REST)
-                replica.failures += 1
-            raise
-        finally:
-            replica.in_flight -= 1
-        replica.failures, replica.rests_until = 0, 0
-        return reply
+        return await last.ask(request)

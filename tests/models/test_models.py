@@ -1,16 +1,20 @@
 """Each provider's own SDK, against a loopback server."""
 
 import inspect
+import json
 import math
 import re
+import subprocess
+import sys
 import typing
 from pathlib import Path
 
 import pytest
+from calls import call_once
 from conftest import KEY
 from hypothesis import given
 from hypothesis import strategies as st
-from loopback import Raw, Said
+from loopback import Raw, Said, as_raw
 
 import isokit
 from isokit.models import catalog, make_model, route
@@ -92,6 +96,7 @@ def test_http_200_with_no_reply_in_it_is_a_failed_call(ask, server, model, body)
         ("openai/a", 429, {"type": "insufficient_quota"}),
         ("openai/a", 402, {}),
         ("anthropic/a", 429, {"details": {"error_code": "enforced_spend_limit_reached"}}),
+        ("anthropic/a", 429, {"details": {"error_code": "contract_spend_limit_reached"}}),
         ("gemini/a", 429, {"details": [{"violations": [{"quotaId": "RequestsPerDay"}]}]}),
     ],
 )
@@ -109,6 +114,7 @@ def test_a_spent_quota_stops_the_run_at_once(ask, server, model, status, error):
         ({"retry-after-ms": "250", "retry-after": "7"}, "", 0.25),
         ({}, "{'retryDelay': '34s'}", 34),
         ({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, "", 0),
+        ({"retry-after": "Fri, 31 Dec 1999 23:59:59 GMT"}, "", 0),
         ({"retry-after": "soon"}, "", None),
         ({"Retry-After": "1.5"}, "", 1.5),
         ({}, "Rate limit reached. Please try again in 1m12.5s. Visit", 72.5),
@@ -121,8 +127,8 @@ def test_a_spent_quota_stops_the_run_at_once(ask, server, model, status, error):
     ],
 )
 def test_the_servers_wait_hint_is_read(server, headers, body, seconds):
-    model = make_model(route("a", server.url), {})
-    assert model.http_error(429, body, headers).wait == seconds
+    server.respond = Raw(429, body.encode(), headers)
+    assert call_once(make_model(route("a", server.url), {})).wait == seconds
 
 
 @given(st.text(), st.text(), st.integers(100, 599))
@@ -204,10 +210,62 @@ def test_a_base_url_takes_any_name_as_it_is(run, server):
     }
 
 
-def test_a_retired_name_is_sent_with_a_notice(ask, server, capsys):
-    ask("gpt-5")
-    assert server.calls[0].body["model"] == "gpt-5"
-    assert "past its announced shutdown" in capsys.readouterr().out
+def test_a_retired_name_is_sent_and_the_providers_own_error_is_passed_on(ask, server):
+    server.respond = Raw(404, {"error": {"message": "gpt-5 was shut down in December."}})
+    with pytest.raises(isokit.RunStopped, match="gpt-5 was shut down in December"):
+        ask("gpt-5", max_samples=3)
+    assert [call.body["model"] for call in server.calls] == ["gpt-5"]
+
+
+@pytest.mark.parametrize("model", PROVIDERS)
+@pytest.mark.parametrize("zeros", [False, True])
+def test_a_reply_with_no_usage_has_no_token_counts(server, model, zeros):
+    body = {
+        "choices": [{"message": {"content": "even"}}],
+        "content": [{"type": "text", "text": "even"}],
+        "candidates": [{"content": {"parts": [{"text": "even"}]}}],
+    }
+    if zeros:
+        names = ("prompt_tokens", "completion_tokens", "input_tokens", "output_tokens")
+        body |= {"usage": dict.fromkeys(names, 0), "usageMetadata": {"promptTokenCount": 0}}
+    server.respond = Raw(200, body)
+    reply = call_once(make_model(route(model), {}, need_key=False))
+    assert (reply.text, reply.input_tokens, reply.output_tokens) == ("even", None, None)
+
+
+@pytest.mark.parametrize("model", PROVIDERS)
+def test_a_response_with_usage_and_no_reply_says_what_was_billed(server, model):
+    usage = {
+        "prompt_tokens": 11,
+        "completion_tokens": 900,
+        "input_tokens": 11,
+        "output_tokens": 900,
+    }
+    counts = {"promptTokenCount": 11, "candidatesTokenCount": 900}
+    server.respond = Raw(200, {"usage": usage, "usageMetadata": counts})
+    error = call_once(make_model(route(model), {}, need_key=False))
+    assert (error.action, error.used.input_tokens, error.used.output_tokens) == ("retry", 11, 900)
+
+
+@pytest.mark.parametrize("model", PROVIDERS)
+def test_a_byte_that_is_not_utf8_costs_no_reply(server, model):
+    def respond(call):
+        return Raw(200, json.dumps(as_raw(call, "caf#").body).encode().replace(b"#", b"\xe9"))
+
+    server.respond = respond
+    reply = call_once(make_model(route(model), {}, need_key=False))
+    assert (reply.text, reply.output_tokens) == ("caf\ufffd", 7)
+
+
+def test_an_exit_waits_for_no_blocking_call():
+    code = """if True:
+        import asyncio, contextlib, threading
+        from isokit.models.threads import in_thread
+
+        with contextlib.suppress(TimeoutError):
+            asyncio.run(asyncio.wait_for(in_thread(threading.Event().wait), 0.1))
+    """
+    assert subprocess.run([sys.executable, "-c", code], timeout=300).returncode == 0
 
 
 def test_our_defaults_are_current_in_the_installed_sdks():

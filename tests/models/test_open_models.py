@@ -2,9 +2,12 @@
 
 import importlib.util
 import io
+import os
+from pathlib import Path
 
 import pytest
-from conftest import skip_or_fail
+from calls import call_all, call_once
+from conftest import skip_or_fail, stored_calls, sums
 from PIL import Image
 
 import isokit
@@ -92,7 +95,7 @@ def llava(hf):
         image_token_index=tokenizer.image_token_id,
         vision_feature_layer=-1,
     )
-    pictures = hf.CLIPImageProcessor(size={"shortest_edge": 28}, crop_size=28)
+    pictures = hf.CLIPImageProcessorPil(size={"shortest_edge": 28}, crop_size=28)
     more = {"chat_template": template("<image>"), "num_additional_image_tokens": 1}
     return config, hf.LlavaProcessor(pictures, tokenizer, 14, "default", **more)
 
@@ -140,6 +143,8 @@ def test_it_loads_and_gets_what_its_own_chat_template_makes(family):
     assert ours.keys() == theirs.keys() >= {"input_ids", "pixel_values"}
     assert all(ours[name].equal(theirs[name]) for name in theirs)
     assert ours["input_ids"][0].tolist().count(0) == 1, "BOS stands once"
+    padded = model.inputs([isokit.Request(["Why?" * n, picture(90)]) for n in (1, 9)])
+    assert padded["attention_mask"][0, [0, -1]].tolist() == [0, 1], "a reply goes on at the right"
     with_system = model.inputs([isokit.Request(["Why?"], "Be brief.")])["input_ids"][0]
     assert "Be brief." in model.processor.decode(with_system), "though the template drops its turn"
 
@@ -147,6 +152,68 @@ def test_it_loads_and_gets_what_its_own_chat_template_makes(family):
     task = isokit.Task("t", [isokit.Problem(str(n), "?", 2, v) for n, v in enumerate(views)])
     results = isokit.run(models=["local/tiny"], tasks=[task], max_tokens=4, output_dir="out")
     assert len(results) == 4 and results.error.isna().all() and results.output_tokens.min() > 0
+
+
+@pytest.fixture
+def tiny():
+    """A network and its processor, of a family that needs no torchvision."""
+    import transformers as hf
+
+    hf.set_seed(0)
+    config, processor = llava(hf)
+    return hf.AutoModelForImageTextToText.from_config(config), processor
+
+
+def test_a_checkpoint_in_the_older_format_is_asked_again_when_it_is_overwritten(tiny):
+    import torch
+
+    network, processor = tiny
+    network.config.save_pretrained("tiny")
+    processor.save_pretrained("tiny")
+
+    def calls_after(step):
+        torch.save(network.state_dict(), "tiny/pytorch_model.bin")
+        os.utime("tiny/pytorch_model.bin", (step, step))
+        values = {"models": ["local/tiny"], "tasks": [sums(1)], "max_tokens": 2}
+        assert isokit.run(**values, output_dir="out").error.isna().all()
+        return len(stored_calls())
+
+    assert [calls_after(step) for step in (1000, 1000, 2000)] == [1, 1, 2]
+
+
+def test_a_folder_of_safetensors_keeps_the_identity_that_its_replies_are_stored_under():
+    Path("tiny").mkdir()
+    for name in "model.safetensors", "pytorch_model.bin", "training_args.bin":
+        Path("tiny", name).write_bytes(b"weights")
+        os.utime(Path("tiny", name), (1000, 1000))
+    assert Local("tiny", {}).identity["deployment"] == "05244cca8580"
+
+
+def test_each_request_keeps_its_own_limit_and_its_reply_in_any_company(tiny):
+    model = isokit.in_memory(*tiny, max_tokens=6, min_new_tokens=6)
+    requests = [
+        isokit.Request(["Why? " * n, *[picture(60)] * (n % 2)], max_tokens=limit)
+        for n, limit in enumerate([None, None, 3, None, None, 99, 3], 1)
+    ]
+    together = call_all(model, requests)
+    assert [reply.output_tokens for reply in together] == [6, 6, 3, 6, 6, 6, 3]
+    assert {reply.finish for reply in together} == {"truncated"} and not model.first_call_alone
+    assert [reply.text for reply in together] == [call_once(model, r).text for r in requests]
+
+
+def test_a_local_call_that_takes_too_long_is_no_reply(tiny):
+    model = isokit.in_memory(*tiny, max_tokens=50, min_new_tokens=50)
+    model.timeout = 0
+    assert call_once(model).cause == "timeout"
+
+
+def test_one_bad_request_in_a_batch_fails_alone():
+    def answer(requests):
+        return [str(1 / int(request.text)) for request in requests]
+
+    outcomes = call_all(isokit.batched(answer, 4), [isokit.Request([n]) for n in "12045"])
+    assert "ZeroDivisionError" in str(outcomes.pop(2))
+    assert [reply.text for reply in outcomes] == ["1.0", "0.5", "0.25", "0.2"]
 
 
 def test_a_model_that_needs_torchvision_gets_an_error_that_names_the_fix():

@@ -2,10 +2,14 @@
 
 import pytest
 from batch_server import Batches
+from calls import call_once, in_batch
 from conftest import KEY, solve, stored_calls, sums
 from loopback import Raw
 
 import isokit
+from isokit.models import make_model, route
+from isokit.models.batch_apis import read_batch_line
+from isokit.models.prices import price_of
 from isokit.runs import batches
 
 TEXTS = {"modalities": ["text"], "max_samples": None}
@@ -36,6 +40,56 @@ def test_an_effort_that_a_model_lacks_is_refused_before_any_call(ask, server, na
     with pytest.raises(isokit.InputError, match=r'has no "none". Choose from .*low'):
         ask(name, reasoning_effort="none")
     assert not server.calls
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "is_taken"),
+    [
+        ("gemini-3.8-flash", "minimal", False),
+        ("gemini-3.8-flash", "xhigh", False),
+        ("gemini-3.8-flash", "medium", True),
+        ("gemini-3.1-pro-preview", "minimal", False),
+        ("gemini-3.6-flash", "minimal", True),
+        ("gemini-3.5-flash-lite", "minimal", True),
+    ],
+)
+def test_gemini_is_asked_only_for_a_level_that_it_has(ask, server, name, level, is_taken):
+    if is_taken:
+        ask(name, reasoning_effort=level)
+        assert level.upper() in server.calls[0].body["generationConfig"]["thinkingConfig"].values()
+    else:
+        with pytest.raises(isokit.InputError, match=f'no "{level}". Choose from low, medium, high'):
+            ask(name, reasoning_effort=level)
+        assert not server.calls
+
+
+@pytest.mark.parametrize("options", [{}, {"automatic_continuation": True}])
+def test_a_gemini_call_is_one_request_and_all_its_tokens_are_counted(server, options):
+    candidate = {"content": {"parts": [{"text": "So"}]}, "finishReason": "CONTINUATION"}
+    body = {
+        "candidates": [candidate | {"continuationToken": "bW9yZQ=="}],
+        "usageMetadata": {"promptTokenCount": 11, "thoughtsTokenCount": 60_000},
+    }
+    server.respond = lambda call: Raw(200, body) if len(server.calls) < 3 else Raw(503)
+    reply = call_once(make_model(route("gemini/a"), options, need_key=False))
+    assert (reply.finish, reply.output_tokens, len(server.calls)) == ("truncated", 60_000, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "times"),
+    [
+        ("gpt-6.2-sol", {"service_tier": "priority"}, 2),
+        ("gpt-6.2-sol", {"extra_body": {"service_tier": "fast"}}, 2),
+        ("gpt-6.2-sol", {"service_tier": "auto"}, 1),
+        ("gpt-6-luna", {"service_tier": "flex"}, 0.5),
+        ("claude-opus-5-5", {"speed": "fast"}, 2),
+        ("gemini-3.8-flash", {"service_tier": "PRIORITY"}, 2),
+    ],
+)
+def test_the_price_is_that_of_the_tier_that_is_asked_for(name, options, times):
+    usual, asked = (make_model(route(name), each, need_key=False) for each in ({}, options))
+    assert price_of(asked, {})(900, 70) == pytest.approx(times * price_of(usual, {})(900, 70))
+    assert price_of(asked, {name: {"input": 1, "output": 2}})(1e6, 1e6) == 3
 
 
 def test_a_refusals_category_is_stored_and_shown(ask, server, report):
@@ -151,6 +205,41 @@ def test_a_queue_with_room_for_20_gets_all_of_300_answered(ask, server, refused_
         provider.after_create = lambda r: Raw(400, {"error": full}) if "errors" in r.body else r
     results = ask("gpt-6-luna", tasks=[sums(300)], batch=True, **TEXTS)
     assert results.score.sum() == 150 and len(stored_calls()) == results.score.count() == 300
+
+
+@pytest.mark.parametrize("model", ["openai/a", "anthropic/a", "gemini/a"])
+@pytest.mark.parametrize(
+    ("said", "cause"), [("Too much.", "queue"), ("No credit balance", "quota")]
+)
+def test_a_429_for_a_new_batch_is_a_full_queue_unless_the_credit_is_spent(
+    server, model, said, cause
+):
+    server.respond = Raw(429, {"error": {"code": 429, "message": said}})
+    assert in_batch(make_model(route(model), {}, need_key=False)).cause == cause
+
+
+def test_a_gemini_batch_that_is_too_large_for_the_queue_is_made_smaller(ask, server):
+    provider, full = Batches(server, solve), {"code": 429, "status": "RESOURCE_EXHAUSTED"}
+    server.respond = lambda call: (
+        Raw(429, {"error": full}) if call.text.count(" plus ") > 10 else provider(call)
+    )
+    results = ask("gemini-3.8-flash", tasks=[sums(30)], batch=True, **TEXTS)
+    assert results.score.count() == sum(provider.sizes) == 30
+
+
+@pytest.mark.parametrize(
+    ("line", "cause", "action"),
+    [
+        ({"response": None, "error": {"code": "batch_expired"}}, "expired", "retry"),
+        ({"response": None, "error": {"code": "batch_cancelled"}}, "batch_cancelled", "skip"),
+        ({"response": {"status_code": 400}, "error": "Too long."}, "bad_request", "skip"),
+        ({"response": {"status_code": 500, "body": "x" * 99_999}}, "server_error", "retry"),
+        ({"response": "even"}, "error_in_200", "retry"),
+    ],
+)
+def test_a_failed_line_of_batch_output_is_read_with_no_model(line, cause, action):
+    error = read_batch_line(line)
+    assert (error.cause, error.action) == (cause, action) and len(str(error)) < 2000
 
 
 def test_a_reply_that_vllm_ends_for_repetition_is_cut_off(run, server):
