@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from isokit.core import CallError, InputError, Reply, counted, digest
+from isokit.core import CallError, InputError, Model, Reply, counted, digest
 from isokit.files import loads, read_text
-from isokit.models.batch_apis import OpenAIBatches
-from isokit.models.openai import OpenAI
+from isokit.models.batch_apis import read_batch_line
 from isokit.runs.budget import Budget
 from isokit.runs.journal import Record
 from isokit.runs.lanes import Lane
@@ -59,9 +58,8 @@ def read(path: Path, store: Store) -> list[dict[str, Any]]:
 
 
 def _lane(store: Store, batch: Record, settings: Settings) -> Lane:
-    identity = batch["identity"]
-    model = OpenAI(identity["provider"], identity["model"], {}, None, None, "none", 1)
-    model.name, model.identity = batch["label"], identity
+    model = Model()
+    model.name, model.identity = batch["label"], batch["identity"]
     return Lane(model, store, settings, Budget(None))
 
 
@@ -78,7 +76,7 @@ def add(store: Store, lines: Sequence[dict[str, Any]], settings: Settings) -> li
         if batch["name"] not in lanes:
             lanes[batch["name"]] = _lane(store, batch, settings)
         lane, context = lanes[batch["name"]], batch["requests"][key]
-        outcome = OpenAIBatches(lane.model).outcome(line)
+        outcome = read_batch_line(line)
         origin = digest([batch["name"], json.dumps(line.get("response")), line.get("error")])
         if answered := store.stored_replies(key, batch["time"]):
             results[key] = answered[-1]

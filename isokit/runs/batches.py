@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from isokit.core import CallError, InputError, Reply, T, digest
-from isokit.models.batch_apis import BatchApi, Ended, is_queue_full
+from isokit.models.batch_apis import BatchApi, Ended
 from isokit.models.prices import BATCH_SHARE
 from isokit.runs.budget import Load
 from isokit.runs.jobs import Job
@@ -163,7 +163,7 @@ class BatchLane(Lane):
         except CallError as error:
             for held in batch.held:
                 self.budget.settle(held, 0)
-            if not sent and is_queue_full(error):
+            if not sent and error.cause == "queue":
                 self._turned_away = len(batch.items)
                 return []
             if not sent:  # else the rest may fit the provider's limits when those have ended

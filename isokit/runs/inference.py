@@ -103,7 +103,6 @@ def infer(settings: Settings, work: list[Work] | None = None) -> None:
     work = plan_run(settings) if work is None else work
     models = list(dict.fromkeys(item.model for item in work))
     notices = [notice for item in work for notice in item.plan.notices]
-    notices += roster.retirements([model for item in work for model in item.models.values()])
     for notice in dict.fromkeys(notices):
         print(f"Note: {notice}")
     with Store(settings.output_dir) as store, beating(store.root) as beat:

@@ -195,13 +195,3 @@ class Helpers(Mapping[str, Model]):
 
     def __len__(self) -> int:
         return len(self._specs)
-
-
-def retirements(models: list[Model]) -> list[str]:
-    return [
-        f"{model.name} is past its announced shutdown, so its calls may be refused. "
-        f"A current model is {catalog.DEFAULTS[provider]}."
-        for model in models
-        if (provider := model.identity.get("provider")) in catalog.DEFAULTS
-        and catalog.is_retired(model.identity["model"])
-    ]
