@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import re
@@ -7,7 +8,6 @@ import sys
 import textwrap
 import time
 import zlib
-from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -29,7 +29,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASE = "bffa680"
+RELEASES = ("bffa680", "841151a")
 KEY = "sk-made-up-for-tests-0123456789"
 KEY_NAMES = ("API_KEY", *(name for names in KEYS.values() for name in names))
 
@@ -64,7 +64,7 @@ def wait_until(condition):
 
 
 def stored_calls(folder="out"):
-    records = Journal(Path(folder) / "_store").read("replies", itemgetter("id"))
+    records = Journal(Path(folder) / "_store").read("replies")
     return list({record["id"]: record for record in records}.values())
 
 
@@ -147,31 +147,48 @@ def report():
 
 
 @pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    """The folder of the latest release's own code, from this repository's history."""
-    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"this copy's history does not go back to the release, {RELEASE}")
-    folder = tmp_path_factory.mktemp("release")
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    return folder
+def code_of(tmp_path_factory):
+    """A function that gives the folder of a release's own code, from this repository's history."""
+
+    @functools.cache
+    def unpack(commit):
+        archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+        if archive.returncode:
+            pytest.skip(f"this copy's history does not go back to the release {commit}")
+        folder = tmp_path_factory.mktemp("release")
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        return folder
+
+    return unpack
+
+
+def _execute(folder, code):
+    check = f"import isokit; assert isokit.__file__.startswith({str(folder)!r})\n"
+    done = subprocess.run(
+        [sys.executable, "-c", check + textwrap.dedent(code)],
+        env=os.environ | {"PYTHONPATH": str(folder)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="session")
+def released(code_of):
+    """The folder of the first release's code."""
+    return code_of(RELEASES[0])
 
 
 @pytest.fixture
 def in_release(released):
-    """Runs Python code, which may use `isokit`, as the release would."""
+    """Runs Python code, which may use `isokit`, as the first release would."""
+    return functools.partial(_execute, released)
 
-    def execute(code):
-        check = f"import isokit; assert isokit.__file__.startswith({str(released)!r})\n"
-        done = subprocess.run(
-            [sys.executable, "-c", check + textwrap.dedent(code)],
-            env=os.environ | {"PYTHONPATH": str(released)},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
 
-    return execute
+@pytest.fixture(params=RELEASES)
+def in_each_release(request, code_of):
+    """The same, for each release in turn."""
+    return functools.partial(_execute, code_of(request.param))
 
 
 def need(program):
