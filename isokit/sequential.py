@@ -5,8 +5,6 @@ variables by betting", 2024. Against each possible gap we bet, pair by pair, tha
 above it, and apart from that, below it. A gap is ruled out once either bet has paid enough.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """The store as a DataFrame, with one row for each trial that counts."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,84 +8,74 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from isokit import registry
-from isokit.core import InputError, Problem, Verdict, counted, digest
+from isokit.core import InputError, Problem, Verdict, digest, listed
 from isokit.models.prices import BATCH_SHARE, Prices, own_price
 from isokit.reports.audit_flags import audit_flags
 from isokit.runs.journal import Record
-from isokit.runs.plans import Plan, Trial, draw_of, from_record
+from isokit.runs.plans import NO_PLAN, Plan, Trial, fields_of, from_record
 from isokit.runs.store import Store
 from isokit.scorers.equality import same
 
 AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds")
-COLUMNS = (
-    *("model", "benchmark", "domain", "task", "problem", "row", "view", "modality", "method"),
-    *("repeat", "status", "reply", "answer", "truth", "score", "decided_by", "rule", "span"),
-    *("question", "truth_letter", "chance", "level", "flag", "note", "overruled", "caveats"),
-    *("method_kind", "primary", "redrawn", "imported", "setup", "shown", "reply_id"),
-    *("scorer", "protocol", "helper", "error", "cause", "finish_reason", "served_by", "image"),
-    *("calls", *AMOUNTS),
-)
-# These are there only if a trial has a value.
-OPTIONAL = (
-    *("tolerance", "score_by_rule", "score_as_image", "stop_at", "draw", "image_size"),
-    *("score_reference", "score_corrected", "convention", "looks_like"),
-)
-_JSON = ("answer", "truth", "span", "level", "tolerance", "image_size", "meta", "rival_truth")
-_QUERY = Path(__file__).with_name("results.sql")
+_JSON = "answer answer_before truth span level tolerance image_size meta rival_truth".split()
+# The columns that are there only if a trial has a value.
+_OPTIONAL = "^(meta_|tag_|score_|tolerance|stop_at|draw|image_size|convention|looks_like)"
 
 
-def _series(column: pa.ChunkedArray, order: np.ndarray, is_json: bool) -> pd.Series:
-    """Equal values are one object, and an answer of 2 stays 2 beside a missing one."""
-    if not pa.types.is_large_string(column.type):
-        return pd.Series(column.to_numpy()[order], copy=False)
-    encoded = column.dictionary_encode().combine_chunks()
-    values = encoded.dictionary.to_pylist()
-    distinct = pd.Series(
-        [*map(json.loads, values), None] if is_json else [*values, None], dtype=object
-    )
-    codes = encoded.indices.fill_null(-1).to_numpy()[order]
-    return pd.Series(distinct.to_numpy()[codes], dtype=object, copy=False)
-
-
-def _setup(plan: Plan) -> str:
-    """How a model was asked, apart from its method and its view."""
-    model, prompts = plan.setup.get("model", {}), plan.setup.get("prompts", {})
-    setup = {"imported": plan.imported, **model.get("options", {})}
-    setup |= {"weights": digest([{**model, "options": None}, plan.setup.get("variant")])[:8]}
-    setup |= {name: plan.setup.get(name) for name in ("system", "max_image_side")}
-    setup |= {"prompt_style": None if prompts.get("style") == plan.method else prompts.get("style")}
-    return json.dumps(setup | ({"prompt_dir": plan.wording} if plan.wording else {}))
+def _frame(table: Any) -> pd.DataFrame:
+    """Equal texts are one object, and an answer of 2 stays 2 beside a missing one."""
+    columns = {}
+    for name in table.column_names:
+        column, table = table[name], table.drop_columns(name)  # for the sake of memory
+        if column.type == "large_string":
+            coded = column.dictionary_encode().combine_chunks()
+            texts = map(json.loads if name in _JSON else str, coded.dictionary.to_pylist())
+            column = np.fromiter([*texts, None], object)[coded.indices.fill_null(-1)]
+        values = np.asarray(column)
+        columns[name] = pd.Series(values, dtype=values.dtype, copy=False)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _of_plan(plan: Plan) -> Record:
-    names = ("model", "benchmark", "domain", "task", "view", "method", "primary", "imported")
-    return {name: getattr(plan, name) for name in names} | {
+    """`setup` is how the model was asked, apart from the method and the view."""
+    model, style = plan.setup.get("model", {}), plan.setup.get("prompts", {}).get("style")
+    setup = {name: plan.setup.get(name) for name in ("system", "max_image_side")}
+    setup |= {"imported": plan.imported, **model.get("options", {})}
+    setup["weights"] = digest([{**model, "options": None}, plan.setup.get("variant")])[:8]
+    setup["prompt_style"] = None if style == plan.method else style
+    if plan.wording:
+        setup["prompt_dir"] = plan.wording
+    return fields_of(plan, "model benchmark domain task view method primary imported".split()) | {
         "method_kind": plan.known_method.kind,
-        "setup": _setup(plan),
+        "setup": json.dumps(setup),
         "caveats": " ".join(plan.caveats.values()) or None,
         "stop_at": plan.stopping.get("at"),
-        "chance": registry.find(plan.benchmark).chance(plan),
+        "own_chance": registry.find(plan.benchmark).chance(plan),
     }
+
+
+def _follows_image(trial: Any) -> bool:
+    """For the control `conflict`: whether the answer is the label of the image that was shown."""
+    rival = Problem("", "", trial.rival_truth, kind=trial.kind)
+    return not trial.score and trial.answer is not None and bool(same(trial.answer, rival))
 
 
 def repriced(calls: pd.DataFrame, names: pd.Series, prices: Prices) -> pd.Series:
     """The calls' costs at `prices`, which name a model as the tables do or as its provider does."""
-    cost = calls["cost"]
+    cost, cached = calls["cost"], calls["cache_write_tokens"].fillna(0)
     for name, rates in prices.items():
         is_named = (calls["model"] == name) | ((names == name) & (calls["role"] == "model"))
-        cached = calls["cache_write_tokens"].fillna(0)
         full = own_price(rates)(calls["input_tokens"], calls["output_tokens"], cached)
-        cost = cost.mask(is_named, full * np.where(calls["batch"].eq(True), BATCH_SHARE, 1))
+        cost = cost.mask(is_named, full.mask(calls["batch"].eq(True), full * BATCH_SHARE))
     return cost
 
 
 class Results:
     """The trials of a store, or of some of its plans. `frame` is what `load_results` returns.
 
-    The other methods take values of its index.
+    The other methods take values of its index. `places` says where the store has each trial.
     """
 
     def __init__(
@@ -99,84 +87,61 @@ class Results:
         prices: Prices | None = None,
     ) -> None:
         self.store, self.all_plans = store, store.plans if plans is None else plans
-        self.database = store.query(self.all_plans, replies, narrow=plans is not None)
-        table = self.database.table(_QUERY.read_text("utf-8"))
-        order = np.lexsort(
-            [table[name].to_numpy() for name in ("repeat", "row", "series", "grouping")]
-        )
-        columns = {}
-        for name in table.column_names:
-            columns[name], table = (
-                _series(table[name], order, name in _JSON),
-                table.drop_columns(name),
-            )
-        frame = pd.DataFrame(columns, copy=False)
-        # Where the store has each trial.
+        self.database = store.query(self.all_plans, replies)
+        frame = self._trials()
         self.places = frame[["entry", "plan", "place", "tool_score"]]
-        numbers = frame["plan"].to_numpy()
-        self.plans = [self.all_plans[number] for number in np.unique(numbers)]
-        frame = self._with_plans(frame, numbers)
+        self.plans = [self.all_plans[number] for number in np.unique(frame["plan"])]
         found, self.audit_warning = audit_flags(frame, store.output_dir, audit)
-        if len(found):
-            by_person = frame["flag"][found.index].map(lambda flag: f", {flag}" if flag else "")
-            frame.loc[found.index, "flag"] = found + by_person
+        for index, kinds in found.items():
+            frame.at[index, "flag"] = ", ".join(filter(None, [kinds, frame.at[index, "flag"]]))
         if prices:
             calls = self.database.table("FROM paid_call").to_pandas()
-            names = calls["entry"].map(frame.set_index("entry")["model"])
-            costs = repriced(calls, names, prices).groupby(calls["entry"]).sum(skipna=False)
-            frame["cost"] = frame["entry"].map(costs)
-        if lost := int((frame["cause"] == "lost").sum()):
+            costs = repriced(calls, calls["entry"].map(frame.set_index("entry")["model"]), prices)
+            frame["cost"] = frame["entry"].map(costs.groupby(calls["entry"]).sum(skipna=False))
+        if lost := frame.loc[frame["cause"] == "lost", "reply_id"].tolist():
+            # A run writes a reply and its link to files of the same name.
+            files = listed(file.name for file in store.journal.files("trials", reply=lost))
             store.journal.report(
-                f"{store.root / 'replies'} is damaged, cut short or missing: the replies of "
-                f"{counted(lost, 'trial')} are not in it. Copy it again, or run again to pay anew."
+                f"{store.root / 'replies'} is damaged: {len(lost):,} of the replies in {files} are "
+                "missing. Copy it again, or run again to pay for new ones."
             )
-        own = [name for name in frame if name.startswith(("meta_", "tag_")) or name in OPTIONAL]
-        usual = [name for name in COLUMNS if replies or name not in ("reply", "question")]
-        self.frame = frame[usual + [name for name in own if frame[name].notna().any()]]
+        unwanted = [*frame.loc[:, "own_chance":"meta"], *([] if replies else ["reply", "question"])]
+        unwanted += [name for name in frame.filter(regex=_OPTIONAL) if frame[name].isna().all()]
+        self.frame = frame.drop(columns=unwanted)
 
-    def _with_plans(self, frame: pd.DataFrame, numbers: np.ndarray) -> pd.DataFrame:
-        plans = pd.DataFrame(
-            [*map(_of_plan, self.all_plans)], columns=[*_of_plan(_NO_PLAN)], dtype=object
-        )
-        plans = plans.astype({"primary": bool, "imported": bool, "chance": float})
-        tags = pd.DataFrame([plan.tags for plan in self.all_plans]).add_prefix("tag_")
-        of_plan = pd.concat([plans, tags], axis=1).take(numbers).reset_index(drop=True)
-        chance = of_plan.pop("chance").fillna(frame["chance"])
-        meta = pd.DataFrame(frame["meta"].dropna().tolist(), frame["meta"].dropna().index)
-        frame = pd.concat([frame, of_plan, meta.add_prefix("meta_").reindex(frame.index)], axis=1)
+    def _trials(self) -> pd.DataFrame:
+        plans = self.all_plans or [NO_PLAN]
+        frame = _frame(self.database.table(Path(__file__).with_suffix(".sql").read_text("utf-8")))
+        of_plans = pd.DataFrame(map(_of_plan, plans), dtype=object)
+        of_plans = of_plans.astype({"primary": bool, "imported": bool, "own_chance": float})
+        frame = of_plans.take(frame["plan"]).reset_index(drop=True).join(frame)
+        chance = frame["own_chance"].fillna(frame["chance"])
         frame["chance"] = chance.mask(frame["method_kind"] == "transcript")
-        stopped = frame.loc[frame["stop_at"].notna(), ["plan", "problem"]]
-        frame["draw"] = pd.Series(
-            [draw_of(self.all_plans[plan], id_) for plan, id_ in stopped.to_numpy()],
-            stopped.index,
-            float,
+        paths = {
+            name: str(self.store.image_path(name).resolve()) for name in {*frame["image"]} if name
+        }
+        frame["image"] = pd.Series(map(paths.get, frame["image"]), dtype=object)
+        stopped = frame.dropna(subset="stop_at")
+        draws = [plans[trial.plan].draw(trial.problem) for trial in stopped.itertuples()]
+        frame["draw"] = pd.Series(draws, stopped.index, float)
+        rivals = frame.dropna(subset=["rival_truth", "score"])
+        frame["score_as_image"] = pd.Series(
+            map(_follows_image, rivals.itertuples()), rivals.index, float
         )
-        # The score of the control `conflict` against the label of the image that it showed.
-        rivals = frame[frame["rival_truth"].notna() & frame["score"].notna()]
-        follows = [
-            not trial.score
-            and trial.answer is not None
-            and bool(same(trial.answer, Problem("", "", trial.rival_truth, kind=trial.kind)))
-            for trial in rivals.itertuples()
-        ]
-        frame["score_as_image"] = pd.Series(follows, rivals.index, float)
-        files = frame["image"].dropna().unique()
-        paths = {name: str(self.store.image_path(name).resolve()) for name in files}
-        frame["image"] = pd.Series([*map(paths.get, frame["image"].to_numpy())], dtype=object)
-        return frame
+        meta, tags = frame["meta"].dropna(), pd.DataFrame([plan.tags for plan in plans])
+        frame = frame.join(pd.DataFrame(list(meta), meta.index).add_prefix("meta_"))
+        return frame.join(tags.add_prefix("tag_"), "plan")
 
     def of_plans(self, plans: Sequence[Plan]) -> pd.DataFrame:
         """The rows of `frame` that belong to these plans."""
-        wanted = {*plans}
-        numbers = [number for number, plan in enumerate(self.all_plans) if plan in wanted]
-        return self.frame[self.places["plan"].isin(numbers)]
+        return self.frame[pd.Index(self.all_plans).isin(plans)[self.places["plan"]]]
 
     @property
     def replaced_overrules(self) -> int:
         """How many trials were overruled, and have since got another reply."""
-        query = """SELECT count(*) FROM last_review JOIN result USING (trial)
-            WHERE last_review.kind = 'overrule' AND subject <> reply_id AND NOT is_reviewed"""
-        return self.database.table(query)[0][0].as_py()
+        query = """SELECT trial FROM last_review AS review JOIN result USING (trial)
+            WHERE review.kind = 'overrule' AND subject <> reply_id AND NOT is_reviewed"""
+        return len(self.database.rows(query))
 
     def rows(self, indexes: Any) -> list[Record]:
         """The rows of `result` in trials.sql, which has more than the frame."""
@@ -190,51 +155,31 @@ class Results:
 
         The verdict has the score that a reference tool's files get.
         """
-        rows = self.rows(indexes)
-        calls = self.store.calls({row["reply_id"] for row in rows})
-        return [
-            (
-                self.store.trial(self.all_plans, row),
-                calls.get(row["reply_id"], {}),
-                from_record(
-                    Verdict, row | {"score": row["tool_score"], "details": row["details"] or {}}
-                ),
-            )
-            for row in rows
-        ]
+        rows, outcomes = self.rows(indexes), []
+        calls = self.store.calls(row["reply_id"] for row in rows)
+        for row in rows:
+            row |= {"score": row["tool_score"], "details": row["details"] or {}}
+            trial = self.store.trial(self.all_plans, row)
+            outcomes.append((trial, calls.get(row["reply_id"], {}), from_record(Verdict, row)))
+        return outcomes
 
     @cached_property
     def changes(self) -> pd.DataFrame:
         """Each verdict that differs from the logged one, or else from the one before it."""
-        found = self.database.rows(
-            """SELECT entry, list(v ORDER BY v.time)::JSON AS history
-            FROM chosen JOIN link ON link.rowid = chosen.link
-            JOIN verdict AS v ON v.reply = link.reply AND v.label = chosen.label
-            GROUP BY entry HAVING count(DISTINCT (v.answer, v.score, v.status)) > 1"""
+        query = """FROM (
+            SELECT DISTINCT ON (entry) entry, before.answer AS answer_before, now.answer,
+                before.score AS score_before, now.score, before.status AS status_before, now.status,
+                now.rule AS why, left(text[now.span[0]::INT + 1 : now.span[1]::INT], 300) AS read
+            FROM counted AS t JOIN call ON id = t.reply JOIN verdict AS now ON now.rowid = t.verdict
+            JOIN verdict AS before ON before.reply = id AND before.label = t.label
+            WHERE before.time < now.time AND before.status <> 'unjudged'
+            ORDER BY before.scorer = 'log' DESC, before.time DESC)
+        WHERE (answer, score, status) IS DISTINCT FROM (answer_before, score_before, status_before)"""
+        found = _frame(self.database.table(query)).set_index("entry")
+        about = self.frame["model task view method row repeat problem truth".split()]
+        return about.join(
+            self.places[["entry"]].join(found, "entry", "inner").iloc[:, 1:], how="inner"
         )
-        indexes = pd.Series(self.frame.index, self.places["entry"])
-        changes, compared = {}, ("answer", "score", "status")
-        for row in found:
-            *earlier, now = row["history"]
-            earlier = [verdict for verdict in earlier if verdict["status"] != "unjudged"] or [now]
-            before = earlier[0] if earlier[0]["scorer"] == "log" else earlier[-1]
-            if any(before[name] != now[name] for name in compared):
-                index, (start, end) = indexes[row["entry"]], now["span"] or (0, 0)
-                changes[index] = {
-                    **{f"{name}_before": before[name] for name in compared},
-                    **{name: now[name] for name in compared},
-                    "why": now["rule"],
-                    "read": (self.frame.at[index, "reply"] or "")[start:end][:300],
-                }
-        names = [name + end for name in compared for end in ("_before", "")] + ["why", "read"]
-        found_frame = pd.DataFrame(
-            list(changes.values()), list(changes), names, object
-        ).sort_index()
-        about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
-        return about.join(found_frame, how="inner").astype({"score": float, "score_before": float})
-
-
-_NO_PLAN = Plan("", "", "", "", "", "", "", {})
 
 
 def open_folder(folder: str | Path) -> tuple[Store, list[Plan] | None]:
@@ -262,5 +207,12 @@ def load_changes(folder: str | Path) -> pd.DataFrame:
 
 
 def trials_of(folder: str | Path, plans: Sequence[Plan]) -> pd.DataFrame:
-    """The trials of these plans alone, such as those that `infer` returns."""
-    return Results(Store(folder), plans).frame
+    """The trials of a run's plans, with those of any other view that was asked in the same way."""
+    store = Store(folder)
+    alike = {(plan.experiment, plan.data) for plan in plans if not plan.imported}
+    others = {
+        p.series: p for p in store.plans if (p.experiment, p.data) in alike and not p.corrects
+    }
+    for plan in plans:
+        others.pop(plan.series, None)
+    return Results(store, sorted([*others.values(), *plans], key=lambda plan: plan.time)).frame

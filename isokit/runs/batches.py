@@ -1,22 +1,18 @@
 """A lane that uses a provider's batch API. The jobs that wait together go out as one wave."""
 
-from __future__ import annotations
-
 import asyncio
 import sys
 import uuid
-from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from isokit.core import CallError, Model, Reply, T, digest
+from isokit.core import CallError, Model, digest
 from isokit.models.batch_apis import Ended, batch_api
 from isokit.models.prices import BATCH_SHARE
 from isokit.runs.jobs import Job
 from isokit.runs.journal import Record
-from isokit.runs.lanes import Halted, Lane, Sent, checked
-from isokit.runs.pacing import pause
+from isokit.runs.lanes import Lane, Outcome, pause
 from isokit.runs.store import Store
 
 FIRST_POLL, LONGEST_POLL = 0.25, 60
@@ -25,17 +21,9 @@ PATIENCE = 30  # failed polls in a row: a paid batch is worth more waiting than 
 
 def open_batches(store: Store, model: Model) -> list[Record]:
     """The model's batches whose results are not in the store yet."""
-    names = {*map(digest, (model.identity, *model.former_identities))}
+    names = [*map(digest, [model.identity, *model.former_identities])]
     batches = store.merged("batches", "name").values()
     return [batch for batch in batches if batch["state"] != "ended" and batch.get("model") in names]
-
-
-@dataclass
-class _Batch:
-    items: list[Any] = field(default_factory=list)
-    requests: dict[str, Sent] = field(default_factory=dict)
-    held: list[float] = field(default_factory=list)
-    size: int = 0
 
 
 class BatchLane(Lane):
@@ -44,80 +32,62 @@ class BatchLane(Lane):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.api: Any = batch_api(self.model)
-        self._waiting: dict[str, tuple[Job, asyncio.Future[Reply]]] = {}
-        self._attempts: Counter[str] = Counter()
+        self._waiting: dict[str, tuple[Job, asyncio.Future[Outcome]]] = {}
         self._waves: asyncio.Task[None] | None = None
-        self._sent: set[str] | None = None
         # The most requests in a wave, and how many of this one the provider's queue turned away.
-        self._room, self._turned_away, self._refusals = sys.maxsize, 0, 0
+        self._room, self._turned_away = sys.maxsize, 0
 
-    def width(self, jobs: int) -> int:
-        return jobs if self.settings.batch else super().width(jobs)
+    async def take_on(self, jobs: list[Job]) -> int:
+        """First it waits for the batches that an earlier run sent about these problems."""
+        names = {job.trial.name for job in jobs}
+        for batch in open_batches(self.store, self.model):
+            if any(sent["problem"] in names for sent in batch["requests"].values()):
+                print(f"{self.model.name}: going on with a batch that an earlier run sent.")
+                await self._collect(batch)
+        return len(jobs) if self.settings.batch else await super().take_on(jobs)
 
-    def _open(self) -> list[Record]:
-        return open_batches(self.store, self.model)
+    async def attempt(self, job: Job) -> Outcome:
+        if not self.settings.batch:
+            return await super().attempt(job)
+        self._waiting[job.key] = job, (outcome := asyncio.Future[Outcome]())
+        if self._waves is None or self._waves.done():
+            self._waves = asyncio.create_task(self._run_waves())
+        return await outcome
+
+    async def back_off(self, *arguments: Any) -> None:
+        """A request that goes again does not wait, or it would miss the next wave."""
+        if not self.settings.batch:
+            await super().back_off(*arguments)
 
     def _note(self, name: str, state: str, **fields: Any) -> Record:
         record = {"name": name, "state": state, **fields}
         return record | {"time": self.store.journal.append("batches", record)}
 
-    async def call(self, job: Job) -> Reply:
-        if self._sent is None:
-            self._sent = {key for batch in self._open() for key in batch["requests"]}
-        key = next((key for key in job.possible_keys() if key in self._sent), job.key)
-        if not self.settings.batch and key not in self._sent:
-            return await super().call(job)
-        answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._waiting[key] = job, answer
-        if self._waves is None or self._waves.done():
-            self._waves = asyncio.create_task(self._run_waves())
-        return await answer
+    def _hand_over(self, key: str, outcome: Outcome) -> None:
+        if key in self._waiting:
+            self._waiting.pop(key)[1].set_result(outcome)
 
     async def _run_waves(self) -> None:
+        """A full queue uses up no retry. Less is sent at a time, and then it is waited for."""
+        refusals = 0
         try:
             while self._waiting:
-                await self.rest(
-                    0.05
-                )  # for the jobs that were just answered to take their next step
-                await self._wave()
+                # The shortest wait lets the jobs that were just answered take their next step.
+                await self.rest(min(0.05 * 2**refusals, LONGEST_POLL))
+                self._turned_away = 0
+                batches = await self._submit_all()
+                for batch in batches:
+                    await self._collect(batch)
+                if self._turned_away:
+                    self._room = min(self._room, self._turned_away) // 2 or 1
+                refusals = refusals + 1 if self._turned_away == self._room == 1 else 0
+                if refusals > PATIENCE:
+                    raise CallError("The provider's batch queue stays full. Run again later.")
         except Exception as error:
-            if isinstance(error, CallError):
-                self.stop(f"{self.model.name}: {error}")
             while self._waiting:
-                answer = self._waiting.popitem()[1][1]
-                if not answer.done():
-                    answer.set_exception(Halted() if isinstance(error, CallError) else error)
+                self._waiting.popitem()[1][1].set_exception(error)
 
-    async def _wave(self) -> None:
-        batches: list[tuple[Record, list[float]]]
-        if batches := [(b, []) for b in self._open() if self._waiting.keys() & b["requests"]]:
-            print(f"{self.model.name}: going on with the batches that an earlier run sent.")
-        elif self.settings.batch:
-            batches = await self._submit_all()
-        else:  # they were in a batch, which has ended without them
-            keys, self._sent = list(self._waiting), set()
-            replies = await asyncio.gather(*(self.call(self._waiting[key][0]) for key in keys))
-            for key, reply in zip(keys, replies, strict=True):
-                self._waiting.pop(key)[1].set_result(reply)
-        # Each is collected whatever becomes of the others, since all are paid for.
-        errors = await asyncio.gather(*(self._collect(*b) for b in batches), return_exceptions=True)
-        if error := next(filter(None, errors), None):
-            raise error
-        await self._fit_the_queue(sum(len(record["requests"]) for record, _ in batches))
-
-    async def _fit_the_queue(self, sent: int) -> None:
-        """Send less at a time, which uses up no retry. If not even one request fits, the queue is
-        full of other work, and that is waited for."""
-        turned_away, self._turned_away = self._turned_away, 0
-        if turned_away:
-            self._room = sent - turned_away if sent > turned_away else max(1, turned_away // 2)
-        self._refusals = self._refusals + 1 if sent <= turned_away == 1 else 0
-        if self._refusals > PATIENCE:
-            raise CallError("The provider's batch queue stays full. Run again later.", "stop")
-        if self._refusals:
-            await self.rest(min(FIRST_POLL * 2**self._refusals, LONGEST_POLL))
-
-    async def _patiently(self, call: Callable[[], Awaitable[T]], retries: int = PATIENCE) -> T:
+    async def _patiently(self, call: Callable[[], Any], retries: int = PATIENCE) -> Any:
         attempt = 0
         while True:
             try:
@@ -129,57 +99,53 @@ class BatchLane(Lane):
                 await self.rest(pause(error, attempt))
             attempt += 1
 
-    async def _submit_all(self) -> list[tuple[Record, list[float]]]:
-        submitted: list[tuple[Record, list[float]]] = []
-        batch = _Batch()
+    async def _submit_all(self) -> list[Record]:
+        """As many of the waiting requests as the budget and the provider's queue have room for."""
+        batches: list[Record] = []
+        requests: Record = {}
+        items, size = list[Any](), 0
         try:
             for key, (job, _) in list(self._waiting.items())[: self._room]:
                 request, sent = await self.prepared(job)
                 if isinstance(request, CallError):
-                    self.give_up_on(request)
-                    self._waiting.pop(key)[1].set_result(self.keep(key, sent, request))
+                    self._hand_over(key, self.keep(key, sent, request))
                     continue
-                is_full = len(batch.items) >= self.api.most_requests
-                size = self.api.item(key, request)[1] + 50  # with room for a limit on the reply
-                if batch.items and (is_full or batch.size + size > self.api.most_bytes):
-                    submitted.append((await self._submit(batch), batch.held))
-                    batch = _Batch()
-                held = self.ceiling.hold(self.budget, self.tokens_in(request, sent), BATCH_SHARE)
-                if held is None:
+                if not self.hold(key, request, sent, BATCH_SHARE):
                     break
-                batch.items.append(self.api.item(key, replace(request, max_tokens=held[1]))[0])
-                batch.held.append(held[0])
-                batch.requests[key], batch.size = sent | {"limit": held[1]}, batch.size + size
-            if batch.items:
-                submitted.append((await self._submit(batch), batch.held))
+                item, length = self.api.item(key, replace(request, max_tokens=sent["limit"]))
+                is_full = (
+                    len(items) >= self.api.most_requests or size + length > self.api.most_bytes
+                )
+                if items and is_full:
+                    batches.append(await self._submit(requests, items))
+                    requests, items, size = {}, [], 0
+                requests[key], size = sent, size + length
+                items.append(item)
+            if items:
+                batches.append(await self._submit(requests, items))
         except CallError as error:
-            for amount in batch.held:
-                self.budget.settle(amount, 0)
-            if not submitted and error.cause == "queue":
-                self._turned_away = len(batch.items)
-                return []
-            if not submitted:  # else the rest may fit the provider's limits when those have ended
+            for key in self.meter.held.keys() - {k for batch in batches for k in batch["requests"]}:
+                self.meter.settle(key, None)
+            if not batches and error.cause != "queue":
                 raise
-        if self._waiting and not submitted and not await self.budget.freed():
-            self.stopping.set()
-        return submitted
+            self._turned_away = len(items)  # they may fit when the others have ended
+        return batches
 
-    async def _find(self, record: Record) -> str | None:
-        known = {batch.get("id") for batch in self.store.merged("batches", "name").values()}
-        return await self.api.find(record["name"], len(record["requests"]), record["time"], known)
+    async def _find(self, batch: Record) -> str | None:
+        known = {other.get("id") for other in self.store.merged("batches", "name").values()}
+        return await self.api.find(batch["name"], len(batch["requests"]), batch["time"], known)
 
-    async def _submit(self, batch: _Batch) -> Record:
+    async def _submit(self, requests: Record, items: list[Any]) -> Record:
         """The batch is on disk before it is sent, so that a kill at any moment leaves a trace."""
-        if self.stopping.is_set():
-            raise Halted
+        await self.rest(0)
         name, tried = f"isokit-{uuid.uuid4().hex}", False
-        about = {"model": digest(self.model.identity), "requests": batch.requests}
-        record = self._note(name, "sending", **about)
+        batch = self._note(name, "sending", model=digest(self.model.identity), requests=requests)
 
         async def send() -> str:
             nonlocal tried
-            found, tried = await self._find(record) if tried else None, True
-            return found or await self.api.submit(name, batch.items)
+            found = tried and await self._find(batch)
+            tried = True
+            return found or await self.api.submit(name, items)
 
         try:
             id_ = await self._patiently(send, self.settings.max_retries)
@@ -187,57 +153,36 @@ class BatchLane(Lane):
             if error.action != "retry":  # refused, so it surely does not exist
                 self._note(name, "ended")
             raise
-        print(f"{self.model.name}: sent {len(batch.items):,} requests as {id_}.", flush=True)
-        return record | self._note(name, "sent", id=id_)
+        print(f"{self.model.name}: sent {len(items):,} requests as {id_}. A rerun collects them.")
+        return batch | self._note(name, "sent", id=id_)
 
-    async def _ended(self, record: Record) -> Ended | None:
-        """None if the provider never got it."""
-        if "id" not in record:
-            if not (id_ := await self._patiently(lambda: self._find(record))):
-                return None
-            record |= self._note(record["name"], "sent", id=id_)
-        seconds, keys = FIRST_POLL, list(record["requests"])
+    async def _ended(self, batch: Record) -> Ended:
+        id_ = batch["id"] = batch.get("id") or await self._patiently(lambda: self._find(batch))
+        seconds, keys = FIRST_POLL, list(batch["requests"])
         try:
-            while not (ended := await self._patiently(lambda: self.api.poll(record["id"], keys))):
+            while id_:
+                if ended := await self._patiently(lambda: self.api.poll(id_, keys)):
+                    return ended
                 await self.rest(seconds)
                 seconds = min(seconds * 1.5, LONGEST_POLL)
         except CallError as error:
             if error.cause != "not_found":
                 raise
-            message = f"The provider does not know the batch {record['id']}: it is too old, or "
-            return Ended({}, CallError(message + "another account's.", cause="batch_lost"))
-        return ended
+        message = (
+            f"The provider does not know the batch {id_}: it is too old, or another account's."
+        )
+        return Ended({}, CallError(message, cause="batch_lost"))
 
-    async def _collect(self, record: Record, held: list[float]) -> None:
-        ended = await self._ended(record)
-        before = self.cost
-        if ended and ended.rest.cause == "queue":
-            self._turned_away += len(record["requests"])
-        elif ended:
-            self._keep_all(record, ended)
-        self._note(record["name"], "ended")
-        self.budget.spent += self.cost - before
-        for amount in held:
-            self.budget.settle(amount, 0)
-
-    def _keep_all(self, record: Record, ended: Ended) -> None:
-        for stray in sorted(ended.outcomes.keys() - record["requests"].keys()):  # paid for, so kept
-            self.keep(digest(stray), {"images": []}, ended.outcomes[stray], record["name"])
-        for key, sent in record["requests"].items():
-            outcome = checked(ended.outcomes.get(key, ended.rest), sent)
-            reply = self.keep(key, sent, outcome, record["name"])
-            if key not in self._waiting:
-                continue
-            self.ceiling.learn(self.tokens_in(self._waiting[key][0].request, sent), reply)
-            if isinstance(outcome, CallError):
-                self._attempts[key] += 1
-                may_pass = outcome.action in ("retry", "slow_down")
-                if may_pass and self._attempts[key] <= self.settings.max_retries:
-                    continue
-                self.give_up_on(outcome)
-            self._waiting.pop(key)[1].set_result(reply)
-
-    def summary(self) -> str:
-        running = ", ".join(batch["id"] for batch in self._open() if "id" in batch)
-        note = f"\nStill at the provider: {running}. Run again to collect." if running else ""
-        return super().summary() + note
+    async def _collect(self, batch: Record) -> None:
+        ended, name, requests = await self._ended(batch), batch["name"], batch["requests"]
+        for stray in ended.outcomes.keys() - requests:  # paid for, so kept
+            self.keep(digest(stray), {"images": []}, ended.outcomes[stray], [name, stray])
+        for key, sent in requests.items():
+            if ended.rest.cause == "queue":
+                self._turned_away += 1
+                self.meter.settle(key, None)
+            else:
+                self._hand_over(
+                    key, self.keep(key, sent, ended.outcomes.get(key, ended.rest), [name, key])
+                )
+        self._note(name, "ended", id=batch["id"])

@@ -1,29 +1,28 @@
 """Ask for the replies that the store lacks."""
 
-from __future__ import annotations
-
-from collections import Counter
+import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from isokit.core import Model, Problem, Reply, Request, Steps, counted, digest
+from isokit.core import Problem, Reply, Request, Steps, counted, digest
 from isokit.methods.steps import MADE_UP, guarded
 from isokit.models.prices import dollars
 from isokit.runs import model_specs
 from isokit.runs.estimates import Estimate, estimate_of
 from isokit.runs.importing import adopt
 from isokit.runs.jobs import Job
-from isokit.runs.locks import running
+from isokit.runs.journal import Record
+from isokit.runs.locks import RUN_VARIABLE, running
 from isokit.runs.planning import Work, plan_run
-from isokit.runs.plans import Entry, Plan
+from isokit.runs.plans import NO_PLAN, Entry, Plan
 from isokit.runs.runner import Runner
 from isokit.runs.stopping import Watch, draw
 from isokit.runs.store import Store
 from isokit.settings import Settings
 
 # The rules leave about one reply in twenty of the published ones, and more of a chatty model's.
-SHARE_TO_READ = 0.1
+ONE_READ_IN = 10
 
 
 class Inference:
@@ -32,14 +31,15 @@ class Inference:
     def __init__(self, settings: Settings, work: Sequence[Work], store: Store) -> None:
         self.settings, self.store = settings, store
         self.work = {item.plan: item for item in work}
-        self.method_errors: list[str] = []
         self.watches = {
             model: Watch([plan for plan in self.work if plan.model == model], settings)
             for model in dict.fromkeys(plan.model for plan in self.work if plan.stopping)
         }
-        # Until the run begins, the trials that the store has answered.
-        self._found: list[tuple[Job, Reply, list[str]]] | None = []
-        self._links: dict[str, dict[str, Any]] = {}
+        self.method_errors: list[str | None] = []
+        # The trials that the store has answered, and from `begin` on each trial's link.
+        self._found: list[tuple[Job, Reply]] = []
+        self._links: dict[str, Record] | None = None
+        since = 0 if settings.resume else store.journal.now()
         jobs = [
             Job(
                 trial,
@@ -47,128 +47,113 @@ class Inference:
                 item.models,
                 self._done,
                 settings.max_image_side,
-                item.plan.setup["since"],
+                max(since, item.plan.setup["since"]),
             )
             for item in work
             for trial in item.plan.trials
         ]
         # Both sides of a problem go together, so that a run cut short still holds pairs.
         jobs.sort(key=lambda job: draw(job.trial) if self.watches else job.trial.entry.row)
-        self.runner = Runner(store, settings, jobs, ask_again=not settings.resume)
+        self.runner = runner = Runner(store, settings, jobs)
         if self.watches:
-            self.runner.may_start = lambda job: self.watches[job.trial.plan.model].may_start(
-                job.trial
-            )
-            self.runner.waiting = [
-                j for j in self.runner.waiting if self.runner.may_start(j) is not None
-            ]
+            runner.may_start = lambda job: self.watches[job.trial.plan.model].may_start(job.trial)
+            runner.waiting = [job for job in runner.waiting if runner.may_start(job) is not None]
 
     def _done(self, job: Job, reply: Reply) -> None:
         if watch := self.watches.get(job.trial.plan.model):
             watch.hear(job.trial, reply)
-        calls = [earlier.id for _, earlier in job.earlier]
-        if self._found is None:
-            self._link(job, reply, calls)
-        else:
-            self._found.append((job, reply, calls))
-
-    def _link(self, job: Job, reply: Reply, calls: list[str]) -> None:
         if reply.cause in ("method_error", "bad_method"):
-            self.method_errors.append(str(reply.error))
-        reply_id = reply.id or digest([job.trial.name, calls, vars(reply)])[:32]
-        earlier = calls[:-1] if calls[-1:] == [reply_id] else calls
-        known = self._links.get(job.trial.id, {})
+            self.method_errors.append(reply.error)
+        if self._links is None:
+            self._found.append((job, reply))
+        else:
+            self._link(job, reply, self._links.get(job.trial.id, {}))
+
+    def _link(self, job: Job, reply: Reply, known: Record) -> None:
+        trial, earlier = job.trial, [id_ for _, id_ in job.earlier]
+        reply_id = reply.id or digest([trial.name, earlier, vars(reply)])[:32]
+        if earlier[-1:] == [reply_id]:
+            earlier.pop()
         if (known.get("reply"), known.get("earlier") or []) != (reply_id, earlier):
             if not reply.id:  # the method's own text, which is no call
-                own = replace(reply, id=reply_id)
-                self.store.add_reply(reply_id, own, problem=job.trial.name, by_method=True)
-            self.store.link(job.trial.id, reply_id, earlier)
+                self.store.add_reply(reply_id, replace(reply, id=reply_id), by_method=True)
+            self.store.link(trial.id, reply_id, earlier)
 
     def estimates(self) -> list[Estimate]:
-        """For each model under test, the second model, and then each reader."""
-        waiting, due = self.runner.waiting, dict[Model, list[tuple[str, Request]]]()
-        first = {job.key: job for job in reversed(waiting)}  # methods may begin with one request
+        """For each model under test, and the second model."""
+        waiting, due, keys = self.runner.waiting, defaultdict(list), set()
         for job in waiting:
             later = self.work[job.trial.plan].rehearsed[len(job.earlier) + 1 :]
-            for request in [job.request, *later] if first[job.key] is job else later:
-                due.setdefault(job.models[request.role], []).append((job.trial.plan.stem, request))
-        models = dict.fromkeys(
-            model for item in self.work.values() for model in item.models.values()
-        )
-        stored, found, readers = self.runner.stored.calls, [], []
-        for model in models:
-            trials = sum(
-                len(item.plan.trials) for item in self.work.values() if item.model is model
-            )
-            new = sum(job.lead is model for job in waiting)
-            own = estimate_of(model, due.get(model, ()), stored, self.settings)
-            found.append(replace(own, trials=trials, stored=trials - new))
-            if new and (reader := model_specs.helpers(self.settings, model.name).get("reader")):
-                count = max(1, round(new * SHARE_TO_READ))
-                reading = estimate_of(reader, [("", Request([MADE_UP]))] * count, [], self.settings)
-                name = f"{reader.name}, if it reads or judges {SHARE_TO_READ:.0%} of those replies"
-                readers.append(replace(reading, model=name, guessed=0))
-        self.reading = readers
-        return found
+            for request in later if job.key in keys else [job.request, *later]:
+                due[job.models[request.role]].append((job.trial.plan.stem, request))
+            keys.add(job.key)  # methods may begin with the same request
+        estimates = []
+        for model in dict.fromkeys(m for item in self.work.values() for m in item.models.values()):
+            estimates.append(own := estimate_of(self.runner, model, due[model]))
+            own.trials = sum(len(p.trials) for p, item in self.work.items() if item.model is model)
+            own.stored = own.trials - sum(job.lead is model for job in waiting)
+        return estimates
 
     def announce(self) -> None:
         """What the run will cost, while stopping it still costs nothing."""
-        waiting, models = self.runner.waiting, {job.model for job in self.runner.waiting}
+        waiting = self.runner.waiting
         notes = [text for plan in self.work for text in (*plan.notices, *plan.caveats.values())]
-        notes += [model.note for model in models]
-        asked = {job.trial.name for job in waiting} if self.settings.resume else set()
-        for model in filter(model_specs.is_served, models):
-            # A server that has moved looks like another model, and only the user knows if it is.
-            others = (
-                call["model"] for call in self.runner.stored.calls if call["problem"] in asked
-            )
-            unplaced = {**model.identity, "deployment": None}
-            addresses = Counter(
-                o["deployment"] for o in others if o | {"deployment": None} == unplaced
-            )
-            notes += [
-                f"{model.name} is about to be asked problems for which {counted(count, 'reply')} "
-                f"came from {address}. If that was the same model, stop now and set deployment "
-                f"(--deployment) to {address} to use what is stored."
-                for address, count in addresses.items()
-                if address not in ("", model.identity["deployment"])
-            ]
-        for note in filter(None, dict.fromkeys(notes)):
+        for note in filter(None, dict.fromkeys(notes + [job.model.note for job in waiting])):
             print(f"Note: {note}")
-        due = [share for share in self.estimates() if share.calls] + self.reading
-        trials = sum(len(plan.trials) for plan in self.work)
+        trials = counted(sum(len(plan.trials) for plan in self.work), "trial")
         most = "at most " if self.watches else ""
-        stored = len(self._found or ())
-        print(
-            f"{counted(trials, 'trial')}: {stored:,} already stored, {most}{len(waiting):,} to ask."
-        )
+        print(f"{trials}: {len(self._found):,} already stored, {most}{len(waiting):,} to ask.")
+        due = [share for share in self.estimates() if share.calls]
+        for share in due[:]:
+            if reader := model_specs.helpers(self.settings, share.model).get("reader"):
+                count = (share.trials - share.stored - 1) // ONE_READ_IN + 1
+                own = estimate_of(self.runner, reader, [("", Request([MADE_UP]))] * count)
+                own.model += f", if it has to read one in {ONE_READ_IN} of the replies"
+                due.append(replace(own, guessed=0))
         for share in due:
             print(share)
-        if len(due) > 1 and (total := sum(share.cost or 0 for share in due)):
-            is_whole = all(share.cost is not None for share in due)
-            print(f"In all: {dollars(total)}{'' if is_whole else ', and what has no known price'}.")
+        if len(due) > 1 and all(share.cost is not None for share in due):
+            print(f"In all: {dollars(sum(share.cost or 0 for share in due))}.")
 
     def begin(self) -> list[Plan]:
         """Store the plans, and give the trials their stored replies. Returns the stored plans."""
-        store, waiting = self.store, self.runner.waiting
+        store, waiting, links = self.store, self.runner.waiting, {}
         adopt(store)
         store.keep_settings(self.settings.for_reports)
+        for revision in dict.fromkeys(item.revision for item in self.work.values()):
+            revision.apply(store, {plan.model for plan in self.work})
         groups = {plan.group for plan in self.work}
         if earlier := [plan for plan in store.plans if plan.group in groups]:
-            self._links = {link["trial"]: link for link in store.query(earlier).rows("FROM link")}
-        for revision in dict.fromkeys(item.revision for item in self.work.values()):
-            store.add_plans(revision.plans({plan.model for plan in self.work}))
-        plans = store.add_plans(self.work)
-        found, self._found = self._found or [], None
-        for outcome in found:
-            self._link(*outcome)
-        for job in waiting if self.settings.resume else ():
+            links = {link["trial"]: link for link in store.query(earlier).rows("FROM link")}
+        for job in waiting:
             # Such a trial holds another name's reply, or one to another request.
-            if self._links.get(job.trial.id, {}).get("answered"):
-                store.link(job.trial.id, "")
-                del self._links[job.trial.id]
+            if self.settings.resume and links.get(job.trial.id, {}).get("answered"):
+                store.link(links.pop(job.trial.id)["trial"])
+        plans, self._links = store.add_plans(self.work), links
+        for job, reply in self._found:
+            self._link(job, reply, links.get(job.trial.id, {}))
         if not self.watches:  # trials that failed before go last, so that they hold nothing up
-            waiting.sort(key=lambda job: job.trial.id in self._links)
+            waiting.sort(key=lambda job: job.trial.id in links)
+        return plans
+
+    def run(self) -> list[Plan]:
+        """A record of the kind `runs` has its plans, and then how it ended."""
+        runner, settings, journal = self.runner, self.settings, self.store.journal
+        runner.make_images(runner.waiting[: 4 * settings.concurrency if self.watches else None])
+        runner.start()
+        with running(self.store.output_dir) as run_id:
+            plans = self.begin()
+            if not (runner.waiting or RUN_VARIABLE in os.environ):
+                return plans
+            about = {"plans": [plan.time for plan in plans], "max_cost": settings.max_cost}
+            journal.append("runs", {"run": run_id, **about})
+            runner.run()
+            lanes = runner.lanes.values()
+            ending = " ".join({lane.fault or lane.shortfall for lane in lanes}).strip()
+            about = {"ending": ending, "left": settings.max_cost and runner.budget.left}
+            if settings.fresh_start and all(lane.failures and not lane.saved for lane in lanes):
+                about["failed_start"] = plans[0].setup["since"]
+            journal.append("runs", {"run": run_id, **about})
         return plans
 
 
@@ -183,60 +168,43 @@ def infer(settings: Settings, work: Sequence[Work] | None = None) -> list[Plan]:
 
     Raises RunStopped if no model can go on. One that fails beside others only says so.
     """
-    work = plan_run(settings) if work is None else work
-    if not work:
+    if not (work := work or plan_run(settings)):
         return []
     with Store(settings.output_dir) as store:
-        run = Inference(settings, work, store)
-        run.announce()
+        inference = Inference(settings, work, store)
+        inference.announce()
         if settings.dry_run:
             print("Dry run: nothing was sent.")
             return []
-        runner = run.runner
-        runner.make_images(runner.waiting[: 4 * settings.concurrency if run.watches else None])
-        runner.start()
-        with running(store.output_dir) as run_id:
-            plans = run.begin()
-            about = {"plans": [plan.time for plan in plans], "max_cost": settings.max_cost}
-            store.journal.append("runs", {"run": run_id, **about})
-            ending = "Stopped before its end."
-            try:
-                runner.run()
-                ending = " ".join([*runner.faults.values(), runner.shortfall]).strip()
-            finally:
-                store.journal.append(
-                    "runs", {"run": run_id, "spent": runner.budget.spent, "ending": ending}
-                )
-    if errors := run.method_errors:
-        print(
-            f"{counted(len(errors), 'trial')} ended in a method's own error. Fix it and run "
-            f"again, which reuses every reply. {errors[0]}"
-        )
-    stopped, models = runner.faults.keys(), {item.model for item in work}
-    if stopped >= models or stopped - models:
-        runner.raise_faults()
-    for fault in runner.faults.values():
+        plans = inference.run()
+    if errors := inference.method_errors:
+        trials = counted(len(errors), "trial")
+        print(f"{trials} ended in a method's own error. A rerun reuses every reply. {errors[0]}")
+    faults, models = inference.runner.faults, {item.model for item in work}
+    if not faults.keys() < models:
+        inference.runner.raise_faults()
+    for fault in faults.values():
         print(f"Stopped, while the other models went on: {fault}")
-    for watch in run.watches.values():
+    for watch in inference.watches.values():
         print(watch)
     return plans
 
 
 def ask(settings: Settings, request: Request, label: str) -> Reply:
     """One new call to the first model. Its reply is stored, and counts in no table."""
+    replies = [Reply(error="not sent: it would pass max_cost")]
 
-    def steps() -> Steps[Reply | None]:
-        return (yield replace(request, role="playground"))
+    def steps() -> Steps[None]:
+        replies.append((yield replace(request, role="playground")) or replies[0])
 
-    models, replies = {"playground": model_specs.under_test(settings)[0]}, []
     entry = Entry(0, Problem(label, "", None), "", "none")
-    (trial,) = Plan("", "", "", "playground", "", "", "", {}, [entry]).trials
-    job = Job(
-        trial, steps(), models, lambda _, reply: replies.append(reply), settings.max_image_side
-    )
+    (trial,) = replace(NO_PLAN, stem="playground", entries=[entry]).trials
+    models = {"playground": model_specs.under_test(settings)[0]}
     with Store(settings.output_dir) as store:
-        job.since = store.journal.now()
+        job = Job(
+            trial, steps(), models, lambda *_: None, settings.max_image_side, store.journal.now()
+        )
         runner = Runner(store, settings.model_copy(update={"batch": False}), [job])
         runner.run(quiet=True)
     runner.raise_faults()
-    return replies[0] if replies else Reply(error="not sent: it would pass max_cost")
+    return replies[-1]

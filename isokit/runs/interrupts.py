@@ -1,7 +1,5 @@
 """Ctrl-C, a kernel's interrupt button and a scheduler's SIGTERM: each asks for an orderly stop."""
 
-from __future__ import annotations
-
 import contextlib
 import signal
 import sys

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from isokit.core import Model, Reply, Request, Steps, digest, plain
-from isokit.loaders import images
+from isokit.loaders.images import RECIPE_VERSION
 from isokit.models.endings import is_aborted
-from isokit.runs.journal import Record
+from isokit.runs.journal import Record, signature
 from isokit.runs.plans import Trial, from_record
 from isokit.runs.store import Store
 
@@ -25,7 +26,7 @@ def reply_key(identity: Any, request: Request, problem: str, repeat: int, max_si
             "system": request.system,
             "parts": plain(request.parts),
             "schema": request.schema,
-            "images": [images.RECIPE_VERSION, max_side] if request.images else None,
+            "images": [RECIPE_VERSION, max_side] if request.images else None,
             "problem": problem,
             "repeat": repeat,
         }
@@ -44,6 +45,12 @@ def name_without_style(name: str) -> str:
     return re.sub(r" \((auto|short|long|bare)\)$", "", name)
 
 
+def is_reply(call: Record) -> bool:
+    """Earlier releases stored broken-off and empty replies as if they had succeeded."""
+    is_empty = call.get("cause") == "empty" and not call.get("output_tokens")
+    return not (call.get("error") or is_empty or is_aborted(call.get("finish_reason")))
+
+
 @dataclass(eq=False, slots=True)
 class Job:
     """`done` gets the job and what its steps return. A reply from before `since` does not count."""
@@ -54,10 +61,11 @@ class Job:
     done: Callable[[Job, Any], None]
     max_side: int
     since: float = 0
-    # The request that it waits on, and those before it with their replies.
+    # The request that it waits on and the key for its reply.
     request: Request = field(init=False)
-    request_key: str = ""
-    earlier: tuple[tuple[Request, Reply], ...] = ()
+    key: str = ""
+    # The requests before that, with the ids of their replies.
+    earlier: tuple[tuple[Request, str], ...] = ()
 
     @property
     def model(self) -> Model:
@@ -68,95 +76,78 @@ class Job:
         """The model in whose queue the job stands."""
         return self.models.get("model") or self.model
 
-    @property
-    def key(self) -> str:
-        return _owned_key(self.model, self.request_key)
-
     def key_for(self, identity: Any) -> str:
         """A request that a method makes again is a new sample."""
-        request, trial = self.request, self.trial
-        key = reply_key(identity, request, trial.name, trial.repeat, self.max_side)
+        request = self.request
+        key = reply_key(identity, request, self.trial.name, self.trial.repeat, self.max_side)
         sample = sum(
-            (before.system, before.schema, before.parts)
-            == (request.system, request.schema, request.parts)
+            replace(before, role=request.role) == request
             and self.models[before.role].identity == self.model.identity
-            for before, _ in (self.earlier if "model" in self.models else ())
+            for before, _ in self.earlier
         )
-        return digest([key, sample]) if sample else key
-
-    def possible_keys(self) -> Iterator[str]:
-        """Those under which this release or an earlier one may have sent its request."""
-        for key in (self.request_key, *map(self.key_for, self.model.former_identities)):
-            yield from (_owned_key(self.model, key), key)
+        return digest([key, sample]) if sample and "model" in self.models else key
 
     def advance(self, reply: Reply | None, stored: StoredReplies) -> bool:
         """Go on until a call is needed (True) or the job is done (False)."""
         while True:
             if reply:
-                self.earlier += ((self.request, reply),)
+                self.earlier += ((self.request, reply.id),)
             try:
                 self.request = self.steps.send(reply)
             except StopIteration as end:
                 self.done(self, end.value)
-                self.earlier = ()  # a long run keeps its finished jobs
                 return False
-            reply = None
-            if self.request.role in self.models:
-                self.request_key = self.key_for(self.model.identity)
-                if (reply := stored.to(self, stored.since)) is None:
-                    return True
-
-
-def is_reply(call: Record) -> bool:
-    """Earlier releases stored broken-off and empty replies as if they had succeeded."""
-    is_empty = call.get("cause") == "empty" and not call.get("output_tokens")
-    return not (call.get("error") or is_empty or is_aborted(call.get("finish_reason")))
+            reply = None  # which is what a scorer gets for a role that no model has
+            if self.request.role in self.models and not (reply := stored.to(self)):
+                self.key = _owned_key(self.model, self.key_for(self.model.identity))
+                return True
 
 
 class StoredReplies:
-    """The replies that the store has for some jobs, by key. Those before `since` are passed over."""
+    """The replies that the store has for some jobs."""
 
-    def __init__(self, store: Store, jobs: Sequence[Job], ask_again: bool = False) -> None:
+    def __init__(self, store: Store, jobs: Sequence[Job]) -> None:
         self.store, self._wanted = store, {"problem": {job.trial.name for job in jobs}}
-        names = {model.identity.get("model") for job in jobs for model in job.models.values()}
+        names: Any = {model.identity.get("model") for job in jobs for model in job.models.values()}
         if all(isinstance(name, str) for name in names):
-            self._wanted["model"] = names  # type: ignore[assignment]
+            self._wanted = {"model": names, **self._wanted}
+        self.by_key: dict[str, list[Record]] = defaultdict(list)
+        self._seen: set[Any] = set()
         self.refresh()
-        self.since = store.journal.now() if ask_again else 0
 
     def refresh(self) -> None:
         """Take in what other runs have stored."""
-        self.calls = [*filter(is_reply, self.store.journal.read("replies", **self._wanted))]
-        self._by_key: dict[str, list[Record]] = defaultdict(list)
-        for call in self.calls:
-            self._by_key[call["key"]].append(call)
+        journal = self.store.journal
+        for file in journal.files("replies", **self._wanted):
+            if (state := (file, signature(file))) not in self._seen:
+                self._seen.add(state)
+                for call in filter(is_reply, map(json.loads, journal.lines(file))):
+                    self.by_key[call["key"]].append(call)
 
-    def add(self, key: str, reply: Reply) -> None:
-        self._by_key[key].append(vars(reply) | {"time": self.store.journal.now()})
-
-    def _candidates(self, job: Job) -> Iterator[Record]:
+    def _calls(self, job: Job) -> Iterator[Record]:
         model = job.model
-        for key in (job.request_key, *map(job.key_for, model.former_identities)):
-            yield from reversed(self._by_key.get(own := _owned_key(model, key), ()))
+        for key in map(job.key_for, [model.identity, *model.former_identities]):
+            yield from self.by_key.get(own := _owned_key(model, key), ())
             if model.declared:  # what its name bought before the deployment was declared
-                yield from reversed(self._by_key.get(digest([key, model.owner, ""]), ()))
+                yield from self.by_key.get(digest([key, model.owner, ""]), ())
             if own != key and not model.variant:
-                for call in reversed(self._by_key.get(key, ())):
+                for call in self.by_key.get(key, ()):
                     if self._buyers.get(call["id"], model.owner) == model.owner:
                         yield call
 
     @cached_property
     def _buyers(self) -> dict[str, str]:
-        """The first release left the owner out of its keys. That is the name that used a reply."""
-        uses = self.store.query(self.store.plans, narrow=False).rows(
-            """SELECT unnest(list_append(earlier, reply)) AS id, model, any_link.time FROM any_link
-            JOIN planned USING (trial) JOIN plan ON number = plan ORDER BY any_link.time DESC"""
+        """The first release left the owner out of its keys. That is the first name to use a reply."""
+        uses = self.store.query(self.store.plans).rows(
+            """SELECT unnest(earlier || [reply]) AS id, model FROM any_link
+            JOIN planned USING (trial) JOIN plans USING (plan) ORDER BY any_link.time DESC"""
         )
         return {use["id"]: name_without_style(use["model"]) for use in uses}
 
-    def to(self, job: Job, since: float = 0) -> Reply | None:
+    def to(self, job: Job) -> Reply | None:
         """The latest reply to the request that the job waits on."""
-        since, usable = max(since, job.since), job.request.usable
-        call = next((call for call in self._candidates(job) if call["time"] >= since), None)
-        reply = call and from_record(Reply, call)
-        return reply if reply and (usable is None or usable(reply)) else None
+        call = max(self._calls(job), key=lambda call: call["time"], default=None)
+        if not call or call["time"] < job.since:
+            return None
+        reply, usable = from_record(Reply, call), job.request.usable
+        return reply if usable is None or usable(reply) else None

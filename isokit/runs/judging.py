@@ -1,15 +1,13 @@
 """Give every stored reply a verdict: by rule, and where the rules cannot tell, with a model."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from isokit import registry, scorers
@@ -21,7 +19,7 @@ from isokit.runs import model_specs
 from isokit.runs.estimates import estimate_of
 from isokit.runs.jobs import Job, name_without_style
 from isokit.runs.journal import Record, as_stored
-from isokit.runs.plans import Plan, Trial, from_record
+from isokit.runs.plans import Plan, Trial, fields_of, from_record
 from isokit.runs.runner import Runner
 from isokit.runs.store import Store
 from isokit.scorers.conventions import Convention
@@ -30,41 +28,53 @@ from isokit.settings import Settings
 _OPTIONS = ("protocol", "box_convention", "tolerance")
 
 
-@dataclass(frozen=True)
+def _is_own(version: object) -> bool:
+    """Whether this is the version of a scorer that was given as the parameter `scorer`."""
+    return str(version).startswith("own:")
+
+
 class _Scorer:
-    """What scores one plan. `version` is stored with each verdict."""
+    """What scores a plan: its method's scorer, else the run's own, else the benchmark's.
 
-    function: Callable[..., Any]
-    version: str
-    prompts: Prompts
-    # For the replies that a user's scorer hands back.
-    otherwise: _Scorer | None = None
+    `version` is stored with each verdict. It is empty if a user's method or benchmark has a scorer
+    that is not at hand.
+    """
 
-    @cached_property
-    def wants_context(self) -> bool:
-        return takes_context(self.function)
+    def __init__(self, plan: Plan, settings: Settings) -> None:
+        self.benchmark = benchmark = registry.find(plan.benchmark)
+        self.prompts = Prompts(folder=settings.prompt_dir, templates=benchmark.templates)
+        self.model = str(plan.setup.get("model", {}).get("model", plan.model))
+        method = {m.name: m for m in settings.chosen_methods}.get(plan.method, plan.known_method)
+        usual = method.scorer or benchmark.scorer or scorers.score
+        self.version = scorers.VERSION
+        if "benchmark" in plan.setup or (method.scorer and "method" in plan.setup):
+            self.version += f"+{fingerprint(usual)}"
+        if "benchmark" in plan.setup and not registry.is_known(plan.benchmark):
+            self.version = ""
+        # A method with a scorer asks another question.
+        self.own = None if method.scorer else settings.own_scorer
+        if self.own:
+            self.version = f"own:{getattr(self.own, '__name__', type(self.own).__name__)}"
+        if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
+            self.version = ""
+        # Each may hand a reply on to the next.
+        self.chain = [(f, takes_context(f)) for f in (self.own, usual, scorers.score) if f]
 
     def steps(self, trial: Trial, reply: Reply, options: Record) -> Steps[Verdict]:
-        plan, problem = trial.plan, trial.problem
+        problem, benchmark = trial.problem, self.benchmark
         if options["tolerance"]:
             problem = replace(problem, facts={"tolerance": options["tolerance"], **problem.facts})
-        is_withheld = reply.finish == "refused" and not _is_own(self.version)
-        arguments: list[Any] = [problem, replace(reply, text="") if is_withheld else reply]
-        if self.wants_context:
-            model, benchmark = plan.setup.get("model", {}), registry.find(plan.benchmark)
-            convention = Convention.of(
-                str(model.get("model", plan.model)), options["box_convention"]
-            )
-            protocol = options["protocol"] or benchmark.protocol
-            arguments.append(
-                scorers.Scoring(self.prompts, benchmark.wordings, protocol, convention)
-            )
-        result = self.function(*arguments)
-        if inspect.isgenerator(result):
-            result = yield from result
-        if result is NotImplemented:
-            usual = self.otherwise or _Scorer(scorers.score, scorers.VERSION, self.prompts)
-            return (yield from usual.steps(trial, reply, options))
+        convention = Convention.of(self.model, options["box_convention"])
+        protocol = options["protocol"] or benchmark.protocol
+        context = scorers.Scoring(self.prompts, benchmark.wordings, protocol, convention)
+        for function, wants_context in self.chain:
+            is_withheld = reply.finish == "refused" and function is not self.own
+            given = problem, replace(reply, text="") if is_withheld else reply
+            result = function(*given, context) if wants_context else function(*given)
+            if inspect.isgenerator(result):
+                result = yield from result
+            if result is not NotImplemented:
+                break
         verdict = result if isinstance(result, Verdict) else Verdict(result, rule="own scorer")
         score: Any = verdict.score
         if score is None or (isinstance(score, float) and math.isnan(score)):
@@ -77,201 +87,148 @@ class _Scorer:
         return replace(verdict, score=float(score)).after(reply)
 
 
-def _is_own(version: object) -> bool:
-    """Whether this is the version of a scorer that was given as the parameter `scorer`."""
-    return str(version).startswith("own:")
-
-
-def _scorer_of(plan: Plan, settings: Settings) -> _Scorer | None:
-    """The method's, else the run's own, else the benchmark's, else the general one.
-
-    None if it is a user's method's or benchmark's, and that is not at hand.
-    """
-    benchmark, own = registry.find(plan.benchmark), settings.own_scorer
-    method = next((m for m in settings.chosen_methods if m.name == plan.method), plan.known_method)
-    prompts, usual = Prompts(folder=settings.prompt_dir, templates=benchmark.templates), None
-    if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
-        return None
-    if "benchmark" not in plan.setup or registry.is_known(plan.benchmark):
-        function = method.scorer or benchmark.scorer or scorers.score
-        is_users = "benchmark" in plan.setup or (method.scorer and "method" in plan.setup)
-        ending = f"+{fingerprint(function)}" if is_users else ""
-        usual = _Scorer(function, scorers.VERSION + ending, prompts)
-    if own and not method.scorer:  # a method with a scorer asks another question
-        return _Scorer(own, f"own:{getattr(own, '__name__', type(own).__name__)}", prompts, usual)
-    return usual
-
-
-def _without_calls(steps: Steps[Verdict], reading: Reply | None = None) -> tuple[Verdict, set[str]]:
-    """The verdict with no model to ask, and the roles that the scorer would have asked."""
-    roles, reply = set[str](), None
+def _without_calls(steps: Steps[Verdict], reading: Reply | None = None) -> tuple[Verdict, bool]:
+    """The verdict with no model to ask but a past `reading`, and whether the scorer wanted one."""
+    wants_model, reply = False, None
     try:
         while True:
-            role = steps.send(reply).role
-            reply = reading if role == "reader" else None
-            roles |= set() if reply else {role}
+            reply = reading if steps.send(reply).role == "reader" else None
+            wants_model |= reply is None
     except StopIteration as end:
-        return end.value, roles
+        return end.value, wants_model
 
 
 def previewer(settings: Settings) -> Callable[[Trial, Reply], Verdict]:
     """A function that gives the rules' verdict under these settings. It calls and stores nothing."""
-    scorer_of = cache(lambda plan: _scorer_of(plan, settings))
-    options = settings.model_dump(include={*_OPTIONS})
+    scorer_of = cache(lambda plan: _Scorer(plan, settings))
 
     def preview(trial: Trial, reply: Reply) -> Verdict:
-        if (scorer := scorer_of(trial.plan)) is None:
+        if not (scorer := scorer_of(trial.plan)).version:
             return Verdict(None).unjudged("its scorer is not at hand")
-        return _without_calls(scorer.steps(trial, reply, options))[0]
+        return _without_calls(scorer.steps(trial, reply, fields_of(settings, _OPTIONS)))[0]
 
     return preview
 
 
-def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Any) -> Record | None:
+def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Model | None) -> Record:
     """What a log or a model said of the same answer. A named `judge` overrules any other."""
     for record in reversed(history):
-        answers = {
-            normalise(str(d["judged"]))
-            for d in (record["details"], verdict.details)
-            if "judged" in d
-        }
+        details = record["details"]
+        answers = {normalise(str(d["judged"])) for d in (details, verdict.details) if "judged" in d}
         by_other = record["decided_by"] in ("model", "log") and not _is_own(record["scorer"])
-        if by_other and len(answers) < 2 and (not judge or record["helper"] == judge().name):
-            if "judge_reply" not in record["details"]:
+        if by_other and len(answers) < 2 and (not judge or record["helper"] == judge.name):
+            if "judge_reply" not in details:
                 return record
             # A reference tool passes any verdict that holds the word "true".
-            if (passed := read_verdict(record["details"]["judge_reply"])) is not None:
+            if (passed := read_verdict(details["judge_reply"])) is not None:
                 return record | {"score": float(passed), "rule": "logged verdict, read strictly"}
-    return None
+    return {}
 
 
-class _Judging:
-    """The scoring of the trials that count in some plans."""
+def _verdict(
+    steps: Callable[[], Steps[Verdict]],
+    history: list[Record],
+    read: Record,
+    models: Mapping[str, Model],
+) -> Steps[tuple[Verdict, str | None]]:
+    """With the name of the model that helped. `read` is a reader's verdict under any label."""
+    judge = models.get("judge")
+    reading = Reply(json.dumps(read["details"])) if read and not judge else None
+    verdict, wants_model = _without_calls(steps(), reading)
+    helper = read.get("helper")
+    if verdict.score is None and (before := _decided_before(verdict, history, judge)):
+        return from_record(Verdict, before), before["helper"]
+    if wants_model and models:
+        verdict, helper = (yield from steps()), models["reader"].name
+    return verdict, helper if verdict.decided_by == "model" else None
 
-    def __init__(self, store: Store, settings: Settings, plans: Sequence[Plan]) -> None:
-        self.store, self.settings, self.plans = store, settings, plans
-        self.scorers = [_scorer_of(plan, settings) for plan in plans]
-        self.helpers: Callable[[str], Mapping[str, Model]] = cache(
-            partial(model_specs.helpers, settings)
-        )
-        database = store.query(plans)
-        self.rows = database.rows(
-            """SELECT plan, place, repeat, trial, reply_id, label FROM result
-            WHERE NOT is_failed OR tool_score IS NOT NULL"""
-        )
-        self.history: dict[str, list[Record]] = defaultdict(list)
-        for verdict in database.rows("FROM verdict ORDER BY time"):
-            self.history[verdict["reply"]].append(verdict)
+
+def _is_due(row: Record, last: Record, scoring: Record, has_helper: bool) -> bool:
+    """Whether scoring a trial again could give another verdict than its `last` one."""
+    if last["scorer"] == "log" or _is_own(last["scorer"]):
+        return _is_own(scoring["scorer"])
+    return (
+        scoring["scorer"] != scorers.VERSION
+        or any(last[name] != value for name, value in scoring.items())
+        or last["trial"] != row["trial"]  # a scorer reads the problem's facts too
+        or (has_helper and last["decided_by"] != "rule")
+    )
+
+
+def _jobs(store: Store, settings: Settings, plans: Sequence[Plan], groups: set[Any]) -> list[Job]:
+    """One for each trial that is to be scored. Outside `groups`, those with no verdict."""
+    database, history, latest = store.query(plans), defaultdict(list), {}
+    for verdict in database.rows(
+        """SELECT entry, grouping, v.*, v.label = t.label AND coalesce(v.benchmark, t.benchmark) = t.benchmark AS holds
+        FROM counted AS t JOIN verdict AS v USING (reply) ORDER BY v.time"""
+    ):
+        history[verdict["entry"]].append(verdict)
+        latest[verdict["grouping"]] = verdict
+    rows = database.rows(
+        """SELECT entry, grouping, plan, place, repeat, trial, reply_id FROM result
+        WHERE NOT is_failed OR tool_score IS NOT NULL"""
+    )
+    scorer_of = [_Scorer(plan, settings) for plan in plans]
+    if names := [plan.task for plan, own in zip(plans, scorer_of, strict=True) if not own.version]:
+        print(f"Note: to score {listed(names)}, give benchmark and methods as its run did.")
+    helpers = cache(lambda name: model_specs.helpers(settings, name_without_style(name)))
+    calls = cache(lambda: store.calls(row["reply_id"] for row in rows))
+
+    def job_for(row: Record) -> Job | None:
+        plan, scorer, every = plans[row["plan"]], scorer_of[row["plan"]], history[row["entry"]]
+        verdicts = [verdict for verdict in every if verdict["holds"]]
+        last, is_selected = verdicts[-1] if verdicts else {}, plan.group in groups
+        if not scorer.version or (last and not is_selected):
+            return None
         # What is not set stays as it was, and a new trial is scored as its neighbours were.
-        self.neighbours: dict[Any, Record] = {}
-        for row in self.rows:
-            group = plans[row["plan"]].group
-            known = [self.neighbours.get(group, {"time": 0}), *self.history[row["reply_id"]]]
-            self.neighbours[group] = max(known, key=lambda verdict: verdict["time"])
-
-    def _verdicts(self, row: Record) -> list[Record]:
-        wanted = {(row["label"], name) for name in (None, self.plans[row["plan"]].benchmark)}
-        return [v for v in self.history[row["reply_id"]] if (v["label"], v["benchmark"]) in wanted]
-
-    def _options(self, plan: Plan, scorer: _Scorer, last: Record) -> Record:
-        """A plan of another run is here only for its corrected labels, and keeps its options."""
-        before = last or self.neighbours[plan.group]
-        if before.get("scorer") == "log" and self.settings.rescore:
+        before = last or latest.get(row["grouping"], {})
+        if settings.rescore and before.get("scorer") == "log":
             before = {}
-        given = self.settings if self.settings.selects(plan) else None
-        options = {name: getattr(given, name, None) or before.get(name) for name in _OPTIONS}
-        protocol = not _is_own(scorer.version) and registry.find(plan.benchmark).protocol
-        options["protocol"] = (options["protocol"] or protocol) if protocol else None
-        return options | {"scorer": scorer.version}
+        given = fields_of(settings, _OPTIONS) if is_selected else {}
+        scoring = {name: given.get(name) or before.get(name) for name in _OPTIONS}
+        protocol = None if scorer.own else scorer.benchmark.protocol
+        scoring |= {
+            "scorer": scorer.version,
+            "protocol": protocol and (scoring["protocol"] or protocol),
+        }
+        models = helpers(plan.model)
+        if last and not (settings.rescore or _is_due(row, last, scoring, bool(models))):
+            return None
+        trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["reply_id"]])
 
-    def _is_due(self, row: Record, scorer: _Scorer) -> bool:
-        """Whether scoring the trial again could give another verdict than the one that it has."""
-        plan, settings = self.plans[row["plan"]], self.settings
-        if not (verdicts := self._verdicts(row)):
-            return settings.selects(plan) or bool(self.history[row["reply_id"]])
-        if not settings.selects(plan) or settings.rescore:
-            return settings.selects(plan)
-        last = verdicts[-1]
-        if last["scorer"] == "log" or _is_own(last["scorer"]):
-            return _is_own(scorer.version)
-        options = self._options(plan, scorer, last)
-        return (
-            scorer.version != scorers.VERSION
-            or any(last[name] != value for name, value in options.items())
-            or last["trial"] != row["trial"]  # a scorer reads the problem's facts too
-            or last["status"] == "unjudged"
-            or bool(settings.judge and last["decided_by"] != "rule")
-        )
+        def done(_: Job, result: tuple[Verdict, str | None]) -> None:
+            verdict = Verdict(None, None, "failed", None) if reply.error else result[0]
+            record = vars(verdict) | scoring | {"helper": result[1]}
+            if not last or last | as_stored(record) != last:
+                store.add_verdict(trial, reply.id, record)
 
-    def _store(self, row: Record, trial: Trial, verdict: Verdict, **scoring: Any) -> None:
-        last = (self._verdicts(row) or [{}])[-1]
-        record = vars(verdict) | scoring
-        if not last or any(last[name] != value for name, value in as_stored(record).items()):
-            self.store.add_verdict(trial, row["reply_id"], verdict, **scoring)
-
-    def _job(self, row: Record, scorer: _Scorer, reply: Reply) -> Job | None:
-        """Score the trial now, unless a model is needed and at hand."""
-        trial, verdicts = self.store.trial(self.plans, row), self._verdicts(row)
-        options = self._options(trial.plan, scorer, verdicts[-1] if verdicts else {})
-        if reply.error:  # which its log had scored
-            return self._store(
-                row, trial, Verdict(None, None, "failed", None, "failed call"), **options
-            )
-        name = name_without_style(trial.plan.model)
-        judge = self.settings.judge and (lambda: self.helpers(name)["judge"])
         # A reader never sees the label, so what it read holds under a corrected one too.
-        read = [v for v in self.history[reply.id] if "quote" in v["details"] and not judge]
-        reading = Reply(json.dumps(read[-1]["details"])) if read else None
-        verdict, roles = _without_calls(scorer.steps(trial, reply, options), reading)
-        helper = read[-1]["helper"] if read and verdict.decided_by == "model" else None
-        is_open = verdict.score is None and not _is_own(scorer.version)
-        if is_open and (before := _decided_before(verdict, verdicts, judge)):
-            verdict, helper = from_record(Verdict, before), before["helper"]
-        elif roles and roles & (models := self.helpers(name)).keys():
-
-            def done(_: Job, verdict: Verdict) -> None:
-                helper = models["reader"].name if verdict.decided_by == "model" else None
-                self._store(row, trial, verdict, **options, helper=helper)
-
-            steps = scorer.steps(trial, reply, options)
-            return Job(trial, steps, models, done, self.settings.max_image_side)
-        return self._store(row, trial, verdict, **options, helper=helper)
-
-    def jobs(self) -> Iterator[Job]:
-        scorable = ((row, self.scorers[row["plan"]]) for row in self.rows)
-        due = [(row, scorer) for row, scorer in scorable if scorer and self._is_due(row, scorer)]
-        calls = self.store.calls({row["reply_id"] for row, _ in due})
-        for row, scorer in due:
-            if job := self._job(row, scorer, from_record(Reply, calls[row["reply_id"]])):
-                yield job
-
-
-def score(store: Store, settings: Settings) -> None:
-    """Score the replies of the plans that `only` selects, and any whose labels a run corrected."""
-    tasks = {(plan.benchmark, plan.task) for plan in store.plans if settings.selects(plan)}
-    corrected = (p for p in store.plans if p.corrects and (p.benchmark, p.task) in tasks)
-    groups = {plan.group for plan in (*filter(settings.selects, store.plans), *corrected)}
-    if not (plans := [plan for plan in store.plans if plan.group in groups]):
-        return
-    judging = _Judging(store, settings, plans)
-    if names := [plan.task for plan, own in zip(plans, judging.scorers, strict=True) if not own]:
-        print(
-            f"Note: {listed(names)} is left as it is, since its scorer is your own. To score it, "
-            "give benchmark and methods as its run did."
+        read = next((v for v in reversed(every) if "quote" in v["details"]), {})
+        steps = _verdict(
+            lambda: scorer.steps(trial, reply, scoring),
+            [] if scorer.own else verdicts,
+            read,
+            models,
         )
-    if not (jobs := list(judging.jobs())):
-        return
-    runner = Runner(store, settings, jobs)
+        return Job(trial, steps, models, done, settings.max_image_side)
+
+    return list(filter(None, map(job_for, rows)))
+
+
+def score(store: Store, settings: Settings, chosen: Sequence[Plan]) -> None:
+    """Score the replies of these plans' groups, and those of their tasks with a corrected label."""
+    groups, tasks = {plan.group for plan in chosen}, {plan.task for plan in chosen}
+    corrected = {plan.group for plan in store.plans if plan.corrects and plan.task in tasks}
+    plans = [plan for plan in store.plans if plan.group in groups or plan.group in corrected]
+    runner = Runner(store, settings, _jobs(store, settings, plans, groups))
     for model in dict.fromkeys(job.model for job in runner.waiting):
-        due = [("", job.request) for job in runner.waiting if job.model is model]
-        print(
-            f"Reading and judging with {replace(estimate_of(model, due, [], settings), guessed=0)}"
-        )
-    # Judging shares the cap of the inference before it.
-    runs = store.merged("runs", "run").values()
-    before = [run for run in runs if settings.max_cost and run.get("max_cost") == settings.max_cost]
-    runner.budget.spent = before[-1].get("spent", 0) if before else 0
+        due = [(job.trial.plan.stem, job.request) for job in runner.waiting if job.model is model]
+        print(f"Reading and judging with {estimate_of(runner, model, due)}")
+    # It has what the inference before it left of the cap.
+    for run in store.merged("runs", "run").values() if settings.max_cost else ():
+        is_of_these = any(plan.time in run.get("plans", ()) for plan in chosen)
+        if is_of_these and run["max_cost"] == settings.max_cost and run.get("left") is not None:
+            runner.budget.left = run["left"]
+            store.journal.append("runs", {"run": run["run"], "left": None})
     runner.run()
-    if before:
-        store.journal.append("runs", {"run": before[-1]["run"], "spent": 0})
     runner.raise_faults()

@@ -1,7 +1,5 @@
 """How runs in one folder know of each other: claims on what they ask, and a sign of life."""
 
-from __future__ import annotations
-
 import _thread
 import contextlib
 import errno
@@ -14,6 +12,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from isokit.core import digest
+from isokit.files import write_atomic
+from isokit.runs.journal import writing
 
 # A command puts its run's id here, for the notebooks that it starts.
 RUN_VARIABLE = "ISOKIT_RUN"
@@ -28,8 +28,9 @@ class Claims:
     """
 
     def __init__(self, root: Path) -> None:
-        root.mkdir(parents=True, exist_ok=True)
-        self._file = os.open(root / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+        with writing(root):
+            root.mkdir(parents=True, exist_ok=True)
+            self._file = os.open(root / "lock", os.O_RDWR | os.O_CREAT, 0o666)
 
     def _lock(self, name: object, take: bool) -> bool:
         if sys.platform != "win32":
@@ -57,14 +58,14 @@ class Claims:
 
 
 @contextlib.contextmanager
-def running(folder: Path, run_id: str = "") -> Iterator[str]:
+def running(folder: Path) -> Iterator[str]:
     """Keep touching a file named after the run, so that a kill shows. Yields the run's id.
 
     Each `request_stop` arrives as an interrupt, from whichever process or machine it comes.
     """
-    file = folder / f".running-{run_id or os.environ.get(RUN_VARIABLE) or uuid.uuid4().hex}"
-    run_id, ended = file.name.removeprefix(".running-"), threading.Event()
-    if file.exists() and run_id == os.environ.get(RUN_VARIABLE):  # its command sees to it
+    run_id = os.environ.get(RUN_VARIABLE) or uuid.uuid4().hex
+    file, ended = folder / f".running-{run_id}", threading.Event()
+    if file.exists():  # its command sees to it
         yield run_id
         return
 
@@ -77,8 +78,8 @@ def running(folder: Path, run_id: str = "") -> Iterator[str]:
                     heeded += 1
                     _thread.interrupt_main()
 
-    folder.mkdir(parents=True, exist_ok=True)
-    file.touch()
+    with writing(folder):
+        write_atomic(file, "")
     (thread := threading.Thread(target=beat, daemon=True)).start()
     try:
         yield run_id

@@ -8,13 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from isokit import methods, registry
-from isokit.core import Part, Problem, digest, modality, plain
+from isokit.core import Image, Part, Problem, digest, modality, plain
 from isokit.files import safe_name
 from isokit.prompts import FACTS_WITH_THE_LABEL
 
-GROUP = ("model", "benchmark", "task", "method")
-# The setup of every import of a table, so that several files add up to one experiment.
-TABLE_IMPORT = {"imported": "table", "sha256": "", "in_place": False}
 _POSED = ("id", "question", "truth", "views", "kind", "options", "facts")
 _CAVEATS = {
     "This uses generated problems in IsoBench's style, not the published ones.": "generated",
@@ -42,7 +39,7 @@ class Entry:
     """A problem as a plan keeps it, without its views.
 
     `content` is the digest of the problem and the view. `shown` leaves the label out of that, and
-    is empty in imports and in plans of earlier releases.
+    `pictures` counts the view's images. Plans of earlier releases lack those two.
     """
 
     row: int
@@ -50,7 +47,8 @@ class Entry:
     content: str
     modality: str
     redrawn: bool = False
-    shown: str = ""
+    shown: str | None = None
+    pictures: int | None = None
 
     @classmethod
     def of(cls, row: int, problem: Problem, parts: Sequence[Part], redrawn: bool = False) -> Entry:
@@ -58,7 +56,12 @@ class Entry:
         facts = {name: v for name, v in bare.facts.items() if name not in FACTS_WITH_THE_LABEL}
         shown = digest([bare.question, bare.options, facts, view])[:16]
         content = digest([fields_of(bare, _POSED), view])
-        return cls(row, bare, content, modality(parts), redrawn, shown)
+        pictures = sum(isinstance(part, Image) for part in parts)
+        return cls(row, bare, content, modality(parts), redrawn, shown, pictures)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Entry:
+        return cls(**{**record, "problem": Problem(**record["problem"])})
 
     def record(self) -> dict[str, Any]:
         return fields_of(self) | {"problem": fields_of(self.problem, (*_POSED, "meta"))}
@@ -80,7 +83,7 @@ class Plan:
     # Where the reference tool's files go.
     folder: str
     setup: Mapping[str, Any]
-    # Empty in a plan that was read from the store: see `Store.entries`.
+    # A plan from the store need not have these: see `Store.trial`.
     entries: Sequence[Entry] = ()
     repeats: int = 1
     # Whether the view is the task's default text view, or the image view that its benchmark names.
@@ -90,13 +93,11 @@ class Plan:
     tags: Mapping[str, Any] = field(default_factory=dict)
     # `at` and `seed`, if the run was to stop once its gap was known.
     stopping: Mapping[str, Any] = field(default_factory=dict)
-    # What its trials' ids begin from, if it goes on from a plan on other data.
+    # What its trials' ids begin from, if it goes on from an earlier plan.
     lineage: str = ""
-    # The ids of the problems whose trials in earlier plans of this view no longer count.
-    dropped: Sequence[str] = ()
-    # Whether it only corrects the labels, or drops problems, of an earlier plan.
+    # Whether it only gives some problems of an earlier plan their corrected labels.
     corrects: bool = False
-    # The digest of the data's path, and the data's own name if another file had taken that.
+    # The digest of the data's path, and the data's own name, which another file may have taken.
     origin: str = ""
     stem: str = ""
     # The digest of the templates that pose the problem, which all methods share.
@@ -108,11 +109,20 @@ class Plan:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Plan:
-        return from_record(cls, {"caveats": caveats_in(record.get("notices")), **record})
+        """Raises KeyError or TypeError if the record is damaged."""
+        lacking = {"caveats": caveats_in(record["notices"]), "stem": record["task"]}
+        entries = [*map(Entry.from_record, record.get("entries", ()))]
+        return from_record(cls, {**lacking, **record, "entries": entries})
 
     @property
     def group(self) -> tuple[str, ...]:
+        """A later experiment of a group takes the place of an earlier one in the results."""
         return self.model, self.benchmark, self.task, self.method
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        """The plans of a series add up, and each of their problems counts once."""
+        return *self.group, self.view
 
     @property
     def imported(self) -> bool:
@@ -120,29 +130,31 @@ class Plan:
 
     @cached_property
     def experiment(self) -> str:
-        """A later experiment of the group takes this one's place in the results."""
-        return digest([{**self.setup, "data": None}, "generated" in self.caveats])
+        return digest([self.group, {**self.setup, "data": None}, "generated" in self.caveats])
+
+    @cached_property
+    def data(self) -> str | None:
+        """The version of the data. An import has none."""
+        return None if self.imported else digest(self.setup.get("data"))
 
     @property
     def full_task(self) -> str:
         """The task's name in ids and flags."""
-        is_plain = self.benchmark in ("isobench", "visreason", registry.CUSTOM, "")
+        is_plain = self.benchmark in ("isobench", "visreason", registry.CUSTOM)
         return self.task if is_plain else f"{self.benchmark}/{self.task}"
 
     @property
     def id_seed(self) -> str:
-        return self.lineage or digest(
-            [self.model, self.full_task, self.method, self.view, self.setup]
-        )
+        own = [self.model, self.full_task, self.method, self.view, self.setup]
+        return self.lineage or digest(own)
 
     @cached_property
     def known_method(self) -> methods.Method:
         """The method itself if it is built in, and else as much as the plan says of it."""
-        if method := methods.offered(registry.find(self.benchmark)).get(self.method):
-            return method
-        stored = self.setup.get("method", {})
-        kind, about = stored.get("kind", "method"), stored.get("about", "")
-        return replace(methods.DIRECT, name=self.method, kind=kind, about=about)
+        stored = {"kind": "method", "about": "", **self.setup.get("method", {})}
+        return methods.offered(registry.find(self.benchmark)).get(self.method) or replace(
+            methods.DIRECT, name=self.method, kind=stored["kind"], about=stored["about"]
+        )
 
     @cached_property
     def trials(self) -> list[Trial]:
@@ -153,6 +165,14 @@ class Plan:
             for entry in self.entries
             for repeat in range(self.repeats)
         ]
+
+    def draw(self, problem_id: str) -> float:
+        """From 0 to 1: a problem's place in the random order of a run that may stop."""
+        return int(digest([self.stopping["seed"], self.task, problem_id])[:13], 16) / 16**13
+
+
+# It stands in where there is none, so that an empty table still has its columns.
+NO_PLAN = Plan("", "", "", "", "", "", "", {})
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -169,17 +189,12 @@ class Trial:
     @property
     def name(self) -> str:
         """The problem's name in reply keys and in messages."""
-        return f"{self.plan.stem or self.plan.task}:{self.problem.id}"
+        return f"{self.plan.stem}:{self.problem.id}"
 
 
 def label_digest(kind: str, truth: Any) -> str:
     """What a verdict is about, beside the reply."""
     return digest([kind, truth])[:16]
-
-
-def draw_of(plan: Plan, problem_id: str) -> float:
-    """From 0 to 1: a problem's place in the random order of a run that may stop."""
-    return int(digest([plan.stopping["seed"], plan.task, problem_id])[:13], 16) / 16**13
 
 
 def folder_for(plans: Iterable[Plan], model: str, benchmark: str, method: str) -> str:

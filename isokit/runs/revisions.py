@@ -4,126 +4,121 @@ Trials stay in the results until their problem changes. A corrected label reache
 data under the same name is another task.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from isokit import registry
 from isokit.core import Task, digest
+from isokit.runs.journal import Record
 from isokit.runs.layout import entry_of
-from isokit.runs.plans import Entry, Plan
+from isokit.runs.plans import Entry, Plan, Trial
 from isokit.runs.store import Store
+
+# Each trial that is not withdrawn, in the latest plan that has it.
+_TRIALS = """SELECT DISTINCT ON (trial) plan, place, repeat, link.*, trial FROM planned
+    LEFT JOIN link USING (trial) WHERE reply IS NOT NULL OR time IS NULL ORDER BY plan DESC"""
 
 
 @dataclass(frozen=True)
-class _Compared:
-    """A stored problem. `now` has the same id in the data. It `is_same` but for its label."""
+class _Stale:
+    """A trial from other data. `now` is its problem in this data, if at most its label differs."""
 
-    plan: Plan
-    stored: Entry
+    trial: Trial
+    link: Record
     now: Entry | None
-    is_same: bool
 
 
 class Revision:
     """`load_whole` gives the task with all of its rows. It is called only if the data is new."""
 
     def __init__(self, store: Store, task: Task, load_whole: Callable[[], Task]) -> None:
-        self.store, self.task, self._whole = store, task, cache(load_whole)
-        self.origin = digest(task.origin)[:16] if task.origin else ""
+        self.store, self.task, self._data = store, task, digest(task.source)
+        self.origin = task.origin and digest(task.origin)[:16]
+        # What a generator makes never changes.
         self._plans = [
             plan
             for plan in store.plans
-            if (plan.benchmark, plan.stem or plan.task) == (task.benchmark, task.name)
-            and not plan.imported
+            if (plan.benchmark, plan.stem) == (task.benchmark, task.name)
+            and plan.data
+            and "generator" not in {**plan.setup["data"], **task.source}
         ]
+        self._stale: list[_Stale] = []
+        self._models_with_this_data = set()
+        if all(plan.data == self._data for plan in self._plans):
+            return
+        self._whole = load_whole()
+        self._rows = {problem.id: row for row, problem in self._whole.by_row.items()}
+        for link in store.query(self._plans).rows(_TRIALS):
+            if (plan := self._plans[link["plan"]]).data == self._data:
+                self._models_with_this_data.add(plan.model)
+            else:
+                trial = store.trial(self._plans, link)
+                self._stale.append(_Stale(trial, link, self._now(trial)))
 
-    def _is_current(self, plan: Plan) -> bool:
-        return digest(plan.setup["data"]) == digest(self.task.source)
-
-    @cached_property
-    def _compared(self) -> list[_Compared]:
-        """Each problem that counts, and was read from other data. A generator's never change."""
-        stale = {
-            plan.group
-            for plan in self._plans
-            if not self._is_current(plan) and "generator" not in plan.setup["data"]
-        }
-        if not stale or "generator" in self.task.source:
-            return []
-        plans = [plan for plan in self._plans if plan.group in stale]
-        whole = self._whole()
-        rows = {problem.id: row for row, problem in whole.by_row.items()}
-        compared = []
-        for trial in self.store.query(plans).rows("SELECT DISTINCT plan, place FROM result"):
-            plan = plans[trial["plan"]]
-            if self._is_current(plan):
-                continue
-            stored, method = self.store.entry(plan, trial["place"]), plan.known_method
-            row, views = rows.get(stored.problem.id), plan.view.split("+")
-            now = None if row is None else entry_of(whole, method, views, row)
-            # An earlier release's entry has only the digest that includes the label.
-            as_before = row is not None and entry_of(whole, method, views, row, stored.problem)
-            is_same = bool(as_before and as_before.content == stored.content)
-            is_same = now is not None and (now.shown == stored.shown if stored.shown else is_same)
-            compared.append(_Compared(plan, stored, now, is_same))
-        return compared
+    def _now(self, trial: Trial) -> Entry | None:
+        if (row := self._rows.get(trial.problem.id)) is None:
+            return None
+        where = self._whole, trial.plan.known_method, trial.plan.view.split("+"), row
+        as_before = entry_of(*where, trial.problem)
+        is_same = as_before and as_before.content == trial.entry.content
+        return entry_of(*where) if is_same else None
 
     @cached_property
     def name(self) -> str:
         """The task's name in the tables. A file whose name is taken gets its folder's before it."""
-        if self.task.benchmark != registry.CUSTOM or not (self.origin and self._plans):
-            return self.task.name
-        for plan in self._plans:
-            if self._is_current(plan) or plan.origin == self.origin:
-                return plan.task
-        moved = [each.plan.task for each in self._compared if each.is_same]
-        of_unknown_file = [plan.task for plan in self._plans if not plan.origin]
-        name = f"{Path(self.task.origin).parent.name}/{self.task.name}"
-        is_taken = any(plan.task == name for plan in self._plans)
-        return [*moved, *of_unknown_file, f"{name} {self.origin[:4]}" if is_taken else name][0]
+        task, plans = self.task, self._plans
+        if task.benchmark != registry.CUSTOM or not (self.origin and plans):
+            return task.name
+        own = [plan for plan in plans if plan.data == self._data or plan.origin == self.origin]
+        own += [each.trial.plan for each in self._stale if each.now]  # it has moved
+        name = f"{Path(task.origin).parent.name}/{task.name}"
+        if any(plan.task == name for plan in plans):
+            name += f" {self.origin[:4]}"
+        return own[0].task if own else name
 
-    def _gone(self, compared: list[_Compared], is_known: bool) -> list[_Compared]:
-        """Of the problems of one version of the data, those that its edits have done away with."""
-        whole, first = self._whole(), compared[0].plan
-        changed = [each for each in compared if not each.is_same]
-        shares_problems = len(changed) < len(compared)
-        if self.origin:  # data that `is_known` and shares nothing was merged in beside it
-            is_edit = shares_problems or (first.origin in ("", self.origin) and not is_known)
-            return changed if is_edit else []
-        # Data in memory may be a part of what was asked, or a further part of it.
-        ids = {each.stored.problem.id for each in compared}
-        has_new = any(problem.id not in ids for problem in whole.problems)
-        in_place = [(whole.by_row.get(each.stored.row), each.stored.problem) for each in compared]
-        is_reworded = all(now and now.truth == before.truth for now, before in in_place)
-        is_edit = has_new and (shares_problems or is_reworded)
-        return [each for each in changed if is_edit or each.now]
+    def _gone(self, version: list[_Stale]) -> list[Trial]:
+        """Of one model's trials from one version of the data, those whose problem is no more."""
+        changed, plan = [each.trial for each in version if not each.now], version[0].trial.plan
+        shares_problems = len(changed) < len(version)
+        if plan.model in self._models_with_this_data and not shares_problems:
+            return []  # it is a shard, merged in beside this data
+        # Plans of earlier releases do not say which file they came from.
+        if self.origin and (plan.origin == self.origin or (shares_problems and not plan.origin)):
+            return changed
+        # A table in memory may be a part of the data, so a missing problem need not be gone. But
+        # if each has a new one with its label in its row, then they were reworded.
+        ids = {each.trial.problem.id for each in version}
+        is_reworded = all(
+            (now := self._whole.by_row.get(trial.entry.row))
+            and now.id not in ids
+            and now.truth == trial.problem.truth
+            for trial in changed
+        )
+        return [trial for trial in changed if is_reworded or trial.problem.id in self._rows]
 
-    def plans(self, models: Collection[str]) -> Iterator[Plan]:
-        """Plans that correct every model's labels, and drop the changed problems of `models`."""
-        versions: dict[tuple[str, str], list[_Compared]] = defaultdict(list)
-        corrected: dict[Plan, list[Entry]] = defaultdict(list)
-        dropped: dict[Plan, list[str]] = defaultdict(list)
-        for each in (each for each in self._compared if each.plan.task == self.name):
-            versions[each.plan.model, digest(each.plan.setup["data"])].append(each)
-            if each.now and each.is_same and each.now.problem.truth != each.stored.problem.truth:
-                # With its content, the trial keeps its id and so its reply.
-                corrected[each.plan].append(replace(each.now, content=each.stored.content))
-        current = [plan for plan in self._plans if self._is_current(plan) and not plan.corrects]
-        for (model, _), compared in versions.items():
-            is_known = any(plan.model == model for plan in current)
-            for each in self._gone(compared, is_known) if model in models else ():
-                dropped[each.plan].append(each.stored.problem.id)
-        for plan in sorted({*corrected, *dropped}, key=lambda plan: plan.time):
-            yield replace(
-                plan,
-                setup={**plan.setup, "data": self.task.source},
-                lineage=plan.id_seed,
-                entries=corrected[plan],
-                dropped=dropped[plan],
-                corrects=True,
-            )
+    def apply(self, store: Store, models: Collection[str]) -> None:
+        """Correct the labels of every model, and withdraw the changed problems of `models`."""
+        versions = defaultdict(list)
+        corrected: dict[Plan, list[_Stale]] = defaultdict(list)
+        for each in self._stale:
+            if (plan := each.trial.plan).task == self.name:
+                versions[plan.model, plan.data].append(each)
+                if each.now and each.now.content != each.trial.entry.content:
+                    corrected[plan].append(each)
+        for (model, _), version in versions.items():
+            for trial in self._gone(version) if model in models else ():
+                store.link(trial.id)
+        for plan, stale in corrected.items():
+            entries = {each.trial.problem.id: each.now for each in stale if each.now}
+            setup = {**plan.setup, "data": self.task.source}
+            plan = replace(plan, setup=setup, lineage=plan.id_seed, origin=self.origin)
+            plan = replace(plan, entries=[*entries.values()], corrects=True)
+            store.add_plans([plan])
+            ids = {(trial.problem.id, trial.repeat): trial.id for trial in plan.trials}
+            for each in stale:
+                new_id = ids[each.trial.problem.id, each.trial.repeat]
+                store.link(new_id, each.link["reply"] or "", each.link["earlier"])
+                store.link(each.trial.id)

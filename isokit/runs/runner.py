@@ -1,68 +1,69 @@
 """Drives jobs: each request is answered from the store, or else through its model's lane."""
 
-from __future__ import annotations
-
 import asyncio
+import math
+import os
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from isokit.core import InputError, Model, RunStopped, counted, digest
+from tqdm import auto, tqdm
+
+from isokit.core import CallError, InputError, Model, RunStopped, counted
 from isokit.models.batch_apis import batch_api
-from isokit.models.prices import dollars
 from isokit.models.threads import in_thread
 from isokit.runs import cluster
 from isokit.runs.batches import BatchLane, open_batches
 from isokit.runs.budget import Budget
 from isokit.runs.interrupts import counting_interrupts, interrupted
 from isokit.runs.jobs import Job, StoredReplies
-from isokit.runs.journal import writing
 from isokit.runs.lanes import Halted, Lane
 from isokit.runs.locks import Claims
-from isokit.runs.progress import progress
 from isokit.runs.store import Store
 from isokit.settings import Settings
+
+
+def _progress(label: str, **options: Any) -> Any:
+    """A widget in JupyterLab, and text anywhere else."""
+    return (auto.tqdm if "JPY_SESSION_NAME" in os.environ else tqdm)(
+        desc=label, mininterval=1, **options
+    )
 
 
 def _is_local(model: Model) -> bool:
     return model.identity.get("provider") == "local"
 
 
-def _seconds(jobs: Iterable[Job]) -> set[Model]:
-    return {job.models["second"] for job in jobs if "second" in job.models}
-
-
 class Runner:
-    """Making one finishes every job that the store can answer. The others are `waiting`.
+    """Making one finishes every job that the store can answer. The others are `waiting`."""
 
-    `ask_again` passes over the replies that were stored before, unless the new call fails.
-    """
-
-    def __init__(
-        self, store: Store, settings: Settings, jobs: Sequence[Job], ask_again: bool = False
-    ) -> None:
+    def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
         self.store, self.settings = store, settings
-        self.stored = StoredReplies(store, jobs, ask_again)
-        jobs = progress("Looking for stored replies", iterable=jobs, delay=3)
+        self.stored = StoredReplies(store, jobs)
         self.waiting = [job for job in jobs if job.advance(None, self.stored)]
         self.lanes: dict[Model, Lane] = {}
-        self.budget = Budget(settings.max_cost)
+        self.budget = Budget(settings.max_cost or math.inf)
         # Says whether a job may start (True), must wait (False) or is no longer needed (None).
         self.may_start: Callable[[Job], bool | None] = lambda job: True
-        self._unfinished = 0
         self._halt: BaseException | None = None
 
     def make_images(self, jobs: Sequence[Job]) -> None:
         """Draw or download what is missing now, so that a fault shows before any call."""
-        made = {i: None for job in jobs for i in job.request.images if i.origin != "file"}
-        missing = [image for image in made if not self.store.source_path(image).exists()]
-        spread = cluster.executor(self.settings) if missing else None
-        pictures = (spread.map if spread else map)(lambda image: image.load(), missing)
-        bar = progress("Preparing images", iterable=missing, delay=2)
-        for image, data in zip(bar, pictures, strict=True):
-            self.store.keep(self.store.source_path(image), data)
+        paths = {
+            self.store.source_path(i): i
+            for job in jobs
+            for i in job.request.images
+            if i.origin != "file"
+        }
+        missing = [path for path in paths if not path.exists()]
+        spread = missing and cluster.executor(self.settings)
+        made = (spread.map if spread else map)(
+            lambda image: image.load(), [paths[p] for p in missing]
+        )
+        for path in _progress("Preparing images", iterable=missing, delay=2):
+            self.store.keep(path, next(made))
 
     def lane(self, model: Model) -> Lane:
         if model not in self.lanes:
@@ -77,12 +78,12 @@ class Runner:
     def start(self) -> None:
         """Get the models ready, so that a fault shows before any call.
 
-        For the sake of memory, each local model after the first loads in its turn.
+        For the sake of memory, each local model under test but the first loads in its turn.
         """
-        models = list(dict.fromkeys(job.lead for job in self.waiting))
-        later = [*filter(_is_local, models)][1:]
-        for model in [model for model in models if model not in later] + [*_seconds(self.waiting)]:
-            self.lane(model).start()
+        later = [*filter(_is_local, dict.fromkeys(job.lead for job in self.waiting))][1:]
+        for model in dict.fromkeys(model for job in self.waiting for model in job.models.values()):
+            if model not in later:
+                self.lane(model).start()
 
     @property
     def faults(self) -> dict[Model, str]:
@@ -93,133 +94,106 @@ class Runner:
         if self.faults:
             raise RunStopped("\n".join([*self.faults.values(), "The run has stopped."]))
 
-    @property
-    def shortfall(self) -> str:
-        """Why jobs were left, if there is no fault to say so."""
-        left = f"{counted(self._unfinished, 'trial')} not asked"
-        if self._unfinished and self.budget.reached:
-            cap = dollars(self.budget.limit or 0)
-            return f"Stopped at max_cost, {cap}, with {left}. Run again to spend as much more."
-        if self._unfinished and any(lane.gave_up for lane in self.lanes.values()):
-            return f"Stopped because the calls keep failing, with {left}."
-        return ""
-
     def run(self, quiet: bool = False) -> None:
         """Make the calls, each model beside the others. It blocks, in a notebook too."""
         if not self.waiting:
             return
         self.start()
-        with writing(self.store.root):
-            self._claims = Claims(self.store.root)
-        loop, ended = asyncio.new_event_loop(), threading.Event()
-        task = loop.create_task(self._ask_all(quiet))
-
-        def work() -> None:  # in a thread, since a kernel already runs an event loop
-            try:
-                loop.run_until_complete(task)
-            except BaseException as error:
-                self._halt = self._halt or error
-            finally:
-                ended.set()
-
-        with counting_interrupts() as interrupts:
-            threading.Thread(target=work, daemon=True).start()
+        self._claims = Claims(self.store.root)
+        self._bar = _progress("Asking", total=len(self.waiting), disable=quiet)
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(self._ask_all())
+        # In a thread, since a kernel already runs an event loop.
+        thread = threading.Thread(target=loop.run_until_complete, args=[task], daemon=True)
+        with counting_interrupts() as interrupts, self._bar:
+            thread.start()
             heeded = 0
-            while not ended.wait(0.02):
+            while thread.is_alive():
+                thread.join(0.02)
                 if heeded < len(interrupts):
                     heeded += 1
                     loop.call_soon_threadsafe(self._wind_down if heeded == 1 else task.cancel)
         loop.close()
         self._claims.close()
         sys.stderr.flush()  # or a kernel may send what follows ahead of the bar's last line
-        if not quiet:
-            summaries = [lane.summary() for lane in self.lanes.values()]
-            print("\n".join([*summaries, self.shortfall]).strip(), flush=True)
+        for lane in () if quiet else self.lanes.values():
+            print(lane.summary(), flush=True)
         if interrupts:
-            dropped = " The calls in flight were dropped." if len(interrupts) > 1 else ""
-            without = " without fresh_start" if self.settings.fresh_start else ""
-            print(f"Interrupted.{dropped} Run again{without} to go on.", flush=True)
+            print("Interrupted. To go on, run again without fresh_start.", flush=True)
             raise interrupted()
         if self._halt:
             raise self._halt
 
-    def _stop_all(self) -> None:
+    def _stop_all(self, error: BaseException | None = None) -> None:
+        """Send nothing more. What is in flight is paid for, so it is left to land."""
+        self._halt = self._halt or error
         for lane in self.lanes.values():
-            lane.stopping.set()
+            lane.stop()
 
     def _wind_down(self) -> None:
-        """Send nothing more. What is in flight is paid for, however long it takes."""
         self._stop_all()
         calls = counted(sum(lane.in_flight for lane in self.lanes.values()), "call")
         message = f"\nStopping. Waiting for {calls} in flight; interrupt again to leave at once."
         print(message, file=sys.stderr, flush=True)
 
-    async def _ask_all(self, quiet: bool) -> None:
-        queues: dict[Model, deque[Job]] = {}
+    async def _ask_all(self) -> None:
+        queues, in_memory = defaultdict(list), asyncio.Lock()
         for job in self.waiting:
-            queues.setdefault(job.lead, deque()).append(job)
-        self._unfinished, in_memory = len(self.waiting), asyncio.Lock()
-        label = self.waiting[0].lead.name if len(queues) == 1 else f"{len(queues)} models"
+            queues[self.lane(job.lead)].append(job)
+
+        async def drive(lane: Lane) -> None:
+            async with in_memory if _is_local(lane.model) else asyncio.Lock():
+                await self._guarded(lane, self._drive(lane, queues[lane]))
+                if _is_local(lane.model):
+                    await lane.close()
+
         try:
-            with progress(label, total=len(self.waiting), disable=quiet) as bar:
-                async with asyncio.TaskGroup() as group:
-                    for model, queue in queues.items():
-                        turn = in_memory if _is_local(model) else asyncio.Lock()
-                        group.create_task(self._drive(self.lane(model), queue, turn, bar))
-        finally:
+            await asyncio.gather(*map(drive, queues))
             for lane in self.lanes.values():
                 await lane.close()
+        except BaseException as error:
+            self._stop_all(error)
 
-    async def _claim(self, lane: Lane, names: set[str]) -> None:
-        """Wait for any other run that is asking the model the same, and take in its replies."""
-        if not self._claims.take(names):
-            print(f"Another run is asking {lane.model.name} the same here. Waiting.", flush=True)
-            while not self._claims.take(names):
-                await lane.rest(0.5)
-        self.stored.refresh()
-
-    async def _drive(self, lane: Lane, queue: deque[Job], turn: asyncio.Lock, bar: Any) -> None:
-        async def worker() -> None:
-            while queue and not lane.stopping.is_set():
-                if (may_start := self.may_start(queue[0])) is False:
-                    await asyncio.sleep(0.01)
-                    continue
-                job = queue.popleft()
-                if may_start is None or await self._finish(job, lane):
-                    self._unfinished -= 1
-                    bar.update(bool(may_start))
-
-        plans = {(job.trial.plan.task, job.trial.plan.method, job.trial.plan.view) for job in queue}
-        names = {digest([lane.model.identity, lane.model.owner, plan]) for plan in plans}
-        async with turn:
-            try:
-                await self._claim(lane, names)
-                if not lane.stopping.is_set():
-                    await in_thread(lane.start)
-                    lanes = [lane, *map(self.lane, _seconds(queue))]
-                    width = max(each.width(len(queue)) for each in lanes)
-                    await asyncio.gather(*(worker() for _ in range(width)))
-            except InputError as error:
-                lane.stop(str(error))
-            except Halted:
-                pass
-            self._claims.release(names)
-            if _is_local(lane.model):
-                await lane.close()
-
-    async def _finish(self, job: Job, lead: Lane) -> bool:
-        """False if it was cut short."""
+    async def _guarded(self, lane: Lane, work: Any) -> None:
         try:
-            while not self._halt:
-                if (reply := self.stored.to(job, self.stored.since)) is None:
-                    lane = self.lane(job.model)
-                    lane.start()
-                    reply = await lane.ask(job)
-                if not job.advance((reply.error and self.stored.to(job)) or reply, self.stored):
-                    return True
+            await work
         except Halted:  # if it was another model's lane, no trial here can be finished either
-            lead.stopping.set()
-        except Exception as error:  # the calls in flight are paid for, so let them land
-            self._halt = self._halt or error
-            self._stop_all()
-        return False
+            lane.stop()
+        except CallError as error:
+            lane.stop(f"{lane.model.name}: {error}")
+        except Exception as error:
+            self._stop_all(error)
+
+    async def _drive(self, lane: Lane, jobs: list[Job]) -> None:
+        """It waits for any other run that is asking the model the same, and takes its replies."""
+        model, queue = lane.model, deque(jobs)
+        views = {(job.trial.plan.stem, job.trial.plan.view) for job in jobs}
+        claims = [[model.identity, model.owner, view] for view in views]
+        if not self._claims.take(claims):
+            print(f"Another run is asking {model.name} the same here. Waiting.", flush=True)
+            while not self._claims.take(claims):
+                await lane.rest(0.5)
+        try:
+            self.stored.refresh()
+            await lane.rest(0)
+            await in_thread(lane.start)
+            models = {model for job in jobs for model in job.models.values()}
+            width = max([await self.lane(each).take_on(jobs) for each in models])
+            await asyncio.gather(
+                *(self._guarded(lane, self._work(lane, queue)) for _ in range(width))
+            )
+        except InputError as error:
+            lane.stop(str(error))
+        finally:
+            self._claims.release(claims)
+
+    async def _work(self, lead: Lane, queue: deque[Job]) -> None:
+        while queue and not lead.stopping.is_set():
+            if (is_wanted := self.may_start(queue[0])) is False:
+                await asyncio.sleep(0.01)
+                continue
+            job = queue.popleft()
+            while is_wanted:
+                reply = self.stored.to(job) or await self.lane(job.model).ask(job)
+                is_wanted = job.advance(reply, self.stored)
+            self._bar.update()

@@ -1,20 +1,18 @@
 """`stop_at`: follow a model's gap in the drawn order, and end its run when that is known."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
 from isokit.core import InputError, Reply, counted
 from isokit.runs.judging import previewer
-from isokit.runs.plans import Plan, Trial, draw_of
+from isokit.runs.plans import Plan, Trial
 from isokit.sequential import ConfidenceSequence
 from isokit.settings import Settings
 
 
 def draw(trial: Trial) -> float:
-    return draw_of(trial.plan, trial.problem.id)
+    return trial.plan.draw(trial.problem.id)
 
 
 def _sides(plans: Sequence[Plan], image_view: str | None) -> dict[Plan, str]:

@@ -28,7 +28,7 @@ def large(width, height, count=1):
     return isokit.Task("large", [isokit.Problem(str(n), "?", 2, views) for n in range(count)])
 
 
-@pytest.mark.parametrize("name", [*catalog.DEFAULTS.values(), catalog.DEFAULT_PARSER])
+@pytest.mark.parametrize("name", catalog.DEFAULTS.values())
 def test_every_default_model_has_a_price(name):
     assert price_of(make_model(route(name), {}, need_key=False), {})(1000, 1000) > 0
 

@@ -164,7 +164,7 @@ def test_a_full_disk_stops_the_run_and_a_rerun_asks_only_for_what_was_in_flight(
             add("openai/a", 30, concurrency=3)
     assert len(stored_calls()) == 5 and len(server.calls) <= 8
     assert add("openai/a", 30).score.tolist() == [1, 0] * 15 and len(server.calls) <= 33
-    assert not isokit.Report(isokit.Settings(output_dir="out")).store.damage
+    assert not isokit.Report(isokit.Settings(output_dir="out")).store.journal.damage
 
 
 # Sweeps and replicas

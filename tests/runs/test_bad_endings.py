@@ -28,22 +28,21 @@ def test_an_aborted_reply_is_a_failed_call_and_is_asked_again(run, server, reaso
     assert list(run(tasks=[sums(1)], max_retries=1).score) == [1]
 
 
-def test_an_aborted_reply_that_the_release_stored_is_flagged_and_asked_again(
-    run, server, report, in_release
+def test_an_aborted_reply_that_the_release_stored_has_no_score_and_is_asked_again(
+    run, server, in_release
 ):
     server.respond = ended("abort")
     values = {"tasks": ["math_parity"], "max_samples": 1, "modalities": ["text"]}
     in_release(f"isokit.run(models=['m'], base_url={server.url!r}, output_dir='out', **{values})")
-    assert any('"abort"' in notice for notice in report().notices)
+    assert list(isokit.load_results("out").status) == ["failed"]
     server.respond = "even"
     assert list(run(**values).reply) == ["even"]
 
 
-def test_an_unknown_finish_reason_is_kept_with_a_warning(run, server, report, capsys):
+def test_an_unknown_finish_reason_is_kept_with_a_warning(run, server, report):
     server.respond = ended("moon_phase")
     assert list(run(tasks=[sums(1)]).finish_reason) == ["moon_phase"]
-    assert '"moon_phase"' in capsys.readouterr().out
-    assert any('"moon_phase"' in notice for notice in report().notices)
+    assert any("moon_phase" in notice for notice in report().notices)
 
 
 @pytest.mark.parametrize("model", ["openai/m", "anthropic/m", "gemini/m", "gemini-legacy/m"])
@@ -72,7 +71,7 @@ def test_a_server_that_hangs_is_reported_at_once_and_given_up_soon(run, server, 
     assert results.reply.notna().sum() == answered
     assert len(server.calls) <= (answered + 3 * 2 + 1 if answered else 3)
     said = capsys.readouterr()
-    assert said.err.count("a call timed out") == 1 and "were not asked" in said.out
+    assert said.err.count("No reply within 1 s") == 1 and "calls keep failing" in said.out
 
 
 def png(colour):
@@ -108,12 +107,11 @@ def test_an_image_that_changes_during_a_run_fails_its_trial_by_name(run, server,
     assert list(run(**colours).reply) == ["red"] * 3
 
 
-def test_a_batch_goes_out_without_an_image_that_has_changed(server, colours, monkeypatch):
+def test_a_batch_goes_out_without_an_image_that_has_changed(server, colours):
     provider = Batches(server, colour_of)
     values = {"models": ["m"], "base_url": server.url, "batch": True, "output_dir": "out"}
     settings = isokit.Settings.check(colours | values)
     work = isokit.plan_run(settings)
-    monkeypatch.setattr("isokit.runs.estimates._SAMPLE", 1)  # which would find it before the run
     Path("1.png").write_bytes(png("blue"))
     isokit.infer(settings, work)
     assert provider.sizes == [2] and "1.png" in isokit.load_results("out").error[1]
@@ -129,17 +127,14 @@ def two_pictures(run, server):
     return run(tasks=[isokit.Task("two", [problem(n) for n in range(2)])])
 
 
-def test_of_two_image_views_the_gap_says_which_it_uses(two_pictures, report):
-    with pytest.warns(UserWarning, match='uses the image view "red", and leaves out blue'):
-        (row,) = isokit.gap_table(two_pictures).itertuples()
-    assert (row.gap, row.image_view) == (0, "red")
-    assert any('uses the image view "red"' in notice for notice in report().notices)
+def test_of_two_image_views_each_has_its_gap(two_pictures):
+    gaps = isokit.gap_table(two_pictures)
+    assert dict(zip(gaps.image_view, gaps.gap, strict=True)) == {"red": 0, "blue": 1}
 
 
 def test_image_view_picks_the_image_side(two_pictures, report):
     assert list(isokit.gap_table(two_pictures, image_view="blue").gap) == [1]
     made = report(image_view="blue")
     assert list(made.tables["gaps"].data.gap) == [1]
-    assert any('uses the image view "blue"' in note for note in made.tables["gaps"].notes)
     with pytest.raises(isokit.InputError, match='Did you mean "blue"'):
         report(image_view="bleu")

@@ -11,6 +11,7 @@ import isokit
 from isokit.models.batch_apis import AnthropicBatches, GeminiBatches, OpenAIBatches
 from isokit.runs import batches
 
+READ = '{"quote": "has a mirror", "answer": "odd"}'
 providers = pytest.mark.parametrize("model", ["openai/a", "anthropic/a", "gemini/a"])
 
 
@@ -36,12 +37,12 @@ def test_results_out_of_order_reach_their_own_trials_at_half_price(send, provide
 
 
 @providers
-def test_a_two_step_method_and_its_parser_run_as_waves(ask, provider, model):
+def test_a_two_step_method_and_its_reader_run_as_waves(ask, provider, model):
     vague = "The curve has a mirror. It also has bumps."
     provider.answer = lambda c: (
-        "Hills." if c.images else '{"answer": "odd"}' if vague in c.text else vague
+        "Hills." if c.images else READ if vague in c.text else vague
     )
-    results = ask(model, batch=True, methods="scratchpad", max_samples=2, parser_model=model)
+    results = ask(model, batch=True, methods="scratchpad", max_samples=2)
     assert results.answer.tolist() == ["odd"] * 2 and provider.sizes == [2, 2, 2]
 
 
@@ -117,8 +118,7 @@ def test_a_refused_key_stops_a_batch_run(send, server, model):
 
 
 def test_a_batch_holds_no_more_than_max_cost_pays_for(send, provider):
-    each = (11 + 7) / 2
-    prices = {"a": {"input": 1e6, "output": 1e6}}
+    each, prices = 7 / 2, {"a": {"input": 0, "output": 1e6}}
     send("openai/a", tasks=[sums(40)], max_cost=20.5 * each, prices=prices, max_tokens=10)
     assert sum(call["cost"] for call in stored_calls()) == pytest.approx(20 * each)
     assert len(provider.sizes) < 8

@@ -15,7 +15,7 @@ from conftest import KEY, OUTCOME, files_with, read_json, stored_calls, varied, 
 import isokit
 from isokit.runs import cluster
 
-PROBLEMS = {"tasks": ["graph_maxflow"], "max_samples": 10}
+PROBLEMS = {"tasks": ["graph_maxflow"], "max_samples": 10, "judge_model": "none"}
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_two_workers_give_one_processs_results_also_when_one_is_killed(dask, ser
     spread = run(**PROBLEMS, models=["openai/a"], base_url=None, cluster=address, concurrency=4)
     keys = Counter(call.headers["authorization"][-2:] for call in server.calls)
     assert killed.is_set() and set(keys) == {"-1", "-2"} and keys.total() <= 20 + 4
-    assert len(stored_calls()) == 20 and not files_with(KEY, ".")
+    assert sum(not call["error"] for call in stored_calls()) == 20 and not files_with(KEY, ".")
     assert not list(Path().glob("worker*/*"))  # they share no disk
     alone = run(**PROBLEMS, output_dir="alone")
     assert spread[OUTCOME].equals(alone[OUTCOME]) and spread.score.notna().all()

@@ -94,7 +94,7 @@ def test_killed_three_times_a_batch_is_sent_once_and_ends_as_a_clean_run(
     results = run(**PROBLEMS, batch=True)
     assert provider.sizes == [12] and not provider.direct and not files_with(KEY)
     assert results[OUTCOME].equals(run(**PROBLEMS, output_dir="clean")[OUTCOME])
-    assert [batch["state"] for batch in Store("out").batches] == ["ended"]
+    assert [batch["state"] for batch in Store("out").merged("batches", "name").values()] == ["ended"]
 
 
 def test_ctrl_c_keeps_the_calls_in_flight_says_so_and_exits_130(server, start, release):
@@ -106,7 +106,7 @@ def test_ctrl_c_keeps_the_calls_in_flight_says_so_and_exits_130(server, start, r
     release.set()
     assert process.wait(60) == 130
     assert len(stored_calls()) == len(server.calls) == 4 and not Path("out/bundle").exists()
-    assert "Interrupted, with 4 new replies saved" in Path("said").read_text()
+    assert "4 new replies saved" in Path("said").read_text()
     assert "Traceback" not in Path("said").read_text()
 
 

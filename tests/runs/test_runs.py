@@ -34,7 +34,7 @@ def test_a_larger_run_asks_only_for_the_new_problems(run, server):
 
 
 @pytest.mark.parametrize(
-    "change", [{"temperature": 0.8}, {"prompt_style": "long"}, {"seed": 1}, {"deployment": "other"}]
+    "change", [{"temperature": 0.8}, {"prompt_style": "long"}, {"deployment": "other"}]
 )
 def test_another_experiment_makes_new_calls_and_replaces_the_first_in_tables(run, server, change):
     run(temperature=0)
@@ -90,9 +90,9 @@ def test_a_run_that_gets_no_reply_leaves_the_earlier_results_standing(run, serve
 def test_tasks_run_under_different_set_ups_are_warned_of(run, report):
     run()
     run(tasks=["graph_maxflow"])
-    assert not any("mix those" in notice for notice in report().notices)
+    assert not any("different settings" in notice for notice in report().notices)
     run(tasks=["graph_maxflow"], temperature=1)
-    assert any("mix those" in notice for notice in report().notices)
+    assert any("different settings" in notice for notice in report().notices)
 
 
 def test_an_export_that_an_editor_saved_again_is_still_ours(run, report):
@@ -117,7 +117,7 @@ def test_generated_problems_are_never_passed_off_as_the_published_ones(run, repo
 
 def test_a_dry_run_counts_both_calls_of_a_scratchpad(run, capsys):
     run(methods="scratchpad", dry_run=True)
-    assert "2 to ask, in 4 calls" in capsys.readouterr().out
+    assert "m: 4 calls" in capsys.readouterr().out
 
 
 def test_repeats_are_calls_of_their_own(run, server):
@@ -212,9 +212,9 @@ def test_a_torn_last_line_is_skipped_and_other_damage_is_reported(run, server, r
     (file,) = Path("out/_store/replies").iterdir()
     lines = file.read_bytes().splitlines(True)
     file.write_bytes(b"".join(lines) + lines[0][:-20])  # a kill, before its trial was linked
-    assert not report().store.damage
+    assert not report().store.journal.damage
     file.write_bytes(b"".join([lines[0], b'{"half\n', *lines[2:]]))
-    assert f"{file}, line 2 is damaged" in report().notices[0]
+    assert any(f"{file}, line 2 is damaged" in notice for notice in report().notices)
     assert run().score.notna().all() and len(server.calls) == 5
 
 
@@ -233,13 +233,14 @@ def test_any_text_survives_the_store_and_the_reports(run, server, report):
 
 def test_a_scratchpad_solves_from_the_description_alone(run, server):
     server.respond = lambda call: "It looks like {{ 7*7 }} hills." if call.images else "even"
-    results = run(methods=["scratchpad", "combination"], max_samples=1, concurrency=1)
+    values = {"methods": ["scratchpad", "combination"], "max_samples": 1, "judge_model": "none"}
+    results = run(**values, concurrency=1)
     describe, solve, both = server.calls
     assert describe.images and "odd" not in describe.text
     assert not solve.images and "{{ 7*7 }} hills" in solve.text and "f(x)" not in solve.text
     assert both.images and "f(x)" in both.text
     assert results.modality.tolist() == ["image", "both"]
-    run(methods=["scratchpad", "combination"], max_samples=1)
+    run(**values)
     assert len(server.calls) == 3
 
 
@@ -276,43 +277,6 @@ def test_a_cut_off_reply_counts_only_a_whole_stated_answer(run, server, text, an
     server.respond = Said(text, cut_off=True)
     (trial,) = run(tasks=["graph_maxflow"], modalities=["text"], max_samples=1).itertuples()
     assert (trial.status, trial.answer) == ("truncated", answer)
-
-
-VAGUE = "The curve has a mirror. It also has bumps."
-
-
-@pytest.mark.parametrize(
-    ("parsed", "status", "answer", "decided_by"),
-    [
-        ('{"answer": "Even"}', "answered", "even", "model"),
-        ('```json\n{"answer": "periodic"}\n```', "answered", "periodic", "model"),
-        ('{"answer": null}', "no_answer", None, "model"),
-        ("I think even", "unjudged", None, None),
-        (Raw(500), "unjudged", None, None),
-    ],
-)
-def test_the_parser_model_gets_only_what_the_rules_leave(
-    run, server, parsed, status, answer, decided_by
-):
-    server.respond = lambda c: parsed if c.body["model"] == "p" else VAGUE if c.images else "odd"
-    text, image = run(max_samples=1, parser_model="p").itertuples()
-    assert (text.answer, text.decided_by) == ("odd", "rule")
-    assert (image.status, image.answer, image.decided_by) == (status, answer, decided_by)
-    assert len(server.calls) == 3
-
-
-def test_rescoring_calls_nothing_and_keeps_the_parser_models_readings(run, server):
-    server.respond = lambda call: '{"answer": "odd"}' if call.body["model"] == "p" else VAGUE
-    assert set(run().status) == {"no_answer"}
-    run(parser_model="p")
-    calls = len(server.calls)
-    isokit.judge(isokit.Settings(output_dir="out", rescore=True))
-    assert set(isokit.load_results("out").answer) == {"odd"} and len(server.calls) == calls
-    changes = isokit.load_changes("out")
-    assert (
-        changes[["answer_before", "answer", "why"]].values.tolist()
-        == [[None, "odd", "parser model"]] * 4
-    )
 
 
 def test_a_task_a_model_and_a_scorer_can_come_from_a_module():

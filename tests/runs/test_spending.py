@@ -44,7 +44,7 @@ def test_an_estimate_guesses_at_first_and_then_follows_the_stored_replies(run, s
     run(tasks=[sums(10)], max_samples=4)
     values["prices"] = {"m": A_DOLLAR}
     (known,) = isokit.estimate(isokit.Settings(**values))
-    assert (known.trials, known.stored, known.calls, known.assumed) == (10, 4, 6, 0)
+    assert (known.trials, known.stored, known.calls, known.guessed) == (10, 4, 6, 0)
     assert (known.input_tokens, known.output_tokens, known.cost) == (66, 42, pytest.approx(6))
     run(**values, max_samples=None, dry_run=True, batch=True)
     assert "m: 6 calls, roughly 66 tokens in and 42 out, $3.00." in capsys.readouterr().out
@@ -61,7 +61,7 @@ def test_max_cost_counts_the_calls_in_flight_and_a_rerun_goes_on(run, server, ca
     values = {"tasks": [sums(50)], "max_samples": None, "concurrency": 32, "max_tokens": max_tokens}
     values |= {"max_cost": 30.5, "prices": {"m": A_DOLLAR}}
     assert run(**values).score.count() == len(server.calls) == 30 and server.most_in_flight > 2
-    assert "Stopped at max_cost, $30.50, with 20 not asked" in capsys.readouterr().out
+    assert "Stopped at max_cost, $30.50" in capsys.readouterr().out
     assert run(**values).score.count() == len(server.calls) == 50
 
 

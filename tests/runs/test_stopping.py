@@ -18,7 +18,7 @@ PICTURE = typeset("x")
 def pairs_needed(differences, goal):
     sequence = ConfidenceSequence()
     for difference in differences:
-        sequence.add(difference)
+        sequence.add(difference, difference)
         if sequence.knows(goal):
             return sequence.pairs
     return None
