@@ -20,6 +20,7 @@ def is_log(path: Path) -> bool:
 def _cells(sample: Any, scorer: str | None) -> dict[str, Any]:
     asked = [m.text for m in sample.input if getattr(m, "role", None) == "user"] or [sample.input]
     parts = [part for message in sample.messages for part in message.content_list]
+    error = sample.error and sample.error.message
     metadata = by_field_name(sample.metadata, f"sample {sample.id}")
     return {ASIDE + name: value for name, value in metadata.items()} | {
         "id": sample.id,
@@ -28,10 +29,8 @@ def _cells(sample: Any, scorer: str | None) -> dict[str, Any]:
         "answer": sample.target,
         "image": any(part.type == "image" for part in parts) or None,
         "reply": sample.output.completion,
-        "finish_reason": (sample.output.choices and sample.output.stop_reason) or None,
-        "error": "invalidated in Inspect"
-        if sample.invalidation
-        else sample.error and sample.error.message,
+        "finish_reason": sample.output.stop_reason if sample.output.choices else None,
+        "error": "invalidated in Inspect" if sample.invalidation else error,
         # An unscored sample has NaN, which is no verdict.
         "verdict": getattr((sample.scores or {}).get(scorer), "value", None),
     }

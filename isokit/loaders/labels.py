@@ -11,7 +11,7 @@ from typing import Any
 
 from isokit.core import InputError, suggest
 from isokit.loaders.cells import PRINTED_LIST, items_of, labelled_options, options_of
-from isokit.loaders.rows import Row, text_of
+from isokit.loaders.rows import Row, WholeFloat, text_of
 from isokit.parsers import as_number, normalise
 
 KINDS = ("choice", "multi_choice", "boolean", "number", "expression", "text")
@@ -94,7 +94,10 @@ def _forms_of(row: Row) -> Iterator[str]:
     """What a row's answer tells about how its table writes them."""
     text, options = row.text("answer"), options_of(row)
     if not options:
-        yield _typed(re.sub("[,%]", "", text), "number")[0]
+        if re.search(r"\d", text) and as_number(text.replace(",", "")) is not None:
+            yield "number"
+        elif normalise(text) not in BOOLEANS:
+            yield "text"
         return
     lettered, spelt = _by_letter(text, options), _by_text(text, options)
     if lettered and spelt in (None, lettered):
@@ -115,14 +118,16 @@ class Labels:
     """
 
     def __init__(self, rows: list[Row], by_position: bool = False) -> None:
-        self.rows, self.by_position = rows, by_position
-        label, *others = {str(row.cells.get("answer")) for row in rows}
-        is_filler = label == "0" and len(rows) >= 10 and labelled_options(rows[0])
-        is_suspect = len(rows) > 1 and not others and not rows[0].text("kind")
-        if is_suspect and (is_filler or re.fullmatch(_PLACEHOLDER, label)):
+        self.rows, self.by_position = [row for row in rows if not row.fault], by_position
+        answers = [str(row.cells.get("answer")) for row in self.rows]
+        if len(answers) < 2 or len(set(answers)) > 1 or rows[0].text("kind"):
+            return
+        # A few keys may all be the first option, but many are a filler.
+        is_filler = answers[0] == "0" and len(answers) >= 10 and labelled_options(rows[0])
+        if is_filler or re.fullmatch(_PLACEHOLDER, answers[0]):
             raise InputError(
-                f'{rows[0].where} and all others have the "answer" {label!r}, so the labels seem '
-                'to be withheld. Use a split that has them or, if that is the answer, set "kind".'
+                f'{rows[0].where} and all others have the "answer" {answers[0]!r}, so the labels '
+                'seem to be withheld. Use a split that has them or, if it is meant, set "kind".'
             )
 
     @cached_property
@@ -172,8 +177,11 @@ class Labels:
             "Write a choice's text or its letter."
         )
 
-    def _as_meant(self, text: str, decimal_comma: bool) -> str:
+    def _as_meant(self, row: Row) -> str:
         """Undo a decimal comma, and refuse what a spreadsheet leaves where a number should be."""
+        text, decimal_comma = row.text("answer"), row.decimal_comma
+        if isinstance(value := row.get("answer"), WholeFloat) and abs(value) >= 10**16:
+            text = str(float(value))
         if decimal_comma and re.fullmatch(r"[-+]?[1-9]\d{0,2}[,.]\d{3}", text):
             raise InputError(
                 f'in a file with semicolons, the "answer" {text} may be a decimal or a number of '
@@ -218,7 +226,7 @@ class Labels:
             kind = "multi_choice" if len(truths) > 1 or asked == "multi_choice" else "choice"
         else:
             if is_read and texts == [row.text("answer")]:
-                texts = [self._as_meant(texts[0], row.decimal_comma)]
+                texts = [self._as_meant(row)]
             kinds, values = zip(*(_typed(text, asked) for text in texts), strict=True)
             kind, truths = kinds[0], list(dict.fromkeys(values))
             if len(truths) > 1 and is_read and set(kinds) != {"number"}:

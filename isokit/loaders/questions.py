@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 from isokit.benchmark import Selection
 from isokit.core import Image, InputError, Problem, Task, digest, plain
 from isokit.files import field_name
 from isokit.loaders.cells import options_of, question_of
-from isokit.loaders.columns import IMAGE, STRUCTURE, TEXT, metadata_reader, unused_columns
+from isokit.loaders.columns import ASIDE, IMAGE, STRUCTURE, TEXT, metadata_reader, unused_columns
 from isokit.loaders.embedded import BASE64, image_of, picture_items
 from isokit.loaders.labels import Labels
 from isokit.loaders.rows import Record, Row, Table, convert_rows
@@ -65,7 +67,7 @@ def _views(row: Row, pictures: list[Image], has_views: bool) -> Record:
         return views | {"image": pictures} if pictures else views
     if not row.text("view"):
         raise InputError('"view" is empty. Fill it in, or delete the row.')
-    return {row.text("view"): sum(views.values(), pictures) or IN_THE_QUESTION}
+    return {row.text("view"): [*pictures, *chain(*views.values())] or IN_THE_QUESTION}
 
 
 def _image_numbers(asked: str, pictures: dict[int, Image]) -> Record:
@@ -86,6 +88,23 @@ def _merged(views: list[Problem]) -> Problem:
     return replace(first, views=parts, by_view=by_view if differing else {})
 
 
+def _asked(
+    table: Table, selection: Selection, used: Collection[str]
+) -> dict[str, dict[int, list[int]]]:
+    """For each task and the position of each problem that is asked, the places of its rows."""
+    tasks: dict[str, Any] = defaultdict(lambda: defaultdict(list))
+    for place, row in enumerate(table.rows):
+        task = row.text("task") if "task" in used else ""
+        problem = row.text("id") if "view" in used else ""
+        tasks[task or table.name][problem or place].append(place)
+    asked = {}
+    for name, problems in tasks.items():
+        if "task" not in used or not selection.tasks or field_name(name) in selection.tasks:
+            groups = list(problems.values())
+            asked[name] = {number: groups[number] for number in selection.rows(name, len(groups))}
+    return asked
+
+
 def tasks_of(
     table: Table,
     selection: Selection,
@@ -100,7 +119,7 @@ def tasks_of(
     """
     labels, meta_of = Labels(table.rows, by_position), metadata_reader(table, used)
     has_sides = any(IMAGE.fullmatch(name) or TEXT.fullmatch(name) for name in table.columns)
-    by_index = {row.text("index"): row for row in table.rows if row.text("index")}
+    by_index = {str(row.cells["index"]): row for row in table.rows if "index" in row.cells}
     seen = set()
 
     def problem_of(_: int, row: Row) -> Problem:
@@ -115,9 +134,8 @@ def tasks_of(
             )
         views = _views(row, list(pictures.values()), "view" in used)
         # Not the row's number: then sorting the sheet would make every reply look new.
-        name = (
-            row.text("id") or digest([question, plain(pictures.values()) or [*views.values()]])[:12]
-        )
+        content = [question, plain(pictures.values()) or [*views.values()]]
+        name = row.text("id") or digest(content)[:12]
         key = (row.text("task"), name, *views)
         if "view" in used and key in seen:
             raise InputError(f'the id "{name}" has the view "{key[2]}" twice. Keep one.')
@@ -125,20 +143,11 @@ def tasks_of(
         facts = tolerance_of(row) | _image_numbers(" ".join([question, *options]), pictures)
         if by_position:
             facts["by_position"] = True
+        # Where other rows have a picture or a text, a row with neither is on neither side.
         views = views or ({"question": []} if has_sides else {"text": IN_THE_QUESTION})
         return adapt(Problem(name, question, truth, views, kind, options, facts, meta_of(row)))
 
-    # For each task and each of its problems, the places of the problem's rows.
-    places: dict[str, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for place, row in enumerate(table.rows):
-        task = row.text("task") if "task" in used else ""
-        problem = row.text("id") if "view" in used else ""
-        places[task or table.name][problem or place].append(place)
-    asked = {}
-    for name, problems in places.items():
-        if "task" not in used or not selection.tasks or field_name(name) in selection.tasks:
-            groups = list(problems.values())
-            asked[name] = {number: groups[number] for number in selection.rows(name, len(groups))}
+    asked = _asked(table, selection, used)
     every = [place for own in asked.values() for group in own.values() for place in group]
     made, caveats = convert_rows(table, every, problem_of, selection.skip_bad_rows)
     tasks = []
@@ -166,7 +175,7 @@ def load_table(selection: Selection) -> list[Task]:
             f'{table.name}: with "view", a column "id" says which rows are one problem. '
             "Name it, as in columns: {id: ITS_NAME}"
         )
-    if unused := ", ".join(unused_columns(table, used)):
+    if unused := ", ".join(name.lstrip(ASIDE) for name in unused_columns(table, used)):
         table.notices.append(
             f"{table.name}: the columns {unused} are not shown to the model. Those with short "
             "values are in the results as meta_NAME. To show one, map it to text_NAME or to image "

@@ -11,6 +11,10 @@ MOST_FAULTS_EXPLAINED = 20
 Record = dict[str, Any]
 
 
+class WholeFloat(int):
+    """A whole number that was stored as a float, so that only its first 16 digits are sure."""
+
+
 def text_of(value: Any) -> str:
     """A value as text. None and NaN, which alone differs from itself, are empty."""
     return "" if value is None or value != value else str(value).strip()

@@ -14,7 +14,7 @@ from typing import Any
 from isokit import files
 from isokit.core import InputError
 from isokit.loaders.embedded import BASE64
-from isokit.loaders.rows import Row, Table
+from isokit.loaders.rows import Row, Table, WholeFloat
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 1000
@@ -86,7 +86,9 @@ def _as_shown(cell: Any) -> Any:
         return value.replace("_x000D_", "") if isinstance(value, str) else value
     if "%" in cell.number_format:
         return f"{value * 100:.12g}%"
-    return int(value) if value == int(value) and abs(value) < 2**53 else float(f"{value:.15g}")
+    if isinstance(value, float):
+        return WholeFloat(value) if value.is_integer() else float(f"{value:.15g}")
+    return value
 
 
 def _worksheet_lines(sheet: Any, path: Path) -> Lines:

@@ -14,7 +14,7 @@ from isokit.core import InputError, digest
 from isokit.files import as_input_error, by_field_name, field_name, find
 from isokit.loaders import hub
 from isokit.loaders.columns import IMAGE, checked_mapping, rename
-from isokit.loaders.rows import Row, Table
+from isokit.loaders.rows import Row, Table, WholeFloat
 from isokit.loaders.sheets import read_sheet
 
 SUFFIXES = (".parquet", ".jsonl", ".json", ".tsv", ".csv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -37,8 +37,8 @@ def _plain(value: Any) -> Any:
     """NumPy's and pandas' values as Python's. A column with a gap holds its 3 as 3.0."""
     if hasattr(value, "dtype"):
         value = value.tolist()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
+    if isinstance(value, float) and value.is_integer():
+        return WholeFloat(value)
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if isinstance(value, dict):

@@ -61,6 +61,12 @@ def test_any_placeholder_for_all_labels_is_refused_even_if_bad_rows_are_skipped(
         problems(table([label] * 3), skip_bad_rows=True)
 
 
+def test_lines_that_cannot_be_read_are_not_taken_for_withheld_labels():
+    Path("q.jsonl").write_text("question: One?\nanswer: 1\n")
+    with pytest.raises(isokit.InputError, match="line 1: not valid JSON"):
+        problems("q.jsonl")
+
+
 def test_a_long_run_of_zeros_is_no_key_to_choices():
     with pytest.raises(isokit.InputError, match="seem to be withheld"):
         problems(table([0] * 20, choices=PETS))
@@ -133,7 +139,8 @@ def test_a_number_that_has_lost_its_last_digits_is_refused():
     for data in ("q.xlsx", frame, table(["4.05255515301897E+18"])):
         with pytest.raises(isokit.InputError, match="has lost digits"):
             problems(data)
-    assert truths(table([6.022e23])) == [6022 * 10**20]
+    for data in (table([6.022e23]), frame.assign(answer=6.022e23)):
+        assert truths(data) == [6022 * 10**20]
 
 
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=8), st.sampled_from([0, 1]))

@@ -117,7 +117,10 @@ def _task(name: str, entry: Record, data: Path, selection: Selection) -> Task:
     def locate(key: str) -> Path:
         # Paths start above data/, which the user may have renamed.
         path, in_data = re.subn(r"(?i)^\s*(\.[\\/])?data([\\/]|$)", "./", str(entry.get(key) or ""))
-        return files.inside(data if in_data else data.parent, path)
+        try:
+            return files.inside(data if in_data else data.parent, path)
+        except InputError as error:
+            raise InputError(f"{data}/datasets.json, {name}: {error}") from None
 
     if not entry.get("json_path"):
         raise InputError(f'{data}/datasets.json: {name} needs a "json_path" to its questions.')
