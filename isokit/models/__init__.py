@@ -102,6 +102,6 @@ def make_model(
         model = Replicas(servers) if where.replicas else servers[0]
     whole, model.identity = model.identity, keys.without_header_values(model.identity)
     if whole != model.identity:  # earlier releases saved the headers' values
-        model.former_identities = [whole]
+        model.former_identities = [keys.map_header_values(whole, keys.filled_in)]
     model.recipe = partial(make_model, where, options, deployment, timeout)
     return model

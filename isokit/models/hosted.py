@@ -104,7 +104,7 @@ class Hosted(Model):
     def _header_value(self, value: Any) -> Any:
         """The value with each `${NAME}` filled in. From now on it is one of the `secrets`."""
         if isinstance(value, str):
-            value = re.sub(r"\$\{(\w+)}", lambda m: keys.secret([m[1]], self._needed_by), value)
+            value = keys.filled_in(value, self._needed_by)
             # A server may quote a part alone, such as the token after "Bearer".
             self.secrets += [value, *re.findall(r"[\w-]+", value)]
         return value

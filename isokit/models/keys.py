@@ -62,6 +62,13 @@ def map_header_values(value: Any, change: Callable, in_headers: bool = False) ->
     return change(value) if in_headers else value
 
 
+def filled_in(value: Any, needed_by: str | Literal[False] = False) -> Any:
+    """A header's value, with each `${NAME}` as that variable has it."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"\$\{(\w+)}", lambda name: secret([name[1]], needed_by), value)
+
+
 def without_header_values(options: Any) -> Any:
     """A copy that may be saved: it has the headers' names, and None for their values."""
     return map_header_values(options, lambda _: None)

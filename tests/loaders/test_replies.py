@@ -20,7 +20,7 @@ def test_a_reply_that_is_logged_under_two_filters_counts_once():
         with pytest.raises(isokit.InputError, match=r"flexible.*strict.*columns: \{filter: "):
             read(log, verdict="exact_match", **more)
     for name, verdict in (("strict", 0), ("flexible", 1)):
-        items = read(log, verdict="exact_match", filter=name).items
+        items = read(log, verdict="exact_match", filter=name).trials
         assert [(item.reply.text, item.verdict) for item in items] == [
             (f"It is {n}.", verdict) for n in (3, 4, 5)
         ]
@@ -28,7 +28,7 @@ def test_a_reply_that_is_logged_under_two_filters_counts_once():
 
 def test_a_column_named_filter_in_a_plain_table_is_metadata():
     table = pd.DataFrame({"answer": [1, 2], "reply": "1", "filter": ["blur", "noise"]})
-    assert [item.problem.meta["filter"] for item in read(table).items] == ["blur", "noise"]
+    assert [item.problem.meta["filter"] for item in read(table).trials] == ["blur", "noise"]
 
 
 @pytest.mark.parametrize(
@@ -40,13 +40,13 @@ def test_a_column_named_filter_in_a_plain_table_is_metadata():
     ],
 )
 def test_an_empty_reply_or_a_logged_error_is_a_failed_call_with_no_verdict(cells):
-    (item,) = read(pd.DataFrame([{"answer": 4, "verdict": 0} | cells])).items
+    (item,) = read(pd.DataFrame([{"answer": 4, "verdict": 0} | cells])).trials
     assert item.reply.error and not item.reply.text and item.verdict is None
 
 
 def test_options_in_numbered_columns_are_kept():
     row = {"choice_1": "cat", "choice_2": "dog", "answer": "B", "reply": "dog"}
-    assert read(pd.DataFrame([row])).items[0].problem.truth == "dog"
+    assert read(pd.DataFrame([row])).trials[0].problem.truth == "dog"
 
 
 @pytest.mark.parametrize(
@@ -66,13 +66,13 @@ def test_options_in_numbered_columns_are_kept():
 def test_the_name_of_a_vlmevalkit_file_gives_its_model_and_data_set(file, model, task):
     Path(file).parent.mkdir(exist_ok=True)
     pd.DataFrame([{"index": 0, "answer": "yes", "prediction": "no"}]).to_excel(f"{file}.xlsx")
-    (item,) = read(f"{file}.xlsx").items
+    (item,) = read(f"{file}.xlsx").trials
     assert (item.model, item.task, item.view) == (model, task, "image")
 
 
 def test_mmmu_pros_two_files_are_two_views_of_one_model_and_task(shared):
     standard, vision = (
-        read(str(shared / f"others/mmmu-pro/gpt-4o_{view}_cot.jsonl")).items
+        read(str(shared / f"others/mmmu-pro/gpt-4o_{view}_cot.jsonl")).trials
         for view in ("standard", "vision")
     )
     assert {(item.model, item.task, item.view, item.modality) for item in standard + vision} == {
@@ -117,7 +117,7 @@ def test_what_inspect_left_unscored_invalidated_or_undone_has_no_verdict(suffix)
     log.write_eval_log(whole, str(Path(f"log.{suffix}").absolute()))
     found = read(f"log.{suffix}")
     outcomes = {}
-    for item in found.items:
+    for item in found.trials:
         outcomes.setdefault(item.problem.id, []).append(item.verdict or bool(item.reply.error))
         assert item.problem.truth == ["grey", "gray"]
         assert (item.verdict is None) == (item.problem.id != "scored")
