@@ -1,27 +1,27 @@
 """The ten IsoBench tasks, and how a row of each becomes a problem with its views."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
+from math import inf
 from typing import Any
 
-from isokit.core import InputError
+from isokit.core import InputError, Problem
 
 Matrix = list[list[int]]
 MAX_NODES = 200
 CITATION = "Fu et al., IsoBench, COLM 2024, arXiv 2404.01266"
 
 
+@dataclass(frozen=True)
 class Row:
     """A data row whose getters check their field, and name it when it is wrong."""
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self.fields = fields
-        self._matrices: dict[str, Matrix] = {}
+    fields: dict
 
     def get(self, name: str) -> Any:
         return self.fields.get(name.lower())
@@ -39,47 +39,41 @@ class Row:
     def colour(self, name: str) -> str:
         return self.text(name).lower()
 
-    def texts(self, first: str, *others: str) -> dict[str, str]:
+    def texts(self, first: str, *others: str) -> dict:
         """The default view, which must be there, and each other one that is."""
         return {name: self.text(name) for name in (first, *filter(self.get, others))}
 
-    def integer(self, name: str, below: int | None = None) -> int:
+    def integer(self, name: str, below: float = inf) -> int:
         whole = re.fullmatch(r"\s*(\d{1,15})(\.0*)?\s*", str(self.get(name)))
-        if not whole or (below is not None and int(whole[1]) >= below):
-            raise self.bad(name, "a whole number" + (f" from 0 to {below - 1}" if below else ""))
-        return int(whole[1])
+        if whole and int(whole[1]) < below:
+            return int(whole[1])
+        raise self.bad(
+            name, "a whole number" if below == inf else f"a whole number from 0 to {below - 1}"
+        )
 
     def matrix(self, name: str) -> Matrix:
-        """Read once, for both the text views and the drawing. It is the slow part of a load."""
-        if name not in self._matrices:
-            self._matrices[name] = self._matrix(name)
-        return self._matrices[name]
-
-    def _matrix(self, name: str) -> Matrix:
         value = self.get(name)
-        try:
+        with suppress(Exception):  # whatever the cell holds, the advice is the same
             rows = json.loads(value) if isinstance(value, str) else value
-            if 0 < len(rows) <= MAX_NODES and all(len(row) == len(rows) for row in rows):
-                whole = [list(map(int, row)) for row in rows]
-                if whole == list(map(list, rows)) and min(map(min, whole)) >= 0:
-                    return whole
-        except (TypeError, ValueError, OverflowError, RecursionError):
-            pass
+            whole = [[abs(int(entry)) for entry in row] for row in rows]
+            square = set(map(len, rows)) == {len(rows)}
+            if square and len(rows) <= MAX_NODES and whole == list(map(list, rows)):
+                return whole
         raise self.bad(name, f"a square matrix of whole numbers, of at most {MAX_NODES} rows")
 
     def choices(self) -> list[str]:
         value = self.get("choices")
-        try:
-            value = ast.literal_eval(value.strip()) if isinstance(value, str) else value
-        except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            value = None
+        with suppress(
+            Exception
+        ):  # it is a list already, or else the check below says what is wrong
+            value = ast.literal_eval(value.strip())
         if not isinstance(value, list | tuple) or not 2 <= len(value) <= 26:
             raise self.bad("choices", "a list of 2 to 26 options, such as ['solid', 'gas']")
         return [str(option) for option in value]
 
 
 # Text views, the reference tool's first, and the facts that every view's prompt gets.
-Content = tuple[dict[str, str], dict[str, Any]]
+Content = tuple[dict[str, str], dict]
 
 
 def _function(row: Row) -> Content:
@@ -91,16 +85,20 @@ def _latex(matrix: Matrix) -> str:
     return f"\\begin{{bmatrix}}\n{rows}\n\\end{{bmatrix}}"
 
 
+def arcs_of(matrix: Matrix) -> list[tuple]:
+    """The tail, head and capacity of each arrow."""
+    return [(a, b, load) for a, row in enumerate(matrix) for b, load in enumerate(row) if load]
+
+
+def edges_of(matrix: Matrix) -> list[tuple]:
+    """Undirected edges, lower node first, from the entries on either side of the diagonal."""
+    return sorted({(min(a, b), max(a, b)) for a, b, _ in arcs_of(matrix)})
+
+
 def _roads(matrix: Matrix) -> str:
-    size = len(matrix)
-    roads = [
-        f"A road joins town {a} and town {b}."
-        for a in range(size)
-        for b in range(a, size)
-        if matrix[a][b] or matrix[b][a]
-    ]
+    roads = [f"A road joins town {a} and town {b}." for a, b in edges_of(matrix)]
     end = "Every road runs both ways, and there are no others." if roads else "It has no roads."
-    return " ".join([f"has {size} towns, numbered 0 to {size - 1}.", *roads, end])
+    return " ".join([f"has {len(matrix)} towns, numbered 0 to {len(matrix) - 1}.", *roads, end])
 
 
 def _connectivity(row: Row) -> Content:
@@ -124,21 +122,30 @@ def _maxflow(row: Row) -> Content:
     roads = [
         f"A one-way road from town {a} to town {b} can carry {load} "
         f"{'lorry' if load == 1 else 'lorries'} an hour."
-        for a, loads in enumerate(matrix)
-        for b, load in enumerate(loads)
-        if load
+        for a, b, load in arcs_of(matrix)
     ]
     towns = f"A county has {len(matrix)} towns, numbered 0 to {len(matrix) - 1}."
     story = " ".join([towns, *roads, "There are no other roads."])
-    facts: dict[str, Any] = {}
+    facts: dict = {}
     for end in ("source_node", "sink_node"):
         facts |= {end: row.integer(end, len(matrix)), f"{end}_color": row.colour(f"{end}_color")}
     return {"matrix": str(matrix), "latex": _latex(matrix), "story": story}, facts
 
 
+def matrices_of(problem: Problem) -> list[Matrix]:
+    """The one or two matrices of a graph problem, read back from its `matrix` view."""
+    return list(map(json.loads, re.findall(r"\[.*", str(problem.views["matrix"][0]))))
+
+
 def ranks_of(fen: str) -> list[str]:
     """From the eighth to the first, with a dot for each empty square."""
     return re.sub(r"\d", lambda empty: "." * int(empty[0]), fen.split()[0]).split("/")
+
+
+def pieces_of(ranks: list[str]) -> list[tuple]:
+    """The square and the FEN letter of each piece on these ranks."""
+    cells = zip(product("87654321", "abcdefgh"), "".join(ranks), strict=True)
+    return [(file + rank, cell) for (rank, file), cell in cells if cell.isalpha()]
 
 
 def _chess(row: Row) -> Content:
@@ -165,7 +172,7 @@ class Spec:
     domain: str
     kind: str
     text_view: str
-    content: Callable[[Row], Content]
+    content: Callable
     labels: tuple[str, ...] = ()
     chance: float | None = None
     generated_chance: float | None = None
@@ -180,7 +187,7 @@ class Spec:
             if not re.fullmatch(r"([a-h][1-8]){2}[qrbn]?", word):
                 raise row.bad("label", "a move in UCI, such as e2e4")
             return word
-        known: dict[str, Any] = {label.casefold(): label for label in self.labels} or BOOLEANS
+        known: dict = {label.casefold(): label for label in self.labels} or BOOLEANS
         if word not in known:
             raise row.bad("label", " or ".join(self.labels or ("true", "false")))
         return known[word]

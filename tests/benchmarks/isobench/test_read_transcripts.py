@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isokit.benchmarks.isobench.transcripts import read_board, read_graphs
+from isokit.benchmarks.isobench.transcripts.boards import read_board
+from isokit.benchmarks.isobench.transcripts.graphs import read_graphs
 
 PATH = {(0, 1), (0, 2), (2, 3)}
 FLOWS = {(0, 1, 4), (0, 2, 16), (1, 2, 6)}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from networks import networks, plan
 
 import isokit
+from isokit.benchmarks.isobench import isomorphisms
 from isokit.benchmarks.isobench.transcription import score_transcript, to_transcribe
 from isokit.core import Problem, Reply
 from isokit.runs import judging
@@ -42,17 +43,38 @@ def test_a_verdict_names_what_was_missed_and_what_was_invented():
 
 
 @pytest.mark.parametrize(
-    ("reply", "finish", "status"),
+    ("reply", "finish", "reason"),
     [
-        ("It is a network.", "complete", "no_answer"),
-        ("0 -> 1: 4\n0 -> 2: 5\nand 6 is written between nodes 1 or 2", "complete", "no_answer"),
-        ("0 -> 1: 4\n0 -> 2: 5\n1 -> 2: 6", "truncated", "truncated"),
-        ("0 -> 1: 4\n0 -> 2: 9\nand 6 is written between nodes 1 or 2", "complete", "answered"),
+        ("It is a network.", "complete", "no transcript"),
+        ("", "complete", "no transcript"),
+        ("<think>0 -> 1: 4", "complete", "no transcript"),
+        ("0 -> 1: 4\n0 -> 2: 5\nand 6 is written between nodes 1 or 2", "complete", "in part"),
+        ("0 -> 1: 4\n0 -> 2: 5\n1 -> 2: 6", "truncated", "cut off"),
+        ("0 -> 1: 4", "refused", "blocked"),
     ],
 )
-def test_only_a_transcript_that_can_be_read_is_evidence_of_misreading(reply, finish, status):
+def test_a_transcript_that_is_no_evidence_has_no_score(reply, finish, reason):
     verdict = checked(*FLOW, reply, finish=finish, **ENDS)
+    assert (verdict.score, verdict.status) == (None, "unjudged")
+    assert reason in verdict.rule
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("I'm sorry, I cannot see an image.", "no_answer"),
+        ("0 -> 1: 4\n0 -> 2: 9\nand 6 is written between nodes 1 or 2", "answered"),
+    ],
+)
+def test_declining_scores_zero_and_so_does_an_invented_edge(reply, status):
+    verdict = checked(*FLOW, reply, **ENDS)
     assert (verdict.score, verdict.status) == (0, status)
+
+
+def test_a_renumbering_that_takes_too_long_to_find_has_no_score(monkeypatch):
+    monkeypatch.setattr(isomorphisms, "MAX_STEPS", 1)
+    verdict = checked(*FLOW, "0->7: 4, 0->2: 5, 7->2: 6", numbered=False, **ENDS)
+    assert (verdict.score, verdict.status) == (None, "unjudged")
 
 
 def test_an_image_that_may_have_no_numbers_is_compared_up_to_renumbering():

@@ -1,16 +1,14 @@
 """Pieces, from a list of them, a FEN or a diagram in text."""
 
-import itertools
 import re
 
-from isokit.benchmarks.isobench.tasks import ranks_of
-from isokit.benchmarks.isobench.transcripts.passages import Transcript, last_word, passages
-
-Pieces = list[tuple[str, str]]
+from ..tasks import pieces_of, ranks_of
+from .passages import Transcript, last_word, passages
 
 _LETTERS = {"king": "k", "queen": "q", "rook": "r", "bishop": "b", "knight": "n", "pawn": "p"}
-_GLYPHS = dict(zip("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNPkqrbnp", strict=True))
+_GLYPHS = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟", "KQRBNPkqrbnp")
 _FEN = re.compile(r"(?<![\w/])(?:[1-8KQRBNPkqrbnp]{1,12}+/){7}[1-8KQRBNPkqrbnp]{1,12}+(?![\w/])")
+_RANK = re.compile(r"(?m)^(?:Rank)?([1-8]?):?([KQRBNPkqrbnp._·-]{8})[1-8]?$")
 _TOKEN = re.compile(
     r"""(?i:\b(?P<colour>white|black)s?\b)
     |(?i:\b(?P<piece>king|queen|rook|bishop|knight|pawn|empty)s?\b)
@@ -27,117 +25,100 @@ _FILLER = re.compile(
 _ASIDE = re.compile(r"(?i)\([^()]{0,40}\b(?:square|side|check|corner)s?\)|\((?:[KQRBNP]|[♔-♟])\)")
 
 
-def _on_squares(ranks: list[str]) -> Pieces:
-    cells = zip(itertools.product("87654321", "abcdefgh"), "".join(ranks), strict=True)
-    return [(file + rank, cell) for (rank, file), cell in cells if cell.isalpha()]
-
-
-def _fen(text: str) -> Pieces | None:
+def _fen(text: str) -> list:
     """A FEN whose ranks do not add up to eight is a slip of notation, and is not read."""
-    for found in reversed(_FEN.findall(text)):
-        ranks = ranks_of(found)
+    for ranks in map(ranks_of, reversed(_FEN.findall(text))):
         if {*map(len, ranks)} == {8}:
-            return _on_squares(ranks)
-    return None
+            return pieces_of(ranks)
+    return []
 
 
-def _diagram(text: str) -> Pieces | None:
-    rows = []
-    for line in text.translate(str.maketrans(_GLYPHS)).split("\n"):
-        line = re.sub(r"(?<=\|) (?=\|)", ".", line)
-        row = re.fullmatch(
-            r"(?:Rank)?([1-8]?):?([KQRBNPkqrbnp._·-]{8})[1-8]?", re.sub(r"[ |,\[\]]", "", line)
-        )
-        if row and (row[1] or row[2] != "-" * 8):
-            rows.append((row[1], row[2]))
-    labels = "".join(label for label, _ in rows[-8:])
+def _diagram(text: str) -> list:
+    """The last eight lines of eight squares, which may be numbered in either direction."""
+    text = re.sub(r"(?<=\|) (?=\|)", ".", text.translate(_GLYPHS))
+    rows = _RANK.findall(re.sub(r"[ |,\[\]]", "", text))
+    rows = [row for row in rows if row != ("", "--------")]  # a rule between the ranks
+    labels, ranks = "".join(label for label, _ in rows[-8:]), [cells for _, cells in rows[-8:]]
     if len(rows) % 8 or not rows or labels not in ("", "87654321", "12345678"):
-        return None
-    return _on_squares([cells for _, cells in sorted(rows[-8:], key=lambda r: -int(r[0] or 0))])
+        return []
+    return pieces_of(ranks[::-1] if labels == "12345678" else ranks)
 
 
-def _squares(written: str) -> list[str] | None:
-    """One square, or a run along a rank such as a2-h2."""
-    first, last = written[:2].lower(), written[-2:].lower()
-    run = [file + first[1] for file in "abcdefgh" if first[0] <= file <= last[0]]
-    return run if run and first[1] == last[1] else None
+def _squares(written: str) -> list[str]:
+    """One square, or a run along a rank such as a2-h2. Empty for any other run."""
+    first, rank, last, last_rank = list(written[:2] + written[-2:])
+    return [file + rank for file in "abcdefgh" if first <= file <= last and rank == last_rank]
 
 
-def _clauses(line: str) -> list[list[re.Match[str]]]:
-    """Tokens, in groups that each describe one kind of piece."""
-    tokens = [token for token in _TOKEN.finditer(line) if not token["word"]]
+def _clauses(tokens: list[re.Match]) -> list[list[re.Match]]:
+    """The tokens, in groups that each describe one kind of piece."""
     kinds = ["square" if t["square"] else "colour" if t["colour"] else "piece" for t in tokens]
     if kinds.count("piece") < 2 and kinds.count("colour") < 2:
         return [tokens]
-    squares_first = next((kind for kind in kinds if kind != "colour"), "") == "square"
-    colour_last = kinds[-1] == "colour"
-    clauses: list[list[re.Match[str]]] = [[]]
-    seen: set[str] = set()
+    # A clause starts as the first does, or with a colour unless the colours come last.
+    opener = next(kind for kind in kinds if kind != "colour")
+    clauses: list[list] = [[]]
+    seen: set = set()
     for token, kind in zip(tokens, kinds, strict=True):
-        opens = kind == ("square" if squares_first else "piece")
-        if {"piece", "square"} <= seen and (opens or (kind == "colour" and not colour_last)):
+        if {"piece", "square"} <= seen and (kind == opener or kind == "colour" != kinds[-1]):
             clauses.append([])
-            seen = set()
+            seen.clear()
         clauses[-1].append(token)
         seen.add(kind)
     return clauses
 
 
-def _listed(text: str) -> tuple[Pieces, bool]:
+def _listed(text: str) -> tuple[list, bool]:
     """The pieces of a list, and whether it has squares that could not be given to one."""
-    pieces: Pieces = []
-    colour, named, doubtful = "", "", False
+    pieces, colour, named, doubtful = [], "", "", False
     for line in re.split(r"\n|\. ", _ASIDE.sub("", text)):
-        tokens = [*_TOKEN.finditer(line)]
+        found = [*_TOKEN.finditer(line)]
+        tokens = [token for token in found if not token["word"]]
         if not any(token["square"] for token in tokens):  # a heading, which holds for what follows
-            colours = {token["colour"][0].lower() for token in tokens if token["colour"]}
-            colour = colours.pop() if len(colours) == 1 else "" if colours else colour
+            if colours := {token[0][0].lower() for token in tokens if token["colour"]}:
+                colour = colours.pop() if len(colours) == 1 else ""
             words = [token["piece"].lower() for token in tokens if token["piece"]]
-            named = _LETTERS.get(words[0], "") if len(words) == 1 else ""
+            named = _LETTERS.get(" ".join(words), "")
             continue
-        first = next(token.start() for token in tokens if not token["word"])
-        heading = line.rfind(":", 0, first)
-        if any(t["word"] and t.start() > heading and not _FILLER.fullmatch(t[0]) for t in tokens):
+        heading = line.rfind(":", 0, tokens[0].start())
+        if any(t["word"] and t.start() > heading and not _FILLER.fullmatch(t[0]) for t in found):
             doubtful = True  # "the king on g8 is attacked by the queen on g7"
             continue
-        for clause in _clauses(line):
-            letter, side, lettered = named, "", None
-            squares: list[str] = []
+        for clause in _clauses(tokens):
+            # A piece's side is its own mark, else the colour in force, else its letter's case.
+            letter, own_side, by_case, joined, squares = named, "", "", False, []
             for token in clause:
                 if token["colour"]:
-                    colour = token["colour"][0].lower()
+                    colour = token[0][0].lower()
                 elif token["piece"]:
                     letter = _LETTERS.get(token["piece"].lower(), ".")
                 elif token["square"]:
-                    doubtful |= (run := _squares(token["square"])) is None
-                    squares += run or []
+                    squares += (run := _squares(token[0].lower()))
+                    doubtful |= not run
                 else:
-                    letter = token["letter"] or _GLYPHS[token["glyph"]]
+                    letter = token[0][-1].translate(_GLYPHS)
                     by_case = "w" if letter.isupper() else "b"
-                    side, lettered = token["side"] or by_case * bool(token["glyph"]), token
-                    side = side or "?" + by_case
-            side = (colour or side[1]) if side.startswith("?") else side or colour
-            # In "Ke1, Qd1, a2, b2" a square with no letter of its own holds a pawn.
-            joined = lettered and line[lettered.end() : lettered.end() + 1].isalpha()
-            letters = [letter if not (joined and n) else "p" for n in range(len(squares))]
-            doubtful |= not (letter and side) and bool(squares)
-            pieces += [
-                (square, own.upper() if side == "w" else own.lower())
-                for square, own in zip(squares, letters, strict=True)
-                if own.isalpha() and side
-            ]
+                    own_side = by_case if token["glyph"] else token["side"]
+                    joined = line[token.end() : token.end() + 1].isalpha()
+            side = own_side or colour or by_case
+            for square in squares:
+                doubtful |= not (letter and side)
+                if letter.isalpha() and side:
+                    pieces.append((square, letter.upper() if side == "w" else letter.lower()))
+                if joined:  # in "Ke1, Qd1, a2, b2" a square with no letter of its own holds a pawn
+                    letter = "p"
     return pieces, doubtful
 
 
 def _read(text: str) -> Transcript | None:
-    whole = _fen(text) or _diagram(text) or []
+    whole = _fen(text) or _diagram(text)
     # The en passant square of a FEN is no piece.
     listed, doubtful = _listed(re.sub(r" [wb] [KQkq-]{1,4} [a-h][36]\b", "", text))
     if not (whole or listed or doubtful):
         return None
     # A list that is only a part of the board is a remark on it. A longer one was asked for.
-    items = frozenset(whole if len(listed) <= len(whole) / 2 else listed)
-    return Transcript(items, doubtful or not {*whole, *listed} <= items)
+    items = set(whole if len(listed) <= len(whole) / 2 else listed)
+    return Transcript(items, doubtful or items < {*whole, *listed})
 
 
 def read_board(reply: str) -> Transcript | None:
