@@ -13,7 +13,8 @@ from auditing import (
 )
 
 from isokit.benchmarks.isobench.audits import summary
-from isokit.core import InputError
+from isokit.benchmarks.isobench.audits.checks import Check
+from isokit.core import InputError, Problem
 
 chess = pytest.importorskip("chess")
 from chess.engine import Cp, Mate  # noqa: E402
@@ -125,7 +126,9 @@ def test_an_engine_shows_a_large_loss_and_repeats_itself(monkeypatch):
     ],
 )
 def test_a_move_is_wrong_only_if_it_changes_the_result_or_misses_a_short_mate(best, label, kinds):
-    assert [finding.kind for finding in engines.weigh("e2e4", best, label)] == kinds
+    check = Check(Problem("p", "", "a2a3"))
+    engines.weigh(check, chess.Move.from_uci("e2e4"), best, label)
+    assert [kind for kind, *_ in check.findings] == kinds
 
 
 @pytest.mark.parametrize(

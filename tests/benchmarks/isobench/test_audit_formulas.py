@@ -56,6 +56,7 @@ def test_only_the_right_parity_passes(code, right):
         ("x - x", None, [(0, "ambiguous"), (1, "ambiguous"), (2, "wrong_label"), (2, "ambiguous")]),
         ("x**2", "x > 0", [(0, "ambiguous"), (1, "wrong_label"), (2, "ambiguous")]),
         ("log(x + sqrt(x**2 + 1))", None, [(0, "wrong_label"), (2, "unchecked")]),  # it is odd
+        ("x**x", None, [(0, "unchecked"), (1, "unchecked"), (2, "unchecked")]),
         ("x**(1/3)", None, [(0, "unchecked"), (1, "unchecked"), (2, "unchecked")]),
         ("sqrt(-1 - x**2)", None, [(0, "unchecked"), (1, "unchecked"), (2, "unchecked")]),
     ],
@@ -100,6 +101,7 @@ def test_parity_is_that_of_the_powers_whatever_factor_hides_it(powers, factor):
         ("sqrt(1 - x**2)", None, "concave"),
         ("x**2.5 + 1/x", "x > 0", "convex"),
         ("log(1 + exp(x))", None, "convex"),
+        ("x**x - x", None, "convex"),  # its values at the negative whole numbers do not count
     ],
 )
 def test_only_the_right_convexity_on_the_domain_passes(code, domain, right):
@@ -196,9 +198,9 @@ HOSTILE = [
     "9**9**9",
     "x**1000000",
     "((x**100)**100)**100 + (((9**99)**99)**99)**99",
-    "(x + sin(x) + cos(x) + exp(x) + atan(x) + 1)**100",
+    "(x + sin(x) + cos(x) + exp(x) + atan(x) + 1e9)**100",
     "exp(exp(exp(exp(exp(x**2 + 9))))) + x",
-    "x**(x - x + 1e200)",
+    "(x + 1)**(x - x + 1e200)",
     "__import__('pathlib').Path('ran').touch()",
     "(" * 500 + "x" + ")" * 500,
     "x + " * 10_000 + "x",

@@ -8,7 +8,7 @@ from auditing import audited, found, wrong_but
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isokit.benchmarks.isobench.audits import graphs
+from isokit.benchmarks.isobench import isomorphisms
 
 
 def matrices(values):
@@ -63,6 +63,6 @@ def test_a_hard_isomorphism_is_solved_or_left_unchecked_but_never_guessed(monkey
     assert found(
         audited("graph_isomorphism", pair(shuffled(rook), shuffled(shrikhande), True))
     ) == [(0, "wrong_label", "False")]
-    monkeypatch.setattr(graphs, "MAX_STEPS", graphs.MAX_STEPS // 10)
+    monkeypatch.setattr(isomorphisms, "MAX_STEPS", isomorphisms.MAX_STEPS // 10)
     g, h = (shuffled(nx.disjoint_union_all([rook] * 5 + [last])) for last in (rook, shrikhande))
     assert found(audited("graph_isomorphism", pair(g, h, False))) == [(0, "unchecked", "")]

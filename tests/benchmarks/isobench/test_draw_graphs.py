@@ -29,7 +29,7 @@ def distance(point, start, stop):
 
 def assert_legible(matrix, directed, variant=0, **more):
     edges = np.argwhere(matrix if directed else np.triu(matrix)).tolist()
-    layout = (place_network if directed else place_graph)(len(matrix), edges, variant, **more)
+    layout = (place_network if directed else place_graph)(1 * matrix, variant, **more)
     assert NODE_RADIUS < layout.nodes.min() <= layout.nodes.max() < layout.side - NODE_RADIUS
     for a, b in combinations(layout.nodes, 2):
         assert math.dist(a, b) > 2 * NODE_RADIUS + 8
@@ -92,7 +92,7 @@ def test_any_graph_with_marked_nodes_is_legible(n, density, seed, variant):
 @pytest.mark.parametrize("color", ["red", "green", "blue", "gray"])
 def test_only_the_query_nodes_have_the_named_color(color, rendering):
     picture = pixels("graph_connectivity", rendering, query_nodes_color=color, query_node_2=1)[::-1]
-    layout = place_graph(3, [(0, 1), (1, 2)], pair=[0, 1])
+    layout = place_graph(np.eye(3, k=1), pair=[0, 1])
     first, second, other = (picture[round(y) + 12, round(x)] for x, y in layout.nodes)
     assert (first == second).all()
     assert (other == (0 if rendering == "dark" else 255)).all()

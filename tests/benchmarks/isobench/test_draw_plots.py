@@ -10,7 +10,7 @@ from problems import LEVELS, THOROUGH, fresh, published
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from isokit.benchmarks.isobench.generators import check_drawable, draw
+from isokit.benchmarks.isobench.generators import draw
 from isokit.benchmarks.isobench.generators.formulas import read_formula
 from isokit.benchmarks.isobench.generators.functions import plots
 from isokit.core import InputError
@@ -22,8 +22,8 @@ def traced(task, code, domain=None):
 
 def points(curve, frame=plots.FRAMES[0]):
     """The curve in pixels from the point (0, 0), which may lie off the plot."""
-    across = (frame.right - plots.LEFT) / np.ptp(curve.x_range)
-    up = (frame.top - plots.BOTTOM) / np.ptp(curve.y_range)
+    across = (frame[0] - plots.LEFT) / np.ptp(curve.x_range)
+    up = (frame[1] - plots.BOTTOM) / np.ptp(curve.y_range)
     return np.column_stack([curve.x * across, curve.y * up])[np.isfinite(curve.y)]
 
 
@@ -140,12 +140,11 @@ expressions = st.recursive(
 @given(st.sampled_from(list(ROWS)[:3]), expressions)
 @example("math_convexity", "exp(exp(exp(x)))")
 @example("math_parity", "1e12 + x*1e-3")
-def test_a_formula_that_passes_the_check_can_be_drawn(task, code):
+def test_any_formula_is_drawn_or_refused_in_plain_words(task, code):
     try:
-        check_drawable(task, {"code": code})
-    except InputError:
-        return
-    assert draw(task, {"code": code}).startswith(b"\x89PNG")
+        assert draw(task, {"code": code}).startswith(b"\x89PNG")
+    except InputError as error:
+        assert '"code"' in str(error)
 
 
 def test_a_formula_is_never_executed(tmp_path):

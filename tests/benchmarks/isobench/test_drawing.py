@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from drawn import ROWS, pixels
 from PIL import Image
-from problems import published
+from problems import EXHAUSTIVE, published
 from scipy import ndimage
 
-from isokit.benchmarks.isobench.generators import DRAWN_FROM, RENDERINGS, check_drawable, draw
+from isokit.benchmarks.isobench.generators import DRAWN_FROM, RENDERINGS, draw
 from isokit.core import InputError
 
 
@@ -27,12 +27,10 @@ def test_loading_the_published_rows_imports_no_slow_library(shared):
 @pytest.mark.parametrize("task", ROWS)
 def test_published_rows_are_drawable(shared, task):
     rows = published(shared, task)
-    for row in rows:
-        check_drawable(task, row)
-    for row in rows[::200]:
+    for row in rows[:: 1 if EXHAUSTIVE else 40]:
         image = Image.open(io.BytesIO(draw(task, row)))
         assert image.format == "PNG"
-        assert 500 <= image.height <= 700
+        assert 500 <= image.height <= 900
     assert draw(task, {name: row[name] for name in DRAWN_FROM[task]}) == draw(task, row)
 
 
@@ -60,7 +58,7 @@ def test_a_picture_ignores_the_label_the_users_style_and_the_thread(task):
     [
         ("math_parity", "code", None, "missing"),
         ("math_parity", "code", "f(x) = 2x +", "well-formed"),
-        ("math_parity", "code", "f(x) = x^2", "not ^"),
+        ("math_parity", "code", "f(x) = x^2", "(not ^)"),
         ("math_parity", "code", "f(x) = t + 1", '"t" is none of'),
         ("math_parity", "code", "f(x) = x.real", '"x.real" is none of'),
         ("math_parity", "code", "f(x) = 9**9**9**9", "exponent"),
@@ -76,6 +74,7 @@ def test_a_picture_ignores_the_label_the_users_style_and_the_thread(task):
         ("graph_isomorphism", "adjacency_matrix_G", "[[1]]", "diagonal"),
         ("graph_isomorphism", "adjacency_matrix_G", str([[0] * 33] * 33), "at most 32"),
         ("graph_maxflow", "adjacency_matrix", "[[0, 0.5], [0, 0]]", "whole"),
+        ("graph_maxflow", "adjacency_matrix", "[[0, 1000], [0, 0]]", "up to 999"),
         ("graph_maxflow", "sink_node_color", "red", "differ"),
         ("winner_id", "fen", "k7/8/8", "Write it like"),
         ("puzzle", "fen", "k7/8/8/8/8/8/8/7K", "whose move"),
@@ -84,14 +83,14 @@ def test_a_picture_ignores_the_label_the_users_style_and_the_thread(task):
 )
 def test_a_bad_field_is_named_with_its_fix(task, field, value, advice):
     with pytest.raises(InputError, match=f'"{field}"') as error:
-        check_drawable(task, ROWS[task] | {field: value})
+        draw(task, ROWS[task] | {field: value})
     assert advice in str(error.value)
 
 
 @pytest.mark.parametrize(("task", "column"), [("physics", "netlist"), ("chemistry", "smiles")])
 def test_published_science_rows_cannot_be_drawn(shared, task, column):
     with pytest.raises(InputError, match=f'"{column}" is missing'):
-        check_drawable(task, published(shared, task)[0])
+        draw(task, published(shared, task)[0])
 
 
 @pytest.mark.parametrize("task", list(ROWS)[:6])
@@ -115,7 +114,7 @@ def test_an_unknown_rendering_is_named_with_the_nearest():
 def test_a_missing_extra_names_its_install_command(monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=r'pip install -e "\.\[chess\]"'):
-        check_drawable("puzzle", ROWS["puzzle"])
+        draw("puzzle", ROWS["puzzle"])
 
 
 def test_a_board_has_white_at_the_bottom_and_coordinates():

@@ -19,9 +19,10 @@ from problems import THOROUGH
 from rdkit import Chem
 
 import isokit
-from isokit.benchmarks.isobench.generators import check_drawable, draw, generate
+from isokit.benchmarks.isobench.generators import draw, generate
 from isokit.benchmarks.isobench.generators.renderings import RENDERINGS
 from isokit.benchmarks.isobench.generators.science import netlists, schematics, skeletons
+from isokit.benchmarks.isobench.tasks import Row
 from isokit.core import InputError
 
 LEVELS = range(1, 6)
@@ -177,8 +178,8 @@ def likeness(text, others):
 
 def lamp(row, name):
     """A lamp's depth and resistance."""
-    depths = netlists.depths(netlists.read(row["netlist"])[1])
-    return next((depth, int(part.value)) for part, depth in depths.items() if part.name == name)
+    solved = netlists.solve(netlists.read(row["netlist"])[1], 1)
+    return next((solved[part][1], int(part.value)) for part in solved if part.name == name)
 
 
 # Each rule gives every option a score, and picks at random among the best.
@@ -236,7 +237,8 @@ def test_no_atom_is_drawn_near_another_and_double_bonds_stay_as_written(level):
         *rows("chemistry", level),
         {"smiles": "CC1=CC=C(C(=O)OCC2=CC=CC(CC(C(F)(F)F)CC(C)C)=C2)S1"},
     ]:
-        (molecule, places), graph = skeletons.laid_out(row["smiles"]), molecule_graph(row["smiles"])
+        molecule, graph = skeletons.read(Row(row)), molecule_graph(row["smiles"])
+        places = skeletons.lay_out(molecule)
         assert min(np.linalg.norm(a - b) for a, b in combinations(places, 2)) > 0.8, row["smiles"]
         for a, b, order in graph.edges(data="order"):
             assert molecule.GetBondBetweenAtoms(a, b).GetBondTypeAsDouble() == order
@@ -290,18 +292,19 @@ BRIDGE = "V1 1 0 9\nR1 1 2 1\nR2 1 3 2\nR3 2 3 3\nR4 2 0 4\nR5 3 0 5"
 @pytest.mark.parametrize(
     ("task", "value", "advice"),
     [
-        ("chemistry", "C1CC", "Write it like"),
-        ("chemistry", "C(C)(C)(C)(C)C", "Write it like"),
-        ("chemistry", "c1cccc1", "Write it like"),
-        ("chemistry", "CC O", "Write it like"),
-        ("chemistry", " ", "Write it like"),
-        ("chemistry", "C" * 101, "over 100 atoms"),
+        ("chemistry", "C1CC", "such as CC"),
+        ("chemistry", "C(C)(C)(C)(C)C", "such as CC"),
+        ("chemistry", "c1cccc1", "such as CC"),
+        ("chemistry", "CC O", "such as CC"),
+        ("chemistry", " ", "must be text"),
+        ("chemistry", "C" * 101, "up to 100 atoms"),
         ("physics", "R1 1 0 5", "one battery"),
         ("physics", "V1 1 0 9", "other parts"),
-        ("physics", "V1 1 0 9\nR1 1 0 open", "a name, two nodes and a value"),
-        ("physics", "V1 1 0 9\nR1 1 0 <b>", "a name, two nodes and a value"),
-        ("physics", "V1 1 0 9\nR1 1 0 5\nr1 1 0 6", "two parts named R1"),
+        ("physics", "V1 1 0 9\nR1 1 0 open", "two nodes and a value"),
+        ("physics", "V1 1 0 9\nR1 1 0 <b>", "two nodes and a value"),
+        ("physics", "V1 1 0 9\nR1 1 0 5\nr1 1 0 6", "R1 1 0 6.*a name of its own"),
         ("physics", "V1 1 0 9\nR1 1 0 5\nR2 1 2 6", "loose end"),
+        ("physics", "V1 1 0 9\nR1 1 0 5\nR2 1 1 6", "two nodes"),
         ("physics", BRIDGE, "neither in series nor in parallel"),
     ],
     ids=lambda value: value[:20],
@@ -309,14 +312,14 @@ BRIDGE = "V1 1 0 9\nR1 1 2 1\nR2 1 3 2\nR3 2 3 3\nR4 2 0 4\nR5 3 0 5"
 def test_a_bad_field_is_named_with_its_fix(task, value, advice):
     field = {"chemistry": "smiles", "physics": "netlist"}[task]
     with pytest.raises(InputError, match=f'"{field}".*{advice}'):
-        check_drawable(task, {field: value})
+        draw(task, {field: value})
 
 
 @pytest.mark.parametrize(("task", "package"), [("chemistry", "rdkit"), ("physics", "schemdraw")])
 def test_a_missing_package_is_named_with_its_command(monkeypatch, task, package):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(InputError, match=r'pip install -e "\.\[generate\]"'):
-        check_drawable(task, {"smiles": "CCO", "netlist": "V1 1 0 9\nR1 1 0 5"})
+        draw(task, {"smiles": "CCO", "netlist": "V1 1 0 9\nR1 1 0 5"})
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -24,15 +24,16 @@ from isokit.benchmarks.isobench.generators.functions import parity
 from isokit.benchmarks.isobench.loader import GENERATED
 from isokit.benchmarks.isobench.tasks import TASKS
 
-# As a user's script would be: no __main__ guard. Lower thresholds stand for a long job.
+# As a user's script would be: no __main__ guard. A lower threshold stands for a long job.
 SCRIPT = """
-import json, os
+import json, operator, os
 from isokit import parallel
 from isokit.benchmarks.isobench.generators import generate
 print("started")
-assert set(parallel.spread(os.getpid, [()] * 50)) == {os.getpid()}
-parallel.TRIAL_SECONDS = parallel.WORTHWHILE_SECONDS = 0
-print(len(set(parallel.spread(os.getpid, [()] * 50)) - {os.getpid()}) > 0)
+jobs = [(os.getpid,)] * 50
+assert set(parallel.spread(operator.call, jobs)) == {os.getpid()}
+parallel.SECONDS_HERE = 0
+print(os.getpid() not in parallel.spread(operator.call, jobs))
 print(json.dumps(generate("math_convexity", 40, 3, [1, 2])))
 """
 
@@ -45,8 +46,17 @@ def test_long_work_moves_to_other_processes_from_a_bare_script():
     Path("script.py").write_text(SCRIPT)
     printed = subprocess.check_output([sys.executable, "script.py"], text=True, timeout=300)
     started, moved, rows = printed.splitlines()
-    assert (started, moved) == ("started", str(loky.cpu_count() > 1))
+    assert (started, moved) == ("started", "True")
     assert json.loads(rows) == generate("math_convexity", 40, 3, [1, 2])
+
+
+def test_a_daemon_which_may_start_no_processes_does_long_work_itself():
+    code = (
+        "import multiprocessing, operator, os; from isokit import parallel\n"
+        "multiprocessing.current_process().daemon, parallel.SECONDS_HERE = True, 0\n"
+        "print([*parallel.spread(operator.call, [(os.getpid,)] * 2)] == [os.getpid()] * 2)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
 
 
 def test_every_task_gives_the_same_rows_in_a_process_with_other_hashes():
@@ -80,13 +90,18 @@ def test_with_no_limit_about_twenty_problems_are_generated(tasks, level, each):
 
 
 @pytest.mark.parametrize(
-    ("task", "package"), [("puzzle", "chess"), ("chemistry", "rdkit"), ("physics", "schemdraw")]
+    ("task", "package", "extra"),
+    [
+        ("puzzle", "chess", "chess"),
+        ("chemistry", "rdkit", "generate"),
+        ("physics", "schemdraw", "generate"),
+    ],
 )
-def test_a_missing_extra_is_named_before_any_work(monkeypatch, task, package):
+def test_a_missing_extra_is_named_before_any_work(monkeypatch, task, package, extra):
     monkeypatch.setitem(sys.modules, package, None)
     monkeypatch.setattr(parity, "make", None)
     for ask in (isokit.load_tasks, lambda tasks: write_folder("d", tasks)):
-        with pytest.raises(isokit.InputError, match=r'pip install -e "\.\[generate\]"'):
+        with pytest.raises(isokit.InputError, match=rf'pip install -e "\.\[{extra}\]"'):
             ask(tasks=["math_parity", task])
 
 

@@ -1,4 +1,4 @@
-"""How far a guess gets from one cheap clue. With -s, this prints the table in the docs."""
+"""How far a guess gets from one cheap clue. With -s, this prints every rate."""
 
 import math
 import re
@@ -74,8 +74,7 @@ def degrees(row):
 
 def apart_in_picture(row, held=True):
     """The distance between the marked nodes, in tenths of the picture's side."""
-    edges = np.argwhere(np.triu(matrix_of(row))).tolist()
-    layout = place_graph(len(matrix_of(row)), edges, pair=sorted(query(row)) if held else ())
+    layout = place_graph(matrix_of(row), pair=sorted(query(row)) if held else ())
     return int(10 * math.dist(*layout.nodes[list(query(row))]) / layout.side)
 
 

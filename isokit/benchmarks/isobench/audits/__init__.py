@@ -1,23 +1,21 @@
 """Recompute the labels that a solver can, and say which ones were not checked."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from isokit.benchmarks.isobench.audits.findings import Check, Unchecked, unchecked
+import pandas as pd
+
 from isokit.core import InputError, Problem, Task
+from isokit.loaders import load_tasks
 
-if TYPE_CHECKING:
-    import pandas as pd
+from ..generators.rows import Levels
+from . import graphs, parity, slopes
+from .checks import Check, Unchecked
 
-    from isokit.benchmarks.isobench.generators.rows import Levels
-
-COLUMNS = ("task", "row", "kind", "label", "computed", "note")
+COLUMNS = ["task", "row", "kind", "label", "computed", "note"]
 
 
 def audit(
@@ -28,104 +26,80 @@ def audit(
     level: Levels = 1,
     engine: str | Path | None = None,
 ) -> pd.DataFrame:
-    """One line for each finding. `attrs["coverage"]` says what was checked, for `summary`."""
-    import pandas as pd
+    """One line for each finding. A row with none may not have been checked: see `audit_summary`."""
+    solvers: dict = {
+        "math_parity": parity.parity,
+        "math_convexity": slopes.convexity,
+        "math_breakpoint": slopes.breakpoints,
+        "graph_connectivity": graphs.connectivity,
+        "graph_maxflow": graphs.maxflow,
+        "graph_isomorphism": graphs.isomorphism,
+    }
+    lines, summary, total, unchecked = [], [], 0, 0
+    with ExitStack() as stack:
+        with suppress(ImportError):  # python-chess is an extra
+            from . import engines, games
 
-    from isokit.loaders import load_tasks
-
-    lines, coverage = [], {}
-    for task in load_tasks("isobench", str(data), tasks, max_samples, seed, level):
-        methods: Counter[str] = Counter()
-        omitted = defaultdict(list)
-        with ExitStack() as stack:
-            solve = _solver(task.name, engine, stack)
-            for row, problem in enumerate(task.problems):
-                try:
-                    check = solve(problem)
-                except (Unchecked, InputError) as reason:
-                    check = unchecked(reason)
-                except Exception as error:  # one odd row must not cost the other findings
-                    check = unchecked(f"the solver failed: {error!r:.200}")
-                if check.method:
-                    methods[check.method] += 1
-                if check.omitted:
-                    omitted[check.omitted].append(row)
-                lines += [
-                    (
-                        task.name,
-                        row,
-                        found.kind,
-                        str(problem.truth),
-                        str(found.computed),
-                        found.note,
-                    )
-                    for found in check.findings
-                ]
-        coverage[task.name] = {
-            "rows": len(task.problems),
-            "checked": dict(methods),
-            "omitted": dict(omitted),
-        }
-    findings = pd.DataFrame(lines, columns=list(COLUMNS)).astype({"row": int})
-    findings.attrs["coverage"] = coverage
+            running = engines.Engine(engine)
+            stack.callback(running.close)
+            solvers |= {"winner_id": games.winner, "puzzle": partial(games.puzzle, running)}
+        for task in load_tasks("isobench", str(data), tasks, max_samples, seed, level):
+            solve = solvers.get(task.name, _no_solver)
+            checks = {row: _checked(problem, solve) for row, problem in task.by_row.items()}
+            lines += [(task.name, row, *found) for row in checks for found in checks[row].findings]
+            summary += _coverage(task.name, checks)
+            total += len(checks)
+            unchecked += sum(not check.method for check in checks.values())
+    findings = pd.DataFrame(lines, columns=COLUMNS).astype({"row": int})
+    wrong = sum(findings["kind"] == "wrong_label")
+    end = f" {unchecked} were NOT checked, and may be right or wrong." if unchecked else ""
+    summary += ["", f"Shown to be wrong: {wrong} of {total} labels.{end}"]
+    findings.attrs["summary"] = "\n".join(summary)
     return findings
 
 
-def _solver(task: str, engine: str | Path | None, stack: ExitStack) -> Callable[[Problem], Check]:
-    if task in ("math_parity", "math_convexity", "math_breakpoint"):
-        from isokit.benchmarks.isobench.audits import functions, parity, slopes
-
-        solvers = {"math_parity": parity.parity, "math_convexity": slopes.convexity}
-        return partial(functions.check, solvers.get(task, slopes.breakpoints))
-    if task in ("graph_connectivity", "graph_maxflow", "graph_isomorphism"):
-        from isokit.benchmarks.isobench.audits import graphs
-
-        return getattr(graphs, task.removeprefix("graph_"))
-    if task not in ("winner_id", "puzzle"):
-        return lambda _: Check("", omitted="this task has no solver")
-    try:
-        from isokit.benchmarks.isobench.audits import engines, games
-    except ImportError:
-        return lambda _: Check("", omitted='python-chess is missing (pip install -e ".[chess]")')
-    if task == "winner_id":
-        return partial(games.check, games.winner)
-    running = stack.enter_context(closing(engines.Engine(engine)))
-    return partial(games.check, partial(games.puzzle, running))
-
-
-def summary(findings: pd.DataFrame) -> str:
+def audit_summary(findings: pd.DataFrame) -> str:
     """For each task: what was checked and how, what was found, and what was not checked."""
-    coverage: dict[str, Any] | None = findings.attrs.get("coverage")
-    if coverage is None:
+    if "summary" not in findings.attrs:
         raise InputError("These findings do not say what was checked. Pass what audit() returned.")
-    lines = []
-    for task, covered in coverage.items():
-        checked = sum(covered["checked"].values())
-        lines.append(f"{task}: {checked} of {covered['rows']} labels checked")
-        lines += [f"  {count} by {method}" for method, count in covered["checked"].items()]
-        kinds = Counter(findings["kind"][findings["task"] == task])
-        if kinds or checked:
-            counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
-            lines.append(f"  found: {counts or 'nothing'}")
-        for reason, rows in covered["omitted"].items():
-            lines.append(f"  NOT checked, {_rows(rows, covered['rows'])}: {reason}")
-    total = sum(covered["rows"] for covered in coverage.values())
-    left = total - sum(sum(covered["checked"].values()) for covered in coverage.values())
-    wrong = (findings["kind"] == "wrong_label").sum()
-    end = f" {left} were NOT checked, and may be right or wrong." if left else ""
-    return "\n".join([*lines, "", f"Shown to be wrong: {wrong} of {total} labels.{end}"])
+    return findings.attrs["summary"]
 
 
-audit_summary = summary
+summary = audit_summary
 
 
-def _rows(rows: list[int], total: int) -> str:
-    if len(rows) == total:
-        return "every row"
-    listed = ", ".join(map(str, rows[:8]))
-    if len(rows) > 8:
-        listed += f" and {len(rows) - 8} more"
-    return f"rows {listed}" if len(rows) > 1 else f"row {listed}"
+def _no_solver(check: Check) -> None:
+    missing = 'python-chess is missing (pip install "isokit[chess]")'
+    check.omitted = missing if "fen" in check.facts else "this task has no solver"
 
 
-audit_summary = summary  # its name in `isokit`
+def _checked(problem: Problem, solve: Callable) -> Check:
+    check = Check(problem)
+    try:
+        solve(check)
+    except Exception as error:  # one odd row must not cost the other findings
+        foreseen = isinstance(error, Unchecked | InputError | TimeoutError)
+        check.report("unchecked", str(error) if foreseen else f"the solver failed: {error!r:.200}")
+        check.method, check.omitted = "", "the reason is in the row's note"
+    return check
+
+
+def _coverage(task: str, checks: dict[int, Check]) -> list[str]:
+    methods = Counter(check.method for check in checks.values() if check.method)
+    kinds = Counter(kind for check in checks.values() for kind, *_ in check.findings)
+    lines = [f"{task}: {methods.total()} of {len(checks)} labels checked"]
+    lines += [f"  {count} by {method}" for method, count in methods.items()]
+    if kinds or methods:
+        counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+        lines.append(f"  found: {counts or 'nothing'}")
+    omitted = defaultdict(list)
+    for row, check in checks.items():
+        if check.omitted:
+            omitted[check.omitted].append(str(row))
+    for reason, rows in omitted.items():
+        more = f" and {len(rows) - 8} more" if rows[8:] else ""
+        which = f"row{'s' * (len(rows) > 1)} {', '.join(rows[:8])}{more}"
+        lines.append(
+            f"  NOT checked, {'every row' if len(rows) == len(checks) else which}: {reason}"
+        )
+    return lines

@@ -4,57 +4,42 @@ A formula becomes a ratio of integer polynomials in x and in atoms such as exp(2
 are equal functions. SymPy's simplifiers know more identities, but nothing bounds their time.
 """
 
-from __future__ import annotations
-
-import ast
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, TypeVar
+from operator import mul, truediv
+from typing import Any
 
 from sympy import ZZ, ring
 
-from isokit.benchmarks.isobench.audits.findings import Unchecked
-from isokit.benchmarks.isobench.generators.formulas import Formula
+from ..generators.formulas import Arithmetic, Formula, Undefined
+from .checks import Unchecked
 
-MAX_ATOMS = 24
-MAX_DEGREE = 400
 MAX_BITS = 8000
 MAX_WORK = 300_000  # in products of two terms: about a second
-FAR = Fraction(10) ** 400  # stands for infinity, beyond every cut
+FAR = Fraction(10**400)  # stands for infinity, beyond every cut
 
-RING, _X, *_ATOMS = ring(["x", *(f"a{n}" for n in range(MAX_ATOMS))], ZZ)
-Ratio = tuple[Any, Any]
-X: Ratio = (_X, RING.one)
-T = TypeVar("T")
-
-_TOO_LARGE = "the formula is too large to work with exactly"
+RING, _X, *_ATOMS = ring("x, a:24", ZZ)
+Ratio = tuple[Any, Any]  # a numerator and a denominator
+X = _X, RING.one
 _ODD = ("sin", "tan", "atan", "sinh", "tanh")
-_EVEN = ("cos", "cosh", "Abs")
-_HOLDS = {ast.Lt: (-1,), ast.LtE: (-1, 0), ast.Gt: (1,), ast.GtE: (0, 1)}
-_CONNECTIVES = {ast.BitAnd: all, ast.BitOr: any}
 
 
-class Undefined(Exception):
-    """The function has no real value here."""
+def constant(number: Fraction) -> Ratio:
+    return RING(number.numerator), RING(number.denominator)
 
 
-def constant(number: Fraction | int) -> Ratio:
-    return RING.ground_new(number.numerator), RING.ground_new(number.denominator)
+def negative(ratio: Ratio) -> Ratio:
+    return -ratio[0], ratio[1]
 
 
-def negative(a: Ratio) -> Ratio:
-    return -a[0], a[1]
-
-
-def line(a: Ratio) -> tuple[Fraction, Fraction] | None:
-    """The slope and the intercept, if `a` is a straight line with rational coefficients."""
-    top, bottom = a
-    if not bottom.is_ground or any(m[0] > 1 or any(m[1:]) for m in top):
-        return None
-    terms = {m[0]: Fraction(int(c), int(bottom.LC)) for m, c in top.items()}
-    return terms.get(1, Fraction(0)), terms.get(0, Fraction(0))
+def line(ratio: Ratio) -> tuple[Fraction, Fraction] | None:
+    """The slope and the intercept, if this is a straight line with rational coefficients."""
+    top, bottom = ratio
+    slope, intercept = top.coeff(_X), top.const()
+    if bottom.is_ground and top == slope * _X + intercept:
+        return Fraction(int(slope), int(bottom.LC)), Fraction(int(intercept), int(bottom.LC))
+    return None
 
 
 def inside(low: Fraction, high: Fraction) -> Fraction:
@@ -64,171 +49,98 @@ def inside(low: Fraction, high: Fraction) -> Fraction:
     return low + 1 if high == FAR else (low + high) / 2
 
 
-class Algebra:
+class Algebra(Arithmetic):
     """Reads formulas into ratios that share their atoms and one budget."""
 
     def __init__(self) -> None:
         self._atoms: list[tuple[str, Ratio]] = []
-        self._cuts: set[Fraction] = set()
+        self._cuts: set[Fraction] = set()  # where the conditions that were tested change
         self._work = 0
 
     def read(self, formula: Formula, at: Fraction, x: Ratio = X) -> Ratio | None:
         """f(x) on the piece that holds `at`, or None if no piece does."""
-        try:
-            if self._holds(formula.domain, at, x):
-                return self._value(formula.expression, at, x)
-        except Undefined:
-            pass
-        return None
+        self._at, self.x = at, x
+        return self.evaluate(formula)
 
-    def pieces(
-        self, read: Callable[[Fraction], T], start: Fraction = -FAR
-    ) -> list[tuple[Fraction, Fraction, T]]:
-        """Open intervals from `start` up, on each of which `read` gives one result."""
+    def pieces(self, read: Callable, start: Fraction = -FAR) -> list[tuple]:
+        """Open intervals from `start` up, each with the one result that `read` gives on it."""
         done, waiting = [], [(start, FAR)]
         while waiting:
-            low, high = waiting.pop()
+            low, high = waiting.pop(0)
             self._cuts.clear()
             result = read(inside(low, high))
             if cuts := sorted(cut for cut in self._cuts if low < cut < high):
-                waiting += reversed(list(pairwise([low, *cuts, high])))
+                waiting[:0] = pairwise([low, *cuts, high])
             else:
                 done.append((low, high, result))
         return done
 
     def same(self, a: Ratio, b: Ratio) -> bool:
-        return bool(self._product(a[0], b[1]) == self._product(b[0], a[1]))
+        return self._product(a[0], b[1]) == self._product(b[0], a[1])
 
-    def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > MAX_WORK:
-            raise Unchecked(_TOO_LARGE)
+    def number(self, written: float) -> Ratio:
+        return constant(Fraction(str(+written)))  # the decimal as it was written
 
-    def _product(self, p: Any, q: Any) -> Any:
-        self._spend(1 + len(p) * len(q))
-        if q == RING.one:
-            return p
-        product = p * q
-        bits = max((c.bit_length() for c in product.values()), default=0)
-        if bits > MAX_BITS or max(map(sum, product), default=0) > MAX_DEGREE:
-            raise Unchecked(_TOO_LARGE)
-        self._spend(len(p) * len(q) * (bits // 500))
-        return product
+    def sign(self, value: Ratio) -> Fraction:
+        if not (straight := line(value)):
+            raise Unchecked("a condition is not linear in x, so its piece's ends are not known")
+        slope, intercept = straight
+        if slope:
+            self._cuts.add(-intercept / slope)
+        return slope * self._at + intercept
 
-    def _times(self, a: Ratio, b: Ratio) -> Ratio:
-        return self._product(a[0], b[0]), self._product(a[1], b[1])
+    def operate(self, operation: Callable, left: Ratio, right: Ratio) -> Ratio:
+        if operation is truediv:
+            operation, right = mul, _inverse(right)
+        (a, b), (c, d) = left, right
+        if operation is mul:
+            return self._product(a, c), self._product(b, d)
+        if b == d:
+            self._work += 3
+            return operation(a, c), b
+        return operation(self._product(a, d), self._product(c, b)), self._product(b, d)
 
-    def _sum(self, a: Ratio, b: Ratio, op: Callable[[Any, Any], Any] = operator.add) -> Ratio:
-        if a[1] == b[1]:
-            return op(a[0], b[0]), a[1]
-        return op(self._product(a[0], b[1]), self._product(b[0], a[1])), self._product(a[1], b[1])
-
-    def _power(self, base: Ratio, exponent: Ratio) -> Ratio:
-        slope, n = line(exponent) or (1, Fraction(0))
-        if slope or n.denominator != 1:
-            return self._function("exp", self._times(exponent, self._atom("log of base", base)))
-        result = constant(1)
-        for digit in f"{abs(n.numerator):b}":
-            result = self._times(result, result)
+    def power(self, base: Ratio, exponent: Ratio, varies: bool) -> Ratio:
+        slope, n = line(exponent) or (1, 0)
+        if slope or n % 1:
+            return self.call("exp", self.operate(mul, exponent, self._atom("log of base", base)))
+        result = self.number(1)
+        for digit in f"{abs(int(n)):b}":
+            result = self.operate(mul, result, result)
             if digit == "1":
-                result = self._times(result, base)
+                result = self.operate(mul, result, base)
         return result if n >= 0 else _inverse(result)
 
-    def _atom(self, name: str, argument: Ratio) -> Ratio:
-        for atom, (known, its_argument) in zip(_ATOMS, self._atoms, strict=False):
-            if known == name and self.same(argument, its_argument):
-                return atom, RING.one
-        if len(self._atoms) == MAX_ATOMS:
-            raise Unchecked("the formula calls too many functions to work with exactly")
-        self._atoms.append((name, argument))
-        return _ATOMS[len(self._atoms) - 1], RING.one
-
-    def _function(self, name: str, argument: Ratio) -> Ratio:
+    def call(self, function: str, argument: Ratio) -> Ratio:
         """u and -u share an atom wherever the function relates the two."""
-        if name in (*_ODD, *_EVEN, "exp"):
-            if not argument[0]:
-                return constant(int(name in ("cos", "cosh", "exp")))
-            if argument[0].LC * argument[1].LC < 0:
-                atom = self._atom(name, negative(argument))
-                return (
-                    _inverse(atom) if name == "exp" else atom if name in _EVEN else negative(atom)
-                )
-        return self._atom(name, argument)
+        top, bottom = argument
+        if function == "abs" and line(argument):
+            return negative(argument) if self.sign(argument) < 0 else argument
+        if function in ("log", "sqrt") or top.LC * bottom.LC > 0:
+            return self._atom(function, argument)
+        if not top:
+            return self.number(function in ("cos", "cosh", "exp"))
+        atom = self._atom(function, negative(argument))
+        return _inverse(atom) if function == "exp" else negative(atom) if function in _ODD else atom
 
-    def _sign(self, a: Ratio, at: Fraction) -> int:
-        if straight := line(a):
-            slope, intercept = straight
-            if slope:
-                self._cuts.add(-intercept / slope)
-            value = slope * at + intercept
-            return (value > 0) - (value < 0)
-        return self._curved_sign(a, at)
+    def _atom(self, function: str, argument: Ratio) -> Ratio:
+        for place, atom in enumerate(_ATOMS):
+            if place == len(self._atoms):
+                self._atoms.append((function, argument))
+            known, its_argument = self._atoms[place]
+            if known == function and self.same(argument, its_argument):
+                return atom, RING.one
+        raise Unchecked("the formula calls too many functions to work with exactly")
 
-    def _curved_sign(self, a: Ratio, at: Fraction) -> int:
-        raise Unchecked("a condition is not linear in x, so the ends of its piece are not known")
-
-    def _value(self, node: ast.expr, at: Fraction, x: Ratio) -> Ratio:
-        self._spend(3)
-        match node:
-            case ast.Constant(int(number)):
-                return constant(number)
-            case ast.Constant(float(number)):
-                return constant(Fraction(repr(number)))  # the decimal as it was written
-            case ast.Name("x"):
-                return x
-            case ast.Name("E"):
-                return self._atom("exp", constant(1))
-            case ast.Name("pi"):
-                return self._times(constant(4), self._atom("atan", constant(1)))
-            case ast.UnaryOp(ast.UAdd(), operand):
-                return self._value(operand, at, x)
-            case ast.UnaryOp(ast.USub(), operand):
-                return negative(self._value(operand, at, x))
-            case ast.BinOp(ast.Name("E"), ast.Pow(), right):
-                return self._function("exp", self._value(right, at, x))
-            case ast.BinOp(left, op, right):
-                a, b = self._value(left, at, x), self._value(right, at, x)
-                match op:
-                    case ast.Add():
-                        return self._sum(a, b)
-                    case ast.Sub():
-                        return self._sum(a, b, operator.sub)
-                    case ast.Mult():
-                        return self._times(a, b)
-                    case ast.Div():
-                        return self._times(a, _inverse(b))
-                    case ast.Pow():
-                        return self._power(a, b)
-            case ast.Call(ast.Name("Piecewise"), pieces):
-                for piece in pieces:
-                    if isinstance(piece, ast.Tuple) and self._holds(piece.elts[1], at, x):
-                        return self._value(piece.elts[0], at, x)
-                raise Undefined
-            case ast.Call(ast.Name("Abs" | "abs"), [argument]):
-                a = self._value(argument, at, x)
-                if not line(a):
-                    return self._function("Abs", a)
-                return negative(a) if self._sign(a, at) < 0 else a
-            case ast.Call(ast.Name(name), [argument]):
-                return self._function(name, self._value(argument, at, x))
-        raise Unchecked("the formula uses an operation that has no exact form here")
-
-    def _holds(self, node: ast.expr, at: Fraction, x: Ratio) -> bool:
-        match node:
-            case ast.Constant(True):
-                return True
-            case ast.BinOp(left, op, right) if type(op) in _CONNECTIVES:
-                return _CONNECTIVES[type(op)](self._holds(side, at, x) for side in (left, right))
-            case ast.Compare(left, ops, others) if all(type(op) in _HOLDS for op in ops):
-                sides = pairwise(self._value(side, at, x) for side in (left, *others))
-                return all(
-                    self._sign(self._sum(a, b, operator.sub), at) in _HOLDS[type(op)]
-                    for op, (a, b) in zip(ops, sides, strict=True)
-                )
-        raise Unchecked("the formula uses a condition that has no exact form here")
+    def _product(self, p: Any, q: Any) -> Any:
+        bits = sum(int(factor.max_norm()).bit_length() for factor in (p, q))
+        self._work += 1 + len(p) * len(q) * (1 + bits // 500)
+        if self._work > MAX_WORK or bits > MAX_BITS:
+            raise Unchecked("the formula is too large to work with exactly")
+        return p * q
 
 
-def _inverse(a: Ratio) -> Ratio:
-    if not a[0]:
+def _inverse(ratio: Ratio) -> Ratio:
+    if not ratio[0]:
         raise Undefined
-    return a[1], a[0]
+    return ratio[::-1]

@@ -1,17 +1,21 @@
-"""What a UCI engine shows about a puzzle's label."""
+"""What a UCI engine shows about a puzzle's label.
 
-from __future__ import annotations
+The engine searches on one thread with a cleared hash, so one version always gives one result. If
+its move is not the label, the label is searched alone to the same depth. This is evidence and not
+proof, and when the label is the engine's move, no equally good move is looked for.
+"""
 
 import os
 import shutil
 from concurrent.futures import CancelledError
 from pathlib import Path
 from threading import Timer
+from typing import Any
 
-import chess
+from chess import Board, Move
 from chess.engine import EngineError, Limit, Score, SimpleEngine
 
-from isokit.benchmarks.isobench.audits.findings import Check, Finding, Unchecked
+from .checks import Check, Unchecked
 
 DEPTH = 14
 LOSS = 150  # centipawns
@@ -19,91 +23,89 @@ DECIDED = 500  # beyond this, a larger score is no better a result
 SHORT_MATE = 5  # moves, which a search of DEPTH plies covers
 SECONDS = 30  # an engine that takes so long over one search is stopped
 MAX_FAILURES = 3
-_FAILURES = (EngineError, CancelledError, OSError)  # a time-out is an OSError
 
 
 class Engine:
     """Starts when it is first needed and again after a crash, and gives up after a few."""
 
+    _process: Any = None
+    _failures = 0
+    _trouble = ""
+
     def __init__(self, path: str | Path | None) -> None:
-        named = os.fspath(path or os.environ.get("ISOKIT_ENGINE", ""))
-        places = [named] if named else ["stockfish", "/usr/games/stockfish"]
-        self._path = next(filter(None, map(shutil.which, places)), "")
-        self._process: SimpleEngine | None = None
-        self._failures = 0
-        self._trouble = ""
+        named = path or os.environ.get("ISOKIT_ENGINE")
+        self._path = (
+            shutil.which(named or shutil.which("stockfish") or "/usr/games/stockfish") or ""
+        )
         if not self._path:
             fix = (
                 f'"{named}" is not a program' if named else "install Stockfish or set ISOKIT_ENGINE"
             )
             self._trouble = f"no engine was found ({fix})"
 
-    def check(self, board: chess.Board, label: chess.Move) -> Check:
-        """For a legal label, where no move mates at once."""
+    def judge(self, check: Check, board: Board, label: Move) -> None:
+        """Check a legal label, where no move mates at once."""
         if self._trouble:
-            return Check("", omitted=f"the move is legal, but {self._trouble}")
+            check.method, check.omitted = "", f"the move is legal, but {self._trouble}"
+            return
         try:
-            process = self._process or self._start()
-            best, score = _search(process, board, None)
-            findings = []
+            self._process = self._process or SimpleEngine.popen_uci(self._path, timeout=SECONDS)
+            check.method = f"{self._process.id.get('name', 'an engine')} at depth {DEPTH}"
+            best, score = self._search(board, None)
             if best != label:
-                findings = weigh(best.uci(), score, _search(process, board, [label])[1])
-        except _FAILURES as error:
+                weigh(check, best, score, self._search(board, [label])[1])
+        except (EngineError, CancelledError, OSError) as error:  # a time-out is an OSError
             self.close()
             self._failures += 1
             reason = f"the engine failed ({str(error) or 'it did not answer'})"
             if self._failures == MAX_FAILURES:
                 self._trouble = reason
             raise Unchecked(reason) from None
-        return Check(f"{process.id.get('name', 'an engine')} at depth {DEPTH}", findings)
-
-    def _start(self) -> SimpleEngine:
-        self._process = process = SimpleEngine.popen_uci(self._path, timeout=SECONDS)
-        fixed = {"Threads": 1, "Hash": 16}
-        process.configure({name: value for name, value in fixed.items() if name in process.options})
-        return process
 
     def close(self) -> None:
         if self._process:
             self._process.close()
             self._process = None
 
+    def _search(self, board: Board, moves: list[Move] | None) -> tuple[Move, Score]:
+        # python-chess's own time-out leaves a thread behind, which keeps Python from exiting.
+        watchdog = Timer(SECONDS, self._process.close)
+        watchdog.start()
+        try:
+            # A new game clears the hash, so that no row's result depends on the rows before it.
+            found = self._process.analyse(
+                board.copy(stack=False),
+                Limit(depth=DEPTH),
+                game=object(),
+                root_moves=moves,
+                options={"Threads": 1} if "Threads" in self._process.options else {},
+            )
+        finally:
+            watchdog.cancel()
+        line, score = found.get("pv"), found.get("score")
+        if not (line and score) or (moves and line[0] not in moves):
+            raise EngineError("it gave no score, or did not search the move that it was given")
+        if found.get("depth", 0) < DEPTH and not score.is_mate():
+            raise EngineError(f"it did not reach depth {DEPTH}")
+        return line[0], score.relative
 
-def _search(
-    process: SimpleEngine, board: chess.Board, moves: list[chess.Move] | None
-) -> tuple[chess.Move, Score]:
-    # python-chess's own time-out leaves a thread behind, which keeps Python from exiting.
-    watchdog = Timer(SECONDS, process.close)
-    watchdog.start()
-    try:
-        # A new game clears the hash, so that no row's result depends on the rows before it.
-        found = process.analyse(
-            board.copy(stack=False), Limit(depth=DEPTH), game=object(), root_moves=moves
-        )
-    finally:
-        watchdog.cancel()
-    if not found.get("pv") or "score" not in found:
-        raise EngineError("it gave no move or no score")
-    if found.get("depth", 0) < DEPTH and not found["score"].is_mate():
-        raise EngineError(f"it did not reach depth {DEPTH}")
-    if moves and found["pv"][0] not in moves:
-        raise EngineError("it cannot search one given move")
-    return found["pv"][0], found["score"].relative
 
+def weigh(check: Check, best: Move, score: Score, labelled: Score) -> None:
+    """Report what follows from the score of the engine's move and that of another, the label.
 
-def weigh(best: str, score: Score, labelled: Score) -> list[Finding]:
-    """What follows from the score of the engine's move and the score of another, the label."""
+    The label is wrong if it misses a short mate, or loses LOSS without the game being DECIDED
+    either way. It is right if it proves the better move, and otherwise ambiguous.
+    """
     ours, theirs = (each.score(mate_score=100_000) for each in (score, labelled))
     loss, mates = ours - theirs, score.is_mate() or labelled.is_mate()
     if loss <= -LOSS or (mates and loss < 0):
-        return []  # searched alone, the label proved the better move
+        return
     note = f"{best} {_worth(score)} and the label {_worth(labelled)}"
     if not mates:
         note += f", a loss of {max(loss, 0) / 100:.2f} pawns"
     misses_mate = loss > 0 and 0 < (score.mate() or 0) <= SHORT_MATE
-    same_result = theirs >= DECIDED or ours <= -DECIDED
-    wrong = misses_mate or (loss >= LOSS and not same_result)
-    return [Finding("wrong_label" if wrong else "ambiguous", best, note)]
+    wrong = misses_mate or (loss >= LOSS and theirs < DECIDED and ours > -DECIDED)
+    check.report("wrong_label" if wrong else "ambiguous", note, best)
 
 
 def _worth(score: Score) -> str:

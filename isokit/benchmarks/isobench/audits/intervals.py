@@ -1,35 +1,23 @@
-"""A formula's value at a point, as an interval that is sure to hold it.
+"""A formula's value at a point, as a 256-bit interval that is sure to hold it.
 
 Two values whose intervals do not meet are different, whatever the rounding.
 """
 
-from __future__ import annotations
-
-import math
 from collections.abc import Callable
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from mpmath.ctx_iv import MPIntervalContext
 
-from isokit.benchmarks.isobench.audits.algebra import Algebra, Ratio, Undefined
-from isokit.benchmarks.isobench.audits.findings import Unchecked
-from isokit.benchmarks.isobench.generators.formulas import Formula
+from ..generators.formulas import Arithmetic, Formula, Undefined
 
 _iv = MPIntervalContext()  # our own, as mpmath's shared precision is the user's
 _iv.prec = 256
 
 Interval = Any
-_FUNCTIONS: dict[str, Callable[[Interval], Interval]] = {
-    "Abs": abs,
-    "exp": _iv.exp,
-    "log": _iv.log,
-    "log of base": _iv.log,
-    "sqrt": _iv.sqrt,
-    "sin": _iv.sin,
-    "cos": _iv.cos,
-    "tan": _iv.tan,
+# mpmath has the other functions under their own names.
+_FUNCTIONS: dict = {
+    "abs": abs,
     "atan": lambda u: _iv.atan2(u, 1),
     "sinh": lambda u: (_iv.exp(u) - _iv.exp(-u)) / 2,
     "cosh": lambda u: (_iv.exp(u) + _iv.exp(-u)) / 2,
@@ -37,8 +25,13 @@ _FUNCTIONS: dict[str, Callable[[Interval], Interval]] = {
 }
 
 
-class Unsure(Unchecked):
+class Unsure(Exception):
     """This point shows nothing. Another one may."""
+
+
+def value_at(formula: Formula, x: Fraction) -> Interval:
+    """None if there is certainly no value. Raises Unsure if that is not clear."""
+    return _Intervals(interval(x)).evaluate(formula)
 
 
 def interval(number: Fraction) -> Interval:
@@ -47,64 +40,41 @@ def interval(number: Fraction) -> Interval:
 
 def sign(value: Interval) -> int:
     """1 or -1 when that is certain, and otherwise 0."""
-    return 1 if value.a > 0 else -1 if value.b < 0 else 0
+    return (value.a > 0) - (value.b < 0)
 
 
-def shown(value: Interval | Fraction | None) -> str:
-    if value is None:
-        return "undefined"
-    middle = (interval(value) if isinstance(value, Fraction) else value).mid
-    return f"{float(middle):.8g}" if abs(middle) < 1e300 else "beyond ±1e300"
+def shown(value: Interval | Fraction) -> str:
+    return "undefined" if value is None else f"{float(getattr(value, 'mid', value)):.8g}"
 
 
-class Values(Algebra):
-    """Values of formulas at points, all within one budget."""
-
-    def of(self, formula: Formula, at: Fraction) -> Interval | None:
-        """None if there is certainly no value. Raises Unsure if that is not clear."""
-        self._atoms.clear()
-        ratio = self.read(formula, at)
-        try:
-            return None if ratio is None else self._enclose(ratio, at)
-        except Undefined:
-            return None
-
-    def _curved_sign(self, a: Ratio, at: Fraction) -> int:
-        with suppress(Undefined):
-            if known := sign(self._enclose(a, at)):
-                return known
-        raise Unsure("a condition cannot be settled")
-
-    def _enclose(self, ratio: Ratio, at: Fraction) -> Interval:
-        parts = [*ratio, *(part for _, argument in self._atoms for part in argument)]
-        self._spend(10 * sum(1 + len(term) - term.count(0) for part in parts for term in part))
-        values = [interval(at)]
-        for name, argument in self._atoms:  # each is made of x and the atoms before it
-            values.append(_apply(name, _quotient(argument, values)))
-        return _quotient(ratio, values)
+def _within(limit: float, value: Interval) -> Interval:
+    """A divisor that may be zero gives an endless interval. Large arguments take long."""
+    if abs(value).b < limit:
+        return value
+    raise Unsure
 
 
-def _quotient(ratio: Ratio, values: list[Interval]) -> Interval:
-    top, bottom = (
-        _iv.fsum(
-            math.prod((v**n for v, n in zip(values, powers, strict=False) if n), start=int(factor))
-            for powers, factor in polynomial.items()
-        )
-        for polynomial in ratio
-    )
-    if not sign(bottom):
-        raise Unsure("a divisor is zero, or nearly")
-    return top / bottom
+class _Intervals(Arithmetic):
+    def number(self, written: float) -> Interval:
+        return interval(Fraction(str(+written)))
 
+    def sign(self, value: Interval) -> int:
+        if sign(value) or value == 0:
+            return sign(value)
+        raise Unsure
 
-def _apply(name: str, u: Interval) -> Interval:
-    # The time of exp and sin grows with their argument.
-    limit = 1e4 if name in ("exp", "sinh", "cosh", "tanh") else 1e300
-    if name not in _FUNCTIONS or not abs(u).b < limit:
-        raise Unsure(f"{name} cannot be evaluated")
-    if name in ("log", "sqrt") and sign(u) < 0:
-        raise Undefined
-    # Conventions differ on a power such as (-8)**(1/3), so it is evidence of nothing.
-    if name in ("log", "sqrt", "log of base") and sign(u) <= 0:
-        raise Unsure("a root or a logarithm has no agreed value")
-    return _FUNCTIONS[name](u)
+    def operate(self, operation: Callable, left: Interval, right: Interval) -> Interval:
+        return _within(1e300, operation(left, right))
+
+    def power(self, base: Interval, exponent: Interval, varies: bool) -> Interval:
+        # Conventions differ on (-8)**(1/3), and on x**x at -2, so they are evidence of nothing.
+        if (_iv.isint(_within(1e4, exponent)) and not varies) or sign(base) > 0:
+            return self.operate(pow, base, exponent)
+        raise Unsure
+
+    def call(self, function: str, argument: Interval) -> Interval:
+        if function in ("log", "sqrt") and sign(argument) < 1:
+            raise Undefined if sign(argument) else Unsure
+        if function in ("exp", "sinh", "cosh", "tanh"):
+            _within(1e4, argument)
+        return _within(1e300, (_FUNCTIONS.get(function) or getattr(_iv, function))(argument))

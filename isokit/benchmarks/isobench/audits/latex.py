@@ -1,13 +1,10 @@
 """Rewrite a formula in LaTeX, as SymPy prints one, in the form of the `code` column."""
 
-from __future__ import annotations
-
 import re
 
-from isokit.benchmarks.isobench.audits.findings import Unchecked
-from isokit.benchmarks.isobench.generators.formulas import MAX_LENGTH
+from ..generators.formulas import FUNCTIONS, MAX_LENGTH
+from .checks import Unchecked
 
-_FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 _VALUES = {"x": "x", "e": "E", r"\pi": "pi"}
 _OPENERS = {
     "{": "(",
@@ -17,11 +14,10 @@ _OPENERS = {
     r"\frac": "(",
     r"\ln": "log",
     r"\operatorname{atan}": "atan",
-    **{f"\\{name}": name for name in _FUNCTIONS},
+    **{f"\\{name}": name for name in FUNCTIONS},
 }
 _CLOSERS = ("}", ")", r"\right)", r"\right|")
 _SIGNS = {
-    **{sign: sign for sign in "+-<>"},
     "^": "**",
     r"\cdot": "*",
     r"\leq": "<=",
@@ -65,8 +61,8 @@ def _expression(latex: str) -> str:
             ending = endings.pop()
             code, after_value = code + ending, ending != ")/"
             coming = [] if after_value else ["))"]
-        elif token in _SIGNS:
-            code, after_value = code + _SIGNS[token], False
+        elif token in _SIGNS or token in "+-<>":
+            code, after_value = code + _SIGNS.get(token, token), False
         elif token in _OPENERS:
             times = "*" if after_value else ""
             code, after_value = code + times + _OPENERS[token], False

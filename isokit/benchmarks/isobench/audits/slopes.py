@@ -1,32 +1,29 @@
 """Convexity and breakpoints: how the slope of a function changes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from isokit.benchmarks.isobench.audits.algebra import Algebra, line
-from isokit.benchmarks.isobench.audits.findings import Check, Finding, Unchecked, against
-from isokit.benchmarks.isobench.audits.functions import exact, grid
-from isokit.benchmarks.isobench.audits.intervals import Unsure, Values, interval, shown, sign
-from isokit.benchmarks.isobench.generators.formulas import Formula
-from isokit.core import Problem
+from ..generators.formulas import Formula
+from .algebra import Algebra, line
+from .checks import Check, Unchecked
+from .functions import exact, formula_of, grid
+from .intervals import Unsure, interval, shown, sign, value_at
 
 # A decimal of 15 digits that stands for a fraction is off by far less than this share.
-ROUNDING = Fraction(1, 10**9)
+ROUNDING = Fraction("1e-9")
 _BENDS = {"convex": 1, "concave": -1}
 
-Piece = tuple[Fraction, Fraction, Fraction, Fraction]  # from, to, slope, intercept
 
-
-def _lines(formula: Formula) -> list[Piece]:
+def _lines(formula: Formula) -> list[tuple]:
+    """The start, end, slope and intercept of each piece."""
     algebra, lines = Algebra(), []
-    for low, high, ratio in algebra.pieces(lambda at: algebra.read(formula, at)):
-        if ratio is not None:
+    for low, high, ratio in algebra.pieces(partial(algebra.read, formula)):
+        if ratio:
             if not (straight := line(ratio)):
                 raise Unchecked("a piece is not a straight line with rational coefficients")
             lines.append((low, high, *straight))
@@ -35,55 +32,52 @@ def _lines(formula: Formula) -> list[Piece]:
     return lines
 
 
-def _crossed_chords(x: np.ndarray, y: np.ndarray, side: int) -> Iterator[list[Fraction]]:
+def _suspects(formula: Formula, side: int) -> Iterator[list[Fraction]]:
     """Triples whose middle point seems, in floating point, to lie on that side of its chord."""
+    x = grid(formula)
+    x = x[np.isfinite(formula(x))]
+    y = formula(x)
     for step in (512, 64, 8, 1):
-        a, b, c = (np.arange(len(x) - 2 * step) + n * step for n in range(3))
-        with np.errstate(all="ignore"):
-            share = (x[b] - x[a]) / (x[c] - x[a])
-            excess = side * (y[b] - (1 - share) * y[a] - share * y[c])
-            excess = np.nan_to_num(excess / (np.abs(y[a]) + np.abs(y[b]) + np.abs(y[c])))
+        a, b, c = triples = np.add.outer([0, step, 2 * step], np.arange(len(x) - 2 * step))
+        share = (x[b] - x[a]) / (x[c] - x[a])
+        above = y[b] - (1 - share) * y[a] - share * y[c]
+        excess = side * above / (abs(y[triples]).sum(axis=0) + 1e-300)
         for best in np.argsort(-excess)[:3]:
             if excess[best] > 1e-14:
-                yield [exact(x[index[best]]) for index in (a, b, c)]
+                yield [exact(point) for point in x[triples[:, best]]]
 
 
-def _crossed_chord(formula: Formula, x: np.ndarray, y: np.ndarray, side: int) -> str:
-    values = Values()
-    for a, b, c in _crossed_chords(x, y, side):
+def _crossed_chord(formula: Formula, side: int) -> str:
+    for a, b, c in _suspects(formula, side):
         with suppress(Unsure):
-            fa, fb, fc = (values.of(formula, at) for at in (a, b, c))
-            if fa is None or fb is None or fc is None:
-                continue
-            if sign(fb - fa - (fc - fa) * interval((b - a) / (c - a))) == side:
+            fa, fb, fc = values = [value_at(formula, at) for at in (a, b, c)]
+            share = interval((b - a) / (c - a))
+            if None not in values and sign(fb - fa - (fc - fa) * share) == side:
                 where = "above" if side > 0 else "below"
                 return f"f({shown(b)}) is {where} the chord from {shown(a)} to {shown(c)}"
     return ""
 
 
-def convexity(problem: Problem, formula: Formula) -> Check:
-    x = grid(formula)
-    y = formula(x)
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    refuted = {
-        name: note for name, side in _BENDS.items() if (note := _crossed_chord(formula, x, y, side))
-    }
-    if not refuted:
-        with suppress(Unchecked):
-            if len({piece[2:] for piece in _lines(formula)}) == 1:
-                note = "f is a straight line on its domain"
-                return Check("exact algebra", [Finding("ambiguous", "convex and concave", note)])
-        raise Unchecked("no bend was found, and f could not be proved straight")
-    method = "a search for crossed chords (a right label is not proved)"
-    if problem.truth not in refuted:
-        return Check(method)
-    left = next((name for name in _BENDS if name not in refuted), "neither")
-    return Check(method, [Finding("wrong_label", left, "; ".join(refuted.values()))])
+def convexity(check: Check) -> None:
+    """A right label is tested and not proved: a very narrow or slight bend can be missed."""
+    formula = formula_of(check)
+    check.method = "a search for crossed chords (a right label is not proved)"
+    refuted = {name: note for name in _BENDS if (note := _crossed_chord(formula, _BENDS[name]))}
+    if check.label in refuted:
+        left = next((name for name in _BENDS if name not in refuted), "neither")
+        check.expect(left, "; ".join(refuted.values()))
+    elif not refuted:
+        if len({piece[2:] for piece in _lines(formula)}) > 1:
+            raise Unchecked("no bend was found, and f could not be proved straight")
+        check.method = "exact algebra"
+        check.report("ambiguous", "f is a straight line on its domain", "convex and concave")
 
 
-def breakpoints(problem: Problem, formula: Formula) -> Check:
+def breakpoints(check: Check) -> None:
+    """A breakpoint is a change of slope. A join of equal slopes is none, even with a jump."""
+    check.method = "exact slopes and values at each join"
     corners, jumps, gaps = [], [], []
-    for (_, end, m, b), (start, _, n, c) in pairwise(_lines(formula)):
+    for (_, end, m, b), (start, _, n, c) in pairwise(_lines(formula_of(check))):
         if end != start:
             gaps.append(f"f has no value from {shown(end)} to {shown(start)}")
             continue
@@ -93,12 +87,11 @@ def breakpoints(problem: Problem, formula: Formula) -> Check:
         if jump > ROUNDING * (abs(m * end) + abs(b)):
             jumps.append((jump, end))
     where = f"the slope changes at {', '.join(corners)}" if corners else "the slope never changes"
-    if gaps and 0 <= problem.truth - len(corners) <= len(gaps):
-        findings = [Finding("undeterminable", "", f"{gaps[0]}; elsewhere {where}")]
+    if gaps and 0 <= check.label - len(corners) <= len(gaps):
+        check.report("undeterminable", f"{gaps[0]}; elsewhere {where}")
     else:
-        findings = against(problem, len(corners), where)
+        check.expect(len(corners), where)
     if jumps:
         size, at = max(jumps)
         note = f"f jumps at {len(jumps)} of its joins, most at {shown(at)}, by {shown(size)}"
-        findings.append(Finding("discontinuous", len(corners), note))
-    return Check("exact slopes and values at each join", findings)
+        check.report("discontinuous", note, len(corners))

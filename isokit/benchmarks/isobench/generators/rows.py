@@ -1,51 +1,41 @@
 """Seeded rows in IsoBench's columns, with balanced labels and no repeats.
 
-A generator is a module with `labels(level)` and `make(rng, label, level)`, which returns a row.
-A "label" in that row replaces the one that was asked for.
+A generator is a module whose `make(rng, label, level)` returns a row with that label. Where the
+task has no fixed labels, its `labels(level)` gives those that come equally often. A "label" in the
+row replaces the one that was asked for.
+
+Replies are stored under what a row says, so a seed must give the same row for ever. The order of
+the calls to `rng` is part of that, in every generator.
 """
 
-import importlib
-import importlib.util
-import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from itertools import islice
+from importlib import import_module
+from random import Random
 from typing import Any
 
-from isokit.benchmarks.isobench.generators.drawing import DRAWN_FROM
-from isokit.core import InputError, suggest
+from isokit.core import InputError
 from isokit.parallel import spread
 
+from ..tasks import TASKS
+from .catalog import DRAWN_FROM, look_up
+
 # Raise it whenever a seed gives other rows. The tests pin a digest for each version.
-GENERATOR_VERSION: str = "1"
+GENERATOR_VERSION = "1"
 # The version of a task's level that has changed alone, so that other runs keep their source.
 _REVISED = {("puzzle", 5): "1.1"}
 LEVELS = (1, 2, 3, 4, 5)
 DEFAULT_TOTAL = 20
+# A choice's label is the position of the right option.
+_LABELS_OF_KIND = {"boolean": (True, False), "choice": range(4)}
 
-# Each task's module, and the packages that it needs beyond the base install.
-_GENERATORS = {
-    "math_parity": ("functions.parity",),
-    "math_convexity": ("functions.convexity",),
-    "math_breakpoint": ("functions.breakpoints",),
-    "chemistry": ("science.molecules", "rdkit"),
-    "physics": ("science.circuits", "schemdraw", "resvg_py"),
-    "graph_connectivity": ("graphs.connectivity",),
-    "graph_maxflow": ("graphs.maxflow",),
-    "graph_isomorphism": ("graphs.isomorphism",),
-    "winner_id": ("games.winners", "chess", "resvg_py"),
-    "puzzle": ("games.puzzles", "chess", "resvg_py"),
-}
-GENERATED_TASKS = tuple(_GENERATORS)
-
-Row = dict[str, Any]
 Levels = int | Sequence[int]
 
 
 def generate(
     task: str, n: int, seed: int = 0, level: Levels = 1, executor: Executor | None = None
-) -> list[Row]:
+) -> list[dict]:
     """`n` rows without images, or `n` of each level in a list, with the levels taking turns.
 
     A larger `n` adds rows and leaves the earlier ones as they were. Long work runs on every core,
@@ -59,13 +49,7 @@ def generate(
 def check_request(tasks: Sequence[str], n: int, seed: int, level: Levels) -> None:
     """Raise the InputError that generating any of these tasks would raise."""
     for task in tasks:
-        if task not in _GENERATORS:
-            raise InputError(f'"{task}" has no generator. {suggest(task, _GENERATORS)}')
-        for package in _GENERATORS[task][1:]:
-            if importlib.util.find_spec(package) is None:
-                raise InputError(
-                    f'Generating {task} needs {package}. Run: pip install -e ".[generate]"'
-                )
+        look_up(task)
     _listed(level)
     if type(n) is not int or n < 0:
         raise InputError(f"The number of problems must be a whole number from 0 up, not {n!r}.")
@@ -75,7 +59,7 @@ def check_request(tasks: Sequence[str], n: int, seed: int, level: Levels) -> Non
 
 def default_count(tasks: Sequence[str], level: Levels) -> int:
     """The `n` that gives about `DEFAULT_TOTAL` problems over all tasks and levels."""
-    return -(-DEFAULT_TOTAL // (max(len(tasks), 1) * len(_listed(level))))
+    return -(-DEFAULT_TOTAL // (len(tasks) * len(_listed(level))))
 
 
 def level_of(problem_id: str) -> int | None:
@@ -89,27 +73,21 @@ def revised_levels(task: str, level: Levels) -> dict[int, str]:
     return {one: _REVISED[task, one] for one in _listed(level) if (task, one) in _REVISED}
 
 
-def labels(task: str, level: int) -> Sequence[Any]:
-    """The labels that come equally often."""
-    return _generator(task).labels(level)
-
-
-def _generator(task: str) -> Any:
-    return importlib.import_module(f"isokit.benchmarks.isobench.generators.{_GENERATORS[task][0]}")
-
-
-def _listed(level: Levels) -> list[int]:
-    levels: list[Any] = [*level] if isinstance(level, list | tuple | range) and level else [level]
+def _listed(level: Any) -> list[int]:
+    levels = level if isinstance(level, list | tuple | range) and level else [level]
     for one in levels:
         if type(one) is not int or one not in LEVELS:
             raise InputError(f"There is no level {one!r}. Choose from 1 (the published size) to 5.")
     return list(dict.fromkeys(levels))
 
 
-def _of_level(task: str, n: int, seed: int, level: int, executor: Executor | None) -> list[Row]:
-    name = f"{task}/s{seed}-l{level}"
-    wanted = list(islice(_shuffled_rounds(labels(task, level), f"{name}/labels"), n))
-    jobs = [(task, f"{name}-{number}", label, level) for number, label in enumerate(wanted)]
+def _of_level(task: str, n: int, seed: int, level: int, executor: Executor | None) -> list[dict]:
+    name, spec = f"{task}/s{seed}-l{level}", TASKS[task]
+    labels: Any = spec.labels or _LABELS_OF_KIND.get(spec.kind) or _generator(task).labels(level)
+    # Every label comes once a round, so that any first rows are balanced to within one.
+    rng = Random(f"{name}/labels")
+    wanted = [label for _ in range(0, n, len(labels)) for label in rng.sample(labels, len(labels))]
+    jobs = [(task, f"{name}-{number}", wanted[number], level) for number in range(n)]
     rows, seen = [], set()
     for number, row in enumerate(spread(_make, jobs, executor)):
         # Repeats are replaced here and in order, so that a row depends only on those before it.
@@ -123,17 +101,15 @@ def _of_level(task: str, n: int, seed: int, level: int, executor: Executor | Non
     return rows
 
 
-def _make(task: str, seed: str, label: Any, level: int) -> Row:
-    row = _generator(task).make(random.Random(seed), label, level)
-    return row | {"label": row.get("label", label)}
+def _generator(task: str) -> Any:
+    return import_module(look_up(task).generator, __package__)
 
 
-def _content(task: str, row: Row) -> str:
-    return repr([row.get(column) for column in (*DRAWN_FROM[task], "question")])
+def _make(task: str, seed: str, label: Any, level: int) -> dict:
+    row = _generator(task).make(Random(seed), label, level)
+    row.setdefault("label", label)
+    return row
 
 
-def _shuffled_rounds(labels: Sequence[Any], seed: str) -> Iterator[Any]:
-    """Every label once a round, so that any first rows are balanced to within one."""
-    rng = random.Random(seed)
-    while True:
-        yield from rng.sample(labels, len(labels))
+def _content(task: str, row: dict) -> tuple:
+    return tuple(map(row.get, [*DRAWN_FROM[task], "question"]))

@@ -1,14 +1,18 @@
 """Draw the position of a chess row, by default with White at the bottom."""
 
 import io
-from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PIL import Image, ImageDraw, ImageFont
+import chess.svg
+from chess import Board
+from PIL import Image
+from PIL.ImageDraw import Draw
+from PIL.ImageOps import expand
+from resvg_py import svg_to_bytes
 
-from isokit.benchmarks.isobench.generators.renderings import DEFAULT, Rendering
-from isokit.core import InputError
+from ...tasks import Row
+from ..renderings import Rendering
 
 # chess.svg works on a grid of 390, so this puts the squares' edges on whole pixels.
 SIDE = 520
@@ -20,75 +24,51 @@ COLORS = {
 }
 
 
-def prepare(
-    task: str, row: Mapping[str, Any], rendering: Rendering = DEFAULT
-) -> Callable[[], bytes]:
+def draw(task: str, row: Row, rendering: Rendering) -> Image.Image:
+    """A puzzle's caption says whose move it is. In a finished game that would name the loser."""
+    fen, captioned = row.text("fen"), task == "puzzle"
     try:
-        import chess
-        import resvg_py  # noqa: F401
-    except ImportError:
-        raise InputError(
-            'Drawing a board from "fen" needs the chess extra. Run: pip install -e ".[chess]"'
-        ) from None
-
-    fen = str(row["fen"]).strip()
-    try:
-        board = chess.Board(fen)
-    except ValueError as error:
-        raise InputError(
-            f'"fen" cannot be read: {str(error)[:160]}. Write it like {chess.STARTING_FEN}'
-        ) from None
-    # A puzzle cannot be posed without the turn. In a finished game it would name the loser.
-    if task != "puzzle":
-        return partial(_paint, board, "", rendering)
-    if len(fen.split()) < 2:
-        raise InputError('"fen" does not say whose move it is. Add " w" or " b" after the pieces.')
-    return partial(_paint, board, f"{chess.COLOR_NAMES[board.turn].title()} to move", rendering)
-
-
-def _paint(board: Any, caption: str, rendering: Rendering) -> bytes:
-    side, strip = (round(length * rendering.scale) for length in (SIDE, CAPTION_HEIGHT))
-    colors = COLORS.get(rendering.palette, {})
-    image = Image.new("RGB", (side, side + strip if caption else side), rendering.colors.paper)
+        board = Board(fen)
+    except ValueError:
+        raise row.bad("fen", f"a position in FEN. Write it like {chess.STARTING_FEN}") from None
+    if captioned and not fen.split()[1:]:
+        raise row.bad("fen", 'followed by " w" or " b", to say whose move it is')
+    side, strip = round(SIDE * rendering.scale), round(CAPTION_HEIGHT * rendering.scale)
+    image = Image.new("RGB", (side, side + strip * captioned), rendering.paper)
     if rendering.layout == 2:
-        image.paste(_sideways(board, side, colors))
+        image.paste(_sideways(board, side))
     else:
-        image.paste(_diagram(board, size=side, orientation=rendering.layout == 0, colors=colors))
-    if caption:
-        ink = "black" if rendering.palette == "default" else rendering.colors.ink
-        font = ImageFont.load_default(22 * rendering.scale)
-        ImageDraw.Draw(image).text((side / 2, side + strip / 2), caption, ink, font, "mm")
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
-    return file.getvalue()
+        colors = COLORS.get(rendering.palette, {})
+        image.paste(_diagram(board, size=side, orientation=not rendering.layout, colors=colors))
+    if captioned:
+        caption = "White to move" if board.turn else "Black to move"
+        ink = "black" if rendering.palette == "default" else rendering.ink
+        middle = side / 2, side + strip / 2
+        Draw(image).text(middle, caption, ink, anchor="mm", font_size=22 * rendering.scale)
+    return image
 
 
-def _diagram(board: Any, **options: Any) -> Image.Image:
-    import chess.svg
-    import resvg_py
-
+def _diagram(board: Board, **options: Any) -> Image.Image:
     # The coordinates are outlines, not text, so no font is needed.
     svg = str(chess.svg.board(board, **options))
-    rendered = bytes(resvg_py.svg_to_bytes(svg_string=svg, skip_system_fonts=True))
-    return Image.open(io.BytesIO(rendered))
+    return Image.open(io.BytesIO(bytes(svg_to_bytes(svg, skip_system_fonts=True))))
 
 
-def _sideways(board: Any, side: int, colors: dict[str, str]) -> Image.Image:
+def _sideways(board: Board, side: int) -> Image.Image:
     """The board as seen with White on the left, which chess.svg does not offer."""
-    import chess.svg
-
-    colors = chess.svg.DEFAULT_COLORS | colors
+    colors = chess.svg.DEFAULT_COLORS
     # A quarter turn puts a dark square where a light one was.
     swapped = {"square light": colors["square dark"], "square dark": colors["square light"]}
     turned = board.transform(chess.flip_diagonal).transform(chess.flip_vertical)
-    rim = round(side / 26)
+    rim = side // 26
     inner = side - 2 * rim
-    image = Image.new("RGB", (side, side), colors["margin"])
-    image.paste(_diagram(turned, size=inner, coordinates=False, colors=swapped), (rim, rim))
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(0.85 * rim)
-    for step, (file, rank) in enumerate(zip(chess.FILE_NAMES, chess.RANK_NAMES, strict=True)):
+    image = expand(
+        _diagram(turned, size=inner, coordinates=False, colors=swapped), rim, colors["margin"]
+    )
+    write = partial(Draw(image).text, fill=colors["coord"], anchor="mm", font_size=0.85 * rim)
+    for step, file in enumerate("abcdefgh"):
         along = rim + inner * (step + 0.5) / 8
         for edge in (rim / 2, side - rim / 2):
-            pen.text((along, edge), rank, colors["coord"], font, "mm")
-            pen.text((edge, along), file, colors["coord"], font, "mm")
+            write((along, edge), str(step + 1))
+            write((edge, along), file)
     return image

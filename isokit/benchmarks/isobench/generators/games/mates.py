@@ -1,87 +1,61 @@
 """Exhaustive search for forced mates."""
 
 from collections.abc import Iterator
+from itertools import chain, filterfalse
 
 import chess
+from chess import Board, Move, Piece
+
+from .playing import attacks_from, king_of
 
 
-def checks(board: chess.Board) -> Iterator[chess.Move]:
-    """Every legal check. The board may be used between two moves if it is put back."""
-    king = board.king(not board.turn)
-    assert king is not None
-    ours, occupied = board.occupied_co[board.turn], board.occupied
-    diagonals, lines = chess.BB_DIAG_ATTACKS[king], chess.BB_RANK_ATTACKS[king]
-    files = chess.BB_FILE_ATTACKS[king]
-    slanted = diagonals[occupied & chess.BB_DIAG_MASKS[king]]
-    straight = (
-        lines[occupied & chess.BB_RANK_MASKS[king]] | files[occupied & chess.BB_FILE_MASKS[king]]
-    )
+def checks(board: Board) -> Iterator[Move]:
+    """Every legal check, several times quicker than by trying every move.
 
-    # Discoveries, promotions, en passant and castling are rare, so they are simply tried.
-    unusual = board.pawns & (chess.BB_RANK_7 if board.turn == chess.WHITE else chess.BB_RANK_2)
-    unusual |= board.pawns * (board.ep_square is not None)
-    unusual |= board.kings * board.has_castling_rights(board.turn)
-    aimed = diagonals[0] & (board.bishops | board.queens)
-    aimed |= (lines[0] | files[0]) & (board.rooks | board.queens)
-    for slider in chess.scan_forward(aimed & ours):
-        if chess.popcount(screen := chess.between(king, slider) & occupied) == 1:
-            unusual |= screen
-
-    for pieces, targets in (
-        (board.queens, slanted | straight),
-        (board.rooks, straight),
-        (board.bishops, slanted),
-        (board.knights, chess.BB_KNIGHT_ATTACKS[king]),
-        (board.pawns, chess.BB_PAWN_ATTACKS[not board.turn][king]),
-    ):
-        if pieces := pieces & ours & ~unusual:
-            for move in board.generate_pseudo_legal_moves(pieces, targets):
-                if not board.is_into_check(move):
-                    yield move
-    if unusual & ours:
-        yield from filter(board.gives_check, list(board.generate_legal_moves(unusual)))
+    The board may be used between two moves if it is put back.
+    """
+    side, occupied = board.turn, board.occupied
+    king = king_of(board, not side)
+    # Promotions, en passant, castling and discoveries are rare, so they are simply tried.
+    unusual = board.pawns & (chess.BB_RANK_7 if side else chess.BB_RANK_2)
+    unusual |= board.pawns * bool(board.ep_square) | board.kings * bool(board.castling_rights)
+    screens = attacks_from(king, Piece(chess.QUEEN, side), occupied) & board.occupied_co[side]
+    if board.attackers_mask(side, king, occupied ^ screens):
+        unusual |= screens
+    for kind in (chess.QUEEN, chess.ROOK, chess.BISHOP, chess.KNIGHT, chess.PAWN):
+        if pieces := board.pieces_mask(kind, side) & ~unusual:
+            targets = attacks_from(king, Piece(kind, not side), occupied)
+            yield from filterfalse(
+                board.is_into_check, board.generate_pseudo_legal_moves(pieces, targets)
+            )
+    if unusual & board.occupied_co[side]:
+        yield from filter(board.gives_check, board.generate_legal_moves(unusual))
 
 
-def forces_mate(board: chess.Board, move: chess.Move, moves: int, quiet: bool = True) -> bool:
+def forces_mate(board: Board, move: Move, moves: int, quiet: bool = True) -> bool:
     """Whether `move` mates within that many moves, itself included, against every defence.
 
     Without `quiet` the later moves must all be checks, which is much quicker and misses some.
     """
     board.push(move)
-    try:
-        if moves == 1:
-            return board.is_checkmate()
-        defended = False
-        for defence in _defences(board):
-            defended = True
-            board.push(defence)
-            mated = has_mate(board, moves - 1, quiet)
-            board.pop()
-            if not mated:
-                return False
-        return defended or board.is_check()
-    finally:
+    mates = board.is_checkmate() if moves == 1 else _is_lost(board, moves - 1, quiet)
+    board.pop()
+    return mates
+
+
+def _is_lost(board: Board, moves: int, quiet: bool) -> bool:
+    # Checks and the king's moves are the likeliest refutations, so they are tried first.
+    first = () if board.is_check() else checks(board)
+    for defence in chain(first, *map(board.generate_legal_moves, (board.kings, ~board.kings))):
+        board.push(defence)
+        mated = has_mate(board, moves, quiet)
         board.pop()
+        if not mated:
+            return False
+    return not board.is_stalemate()
 
 
-def has_mate(board: chess.Board, moves: int, quiet: bool = True) -> bool:
+def has_mate(board: Board, moves: int, quiet: bool = True) -> bool:
     """Whether the side to move can force mate within that many moves."""
-    tried = []
-    for move in checks(board):
-        if forces_mate(board, move, moves, quiet):
-            return True
-        tried.append(move)
-    if moves == 1 or not quiet:
-        return False
-    return any(forces_mate(board, m, moves) for m in list(board.legal_moves) if m not in tried)
-
-
-def _defences(board: chess.Board) -> Iterator[chess.Move]:
-    """Every legal move, with the likeliest refutations first: checks, then the king's moves."""
-    first = []
-    if not board.is_check():
-        for move in checks(board):
-            first.append(move)
-            yield move
-    for origins in (board.kings, ~board.kings & chess.BB_ALL):
-        yield from (move for move in board.generate_legal_moves(origins) if move not in first)
+    others = filterfalse(board.gives_check, board.legal_moves) if quiet and moves > 1 else ()
+    return any(forces_mate(board, move, moves, quiet) for move in chain(checks(board), others))

@@ -5,117 +5,95 @@ late, on an empty board. Here one opening gets three endings with the same piece
 Black mates, and a stalemate. The label only picks among them.
 """
 
-import random
-from typing import Any
+import re
+from collections.abc import Callable
+from functools import partial, reduce
+from itertools import product
+from operator import or_
+from random import Random
 
 import chess
+from chess import BISHOP, KNIGHT, QUEEN, ROOK, Bitboard, Board, Color, Move
 
-from isokit.benchmarks.isobench.generators.games.endings import endings
-from isokit.benchmarks.isobench.generators.games.playing import any_move, views
+from .endings import endings
+from .playing import any_move, views
 
-# By level: the fewest and most pieces that the stronger side keeps beside its king and pawns,
-# the fewest pieces and pawns on the board, and how readily a capture is made.
-SIZES = {
-    1: (2, 3, 6, 1.0),
-    2: (3, 4, 10, 0.5),
-    3: (4, 5, 13, 0.3),
-    4: (5, 6, 16, 0.22),
-    5: (6, 7, 18, 0.16),
-}
-# A count of the pieces does tell these draws, so they are few.
-DEAD_DRAWS = 1 / 10
-MINORS = (chess.KNIGHT, chess.BISHOP)
-
-Kept = dict[chess.Color, list[chess.PieceType]]
+# By level: the fewest pieces that the stronger side keeps beside its king and pawns, the fewest
+# pieces and pawns on the board, and how readily a capture is made.
+SIZES = {1: (2, 6, 1.0), 2: (3, 10, 0.5), 3: (4, 13, 0.3), 4: (5, 16, 0.22), 5: (6, 18, 0.16)}
+# A count of the pieces does tell the draws by insufficient material, so they are few.
+DEAD_DRAWS = 0.1
+PIECES = [ROOK, KNIGHT, BISHOP]
 
 
-def labels(level: int) -> tuple[str, ...]:
-    return ("White", "Black", "Draw")
-
-
-def make(rng: random.Random, label: str, level: int) -> dict[str, Any]:
+def make(rng: Random, label: str, level: int) -> dict:
     """A game with that result. Its moves carry no + or #, which would tell a mate from a draw."""
     dead = rng.random() < DEAD_DRAWS and label == "Draw"
-    row = views(_dead_draw(rng, level) if dead else _games(rng, level)[label])
-    return row | {"pgn": row["pgn"].replace("+", "").replace("#", "")}
+    row = views(_dead_draw(rng, level) if dead else _game(rng, label, level))
+    return row | {"pgn": re.sub("[+#]", "", row["pgn"])}
 
 
-def _games(rng: random.Random, level: int) -> dict[str, list[chess.Move]]:
-    fewest, most, crowd, greed = SIZES[level]
-    weak = rng.random() < 0.5
-    army = [chess.QUEEN, *2 * (chess.ROOK, *MINORS)]
+def _game(rng: Random, result: str, level: int) -> list[Move]:
+    fewest, crowd, greed = SIZES[level]
     # The weaker side needs a piece to mate with. In the stalemate it is pinned or shut in.
-    piece = rng.choice((chess.ROOK, *MINORS))
+    weak, piece = rng.random() < 0.5, rng.choice(PIECES)
     while True:
-        kept = {weak: [piece], not weak: rng.sample(army, rng.randint(fewest, most))}
-        board = _trade_down(rng, kept, greed, weak)
-        crowded = board and chess.popcount(board.occupied) >= crowd
-        if board and crowded and (found := endings(rng, board, weak)):
-            return {result: board.move_stack + moves for result, moves in found.items()}
+        army = rng.sample([QUEEN, *PIECES, *PIECES], rng.randint(fewest, fewest + 1))
+        board = _trade_down(rng, {weak: [piece], not weak: army}, greed, weak)
+        if board and board.occupied.bit_count() >= crowd and (found := endings(rng, board, weak)):
+            return board.move_stack + found[result]
 
 
-def _dead_draw(rng: random.Random, level: int) -> list[chess.Move]:
+def _dead_draw(rng: Random, level: int) -> list[Move]:
     side = rng.random() < 0.5
-    kept = {side: rng.sample(MINORS, rng.randint(0, 1)), not side: []}
+    kept = {side: rng.sample([KNIGHT, BISHOP], rng.randint(0, 1)), not side: []}
     while True:
-        if board := _trade_down(rng, kept, min(1, 2 * SIZES[level][3]), None):
+        if board := _trade_down(rng, kept, 2 * SIZES[level][2], None):
             return board.move_stack
 
 
-def _trade_down(
-    rng: random.Random, kept: Kept, greed: float, weak: chess.Color | None
-) -> chess.Board | None:
-    """Play until only the kept pieces and some pawns are left, and no pawn of `weak` can move.
+def _trade_down(rng: Random, kept: dict, greed: float, weak: Color | None) -> Board | None:
+    """Play until each side has only its `kept` pieces and pawns, and no pawn of `weak` can move.
 
     With no weak side every pawn goes. None if the game ends, or drags on, before that.
     """
-    board = chess.Board()
+    board = Board()
     while board.halfmove_clock < 50:
-        spare, loose = _spare(board, kept), _loose_pawns(board, weak)
-        if not spare | loose and not board.is_check():
+        spare = sum(
+            pieces
+            for side, kind in product(kept, [QUEEN, *PIECES])
+            if (pieces := board.pieces_mask(kind, side)).bit_count() > kept[side].count(kind)
+        )
+        loose = board.pawns if weak is None else _loose_pawns(board, weak)
+        unwanted, theirs, empty = spare | loose, board.occupied_co[not board.turn], ~board.occupied
+        if not unwanted and not board.is_check():
             return board
         if board.is_insufficient_material():
             return None
-        prey, move = (spare | loose) & board.occupied_co[not board.turn], None
         # No pawn is promoted, since the new piece would upset what is kept.
-        movers = chess.BB_ALL & ~(
-            board.pawns & (chess.BB_RANK_7 if board.turn else chess.BB_RANK_2)
-        )
-        empty = chess.BB_ALL & ~board.occupied
+        movers = ~(board.pawns & (chess.BB_RANK_7 if board.turn else chess.BB_RANK_2))
+        prey, move = unwanted & theirs, None
         if prey and rng.random() < (greed if spare else 1):
-            hunters = 0
-            for square in chess.scan_forward(prey):
-                hunters |= board.attackers_mask(board.turn, square)
+            hunters = _union(partial(board.attackers_mask, board.turn), prey)
             move = any_move(rng, board, movers & hunters, prey)
         if not move and rng.random() < greed:
-            offered = 0
-            for square in chess.scan_forward(board.occupied_co[not board.turn] & ~board.kings):
-                offered |= board.attacks_mask(square)
-            move = any_move(rng, board, movers & (spare | loose), empty & offered)
-        if not move and rng.random() < 0.4:
-            move = any_move(rng, board, movers & loose, empty)
-        if not move and rng.random() < 0.5:
-            move = any_move(rng, board, spare, empty)
+            attacked = _union(board.attacks_mask, theirs & ~board.kings)
+            move = any_move(rng, board, movers & unwanted, empty & attacked)
+        for chance, origins in ((0.4, movers & loose), (0.5, spare)):
+            if not move and rng.random() < chance:
+                move = any_move(rng, board, origins, empty)
         if not (move := move or any_move(rng, board, movers, empty)):
             return None
         board.push(move)
     return None
 
 
-def _spare(board: chess.Board, kept: Kept) -> chess.Bitboard:
-    """The pieces of each kind of which there are still too many."""
-    spare = 0
-    for side, kinds in kept.items():
-        for kind in (chess.QUEEN, chess.ROOK, *MINORS):
-            if chess.popcount(pieces := board.pieces_mask(kind, side)) > kinds.count(kind):
-                spare |= pieces
-    return spare
+def _union(squares_for: Callable, squares: Bitboard) -> Bitboard:
+    return reduce(or_, map(squares_for, chess.scan_forward(squares)), 0)
 
 
-def _loose_pawns(board: chess.Board, weak: chess.Color | None) -> chess.Bitboard:
-    """The weak side's pawns that no pawn blocks, or that can take a pawn."""
-    if weak is None:
-        return board.pawns
-    ours, theirs = (board.pieces_mask(chess.PAWN, side) for side in (weak, not weak))
-    blocked = (chess.shift_down if weak == chess.WHITE else chess.shift_up)(theirs)
+def _loose_pawns(board: Board, side: Color) -> Bitboard:
+    """The side's pawns that no pawn blocks, or that can take a pawn."""
+    ours = board.pieces_mask(chess.PAWN, side)
+    blocked = (chess.shift_down if side else chess.shift_up)(board.pawns ^ ours)
     return ours & (~blocked | chess.shift_left(blocked) | chess.shift_right(blocked))

@@ -1,26 +1,14 @@
 """Undirected graphs in which two marked nodes are joined by a path, or are not."""
 
-import random
-from itertools import pairwise
-from typing import Any
+from random import Random
 
-from isokit.benchmarks.isobench.generators.graphs.edges import (
-    Edge,
-    matrix_text,
-    neighbours,
-    steps_from,
-)
+import networkx as nx
 
 # By level: the fewest and most nodes, and the fewest steps between query nodes that are joined.
 SIZES = {1: (8, 15, 3), 2: (15, 19, 4), 3: (19, 23, 5), 4: (24, 28, 7), 5: (29, 32, 9)}
-COLORS = ("blue", "gray", "green", "red")
 
 
-def labels(level: int) -> tuple[bool, ...]:
-    return (True, False)
-
-
-def make(rng: random.Random, label: bool, level: int) -> dict[str, Any]:
+def make(rng: Random, label: bool, level: int) -> dict:
     """A graph of two components, made without regard to the label.
 
     Each component offers a pair of distant nodes. A "yes" asks about one pair and a "no" about
@@ -31,26 +19,22 @@ def make(rng: random.Random, label: bool, level: int) -> dict[str, Any]:
     nodes = rng.sample(range(n), n)
     smallest = max(steps + 1, n // 3)
     split = rng.randint(smallest, n - smallest)
-    edges, (first, joined) = _component(rng, n, nodes[:split], steps)
-    other_edges, (_, apart) = _component(rng, n, nodes[split:], steps)
-    edges += other_edges
-    second = joined if label else apart
+    graph = nx.union(_component(rng, nodes[:split], steps), _component(rng, nodes[split:], steps))
     return {
-        "query_nodes_color": rng.choice(COLORS),
-        "adjacency_matrix": matrix_text(n, edges),
-        "query_node_1": first,
-        "query_node_2": second,
-        "label": second in steps_from(first, neighbours(n, edges)),
+        "query_nodes_color": rng.choice(("blue", "gray", "green", "red")),
+        "adjacency_matrix": str(nx.to_numpy_array(graph, range(n), int).tolist()),
+        "query_node_1": nodes[0],
+        "query_node_2": nodes[steps if label else split + steps],
     }
 
 
-def _component(rng: random.Random, n: int, nodes: list[int], steps: int) -> tuple[list[Edge], Edge]:
-    """A path of `steps` edges with branches and cycles that do not shorten it, and its ends."""
-    start, stop = nodes[0], nodes[steps]
-    edges = list(pairwise(nodes[: steps + 1]))
-    edges += [(rng.choice(nodes[:i]), nodes[i]) for i in range(steps + 1, len(nodes))]
+def _component(rng: Random, nodes: list[int], steps: int) -> nx.Graph:
+    """A path of `steps` edges from the first node, with branches and cycles that spare no step."""
+    graph = nx.path_graph(nodes[: steps + 1])
+    for place in range(steps + 1, len(nodes)):
+        graph.add_edge(rng.choice(nodes[:place]), nodes[place])
     for _ in range(rng.randint(0, 5)):
-        a, b = rng.sample(nodes, 2)
-        if steps_from(start, neighbours(n, [*edges, (a, b)]))[stop] == steps:
-            edges.append((a, b))
-    return edges, (start, stop)
+        graph.add_edge(*(edge := rng.sample(nodes, 2)))
+        if nx.shortest_path_length(graph, nodes[0], nodes[steps]) < steps:
+            graph.remove_edge(*edge)
+    return graph

@@ -1,50 +1,31 @@
 """Pairs of connected graphs that agree in all that is quick to count, isomorphic or not."""
 
-import random
 from itertools import permutations
-from typing import Any
+from random import Random
 
-from isokit.benchmarks.isobench.generators.graphs.edges import (
-    Edge,
-    matrix_text,
-    neighbours,
-    steps_from,
-)
+import networkx as nx
 
-# By level: the fewest and most nodes, the most independent cycles, and whether the two graphs
-# also agree in the degrees around each node. Few cycles keep a picture clear enough to compare.
-SIZES = {
-    1: (8, 11, 2, False),
-    2: (11, 13, 3, False),
-    3: (13, 15, 3, True),
-    4: (15, 17, 4, True),
-    5: (18, 20, 4, True),
-}
+# By level: the fewest and most nodes, and the most independent cycles. Few cycles keep a picture
+# clear enough to compare.
+SIZES = {1: (8, 11, 2), 2: (11, 13, 3), 3: (13, 15, 3), 4: (15, 17, 4), 5: (18, 20, 4)}
 MOST_DEGREE = 4
 
 
-def labels(level: int) -> tuple[bool, ...]:
-    return (True, False)
-
-
-def make(rng: random.Random, label: bool, level: int) -> dict[str, Any]:
+def make(rng: Random, label: bool, level: int) -> dict:
     """A graph and a look-alike are made without regard to the label. Then both are renumbered."""
-    fewest, most, cycles, alike_around = SIZES[level]
+    fewest, most, cycles = SIZES[level]
     n = rng.randint(fewest, most)
-    other = None
-    while other is None:
-        edges = _graph(rng, n, rng.randint(cycles - 1, cycles))
-        other = _look_alike(rng, n, edges, alike_around)
-    g, h = rng.sample([edges, other], 2)
-    g, h = _renumbered(rng, n, g), _renumbered(rng, n, g if label else h)
+    twins = None
+    while not twins:
+        twins = _look_alikes(rng, _edges(rng, n, rng.randint(cycles - 1, cycles)), level >= 3)
+    g, h = rng.sample(twins, 2)
     return {
-        "adjacency_matrix_G": matrix_text(n, g),
-        "adjacency_matrix_H": matrix_text(n, h),
-        "label": _isomorphic(g, h),
+        "adjacency_matrix_G": _renumbered(rng, g),
+        "adjacency_matrix_H": _renumbered(rng, g if label else h),
     }
 
 
-def _graph(rng: random.Random, n: int, cycles: int) -> list[Edge]:
+def _edges(rng: Random, n: int, cycles: int) -> list[tuple]:
     while True:
         # Joining each node to a recent one makes long branches rather than a hub.
         edges = [(rng.randrange(max(0, node - 4), node), node) for node in range(1, n)]
@@ -52,50 +33,41 @@ def _graph(rng: random.Random, n: int, cycles: int) -> list[Edge]:
             a, b = sorted(rng.sample(range(n), 2))
             if (a, b) not in edges:
                 edges.append((a, b))
-        if max(map(len, neighbours(n, edges))) <= MOST_DEGREE:
+        if max(degree for _, degree in nx.Graph(edges).degree) <= MOST_DEGREE:
             return edges
 
 
-def _look_alike(
-    rng: random.Random, n: int, edges: list[Edge], alike_around: bool
-) -> list[Edge] | None:
-    """Another graph, in which a-b and c-d have become a-d and c-b.
+def _look_alikes(rng: Random, edges: list[tuple], alike_around: bool) -> list[nx.Graph]:
+    """The graph, and another in which a-b and c-d have become a-d and c-b. Empty if none fits.
 
-    b and d have one degree, so every edge keeps the degrees at its ends. If a and c have one as
-    well, every node keeps the degrees of its neighbours.
+    b and d have one degree, so every edge keeps the degrees at its ends. With `alike_around` a and
+    c have one as well, and every node keeps the degrees of its neighbours.
     """
-    near = neighbours(n, edges)
+    graph = nx.Graph(edges)
+    degree = dict(graph.degree)
     swaps = [
         (a, b, c, d)
-        for (a, b), (c, d) in permutations([*edges, *((b, a) for a, b in edges)], 2)
+        for (a, b), (c, d) in permutations(edges + [edge[::-1] for edge in edges], 2)
         if a < c
-        and len(near[b]) == len(near[d]) > 1
-        and (len(near[a]) == len(near[c]) or not alike_around)
-        and d not in near[a] | {a}
-        and b not in near[c] | {c}
+        and degree[b] == degree[d] > 1
+        and (degree[a] == degree[c] or not alike_around)
+        and d not in (a, *graph[a])
+        and b not in (c, *graph[c])
     ]
-    outline = _outline(near)
+    outline = _outline(graph)
     for a, b, c, d in rng.sample(swaps, min(len(swaps), 12)):
-        other = [edge for edge in edges if {*edge} not in ({a, b}, {c, d})] + [(a, d), (c, b)]
-        if _outline(neighbours(n, other)) == outline and not _isomorphic(edges, other):
-            return other
-    return None
+        other = nx.Graph([*edges, (a, d), (c, b)])
+        other.remove_edges_from([(a, b), (c, d)])
+        alike = nx.is_connected(other) and _outline(other) == outline
+        if alike and not nx.vf2pp_is_isomorphic(graph, other):
+            return [graph, other]
+    return []
 
 
-def _outline(near: list[set[int]]) -> tuple[int, int] | None:
-    """Six times the number of triangles, and the diameter. None if the graph is in pieces."""
-    if len(steps_from(0, near)) < len(near):
-        return None
-    triangles = sum(len(around & near[other]) for around in near for other in around)
-    return triangles, max(max(steps_from(node, near).values()) for node in range(len(near)))
+def _outline(graph: nx.Graph) -> tuple:
+    return sum(nx.triangles(graph).values()), nx.diameter(graph)
 
 
-def _renumbered(rng: random.Random, n: int, edges: list[Edge]) -> list[Edge]:
-    number = rng.sample(range(n), n)
-    return [(number[a], number[b]) for a, b in edges]
-
-
-def _isomorphic(g: list[Edge], h: list[Edge]) -> bool:
-    import networkx
-
-    return networkx.vf2pp_is_isomorphic(networkx.Graph(g), networkx.Graph(h))
+def _renumbered(rng: Random, graph: nx.Graph) -> str:
+    number = rng.sample(range(len(graph)), len(graph))
+    return str(nx.to_numpy_array(graph, sorted(graph, key=number.__getitem__), int).tolist())

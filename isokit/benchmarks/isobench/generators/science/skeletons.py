@@ -1,17 +1,18 @@
 """Draw a molecule's skeletal formula from its SMILES."""
 
 import io
-from collections.abc import Callable
-from functools import partial
+import re
 
 import numpy as np
-from PIL import Image, ImageColor
+from matplotlib.colors import to_rgb
+from PIL import Image
 from rdkit import Chem
-from rdkit.Chem import rdDepictor
-from rdkit.Chem.Draw import rdMolDraw2D
+from rdkit.Chem.Draw.rdMolDraw2D import MolDraw2DCairo
+from rdkit.Chem.rdDepictor import Compute2DCoords
+from scipy.spatial.distance import cdist
 
-from isokit.benchmarks.isobench.generators.renderings import Rendering
-from isokit.core import InputError
+from ...tasks import Row
+from ..renderings import Rendering
 
 MOST_ATOMS = 100
 # In pixels. The picture grows with the molecule, so that its letters keep their size.
@@ -32,70 +33,61 @@ ELEMENTS = {
 }
 
 
-def prepare(smiles: str, rendering: Rendering) -> Callable[[], bytes]:
+def read(row: Row) -> Chem.Mol:
+    """The molecule, with its double bonds as written."""
+    smiles = row.text("smiles")
     # After a space RDKit would read the rest as the molecule's name, and draw only a part.
-    whole = len(smiles.split()) == 1 and len(smiles) <= 20 * MOST_ATOMS
-    molecule = Chem.MolFromSmiles(smiles, sanitize=False) if whole else None
-    if molecule is None or Chem.DetectChemistryProblems(molecule):
-        raise InputError(f'"smiles" is not a molecule: {smiles!r:.80}. Write it like CC(=O)O')
-    if molecule.GetNumAtoms() > MOST_ATOMS:
-        raise InputError(f'"smiles" has over {MOST_ATOMS} atoms. Give the row an image.')
-    return partial(_paint, smiles, rendering)
-
-
-def laid_out(smiles: str) -> tuple[Chem.Mol, np.ndarray]:
-    """The molecule with its double bonds as written, and its atoms' places, in bond lengths."""
-    molecule = Chem.MolFromSmiles(smiles, sanitize=False)
+    molecule = re.fullmatch(r"\S{1,2000}", smiles) and Chem.MolFromSmiles(smiles, sanitize=False)
+    if (
+        not molecule
+        or molecule.GetNumAtoms() > MOST_ATOMS
+        or Chem.DetectChemistryProblems(molecule)
+    ):
+        raise row.bad("smiles", f"a molecule of up to {MOST_ATOMS} atoms, such as CC(=O)O")
     Chem.SanitizeMol(molecule, Chem.SANITIZE_ALL ^ Chem.SANITIZE_SETAROMATICITY)
     Chem.AssignStereochemistry(molecule, cleanIt=True)
-    apart = Chem.GetDistanceMatrix(molecule) > 1
-    best, most_room = np.empty(0), -1.0
+    return molecule
+
+
+def lay_out(molecule: Chem.Mol) -> np.ndarray:
+    """Its atoms' places, in bond lengths."""
+    unbonded, tried = Chem.GetDistanceMatrix(molecule) > 1, []
     # The first layout is the straightest. If it crowds two atoms, try others with bonds flipped.
     for attempt in range(8):
         flips = {"nFlipsPerSample": 3, "nSample": 100, "sampleSeed": attempt} if attempt else {}
-        rdDepictor.Compute2DCoords(molecule, bondLength=1.5, forceRDKit=True, **flips)
+        Compute2DCoords(molecule, bondLength=1.5, forceRDKit=True, **flips)
         places = molecule.GetConformer().GetPositions()[:, :2] / 1.5
-        room = np.linalg.norm(places[:, None] - places, axis=-1)[apart].min(initial=ROOM)
-        if room > most_room:
-            best, most_room = places, room
-        if room >= ROOM:
+        room = cdist(places, places).min(1, where=unbonded, initial=ROOM)
+        tried.append((places, room))
+        if min(room) == ROOM:
             break
+    places, room = max(tried, key=lambda layout: min(layout[1]))
     # No flip clears a trifluoromethyl beside a fork, so an end atom that is crowded draws back.
-    crowded = (apart & (np.linalg.norm(best[:, None] - best, axis=-1) < ROOM)).any(axis=1)
-    for atom in molecule.GetAtoms():
-        if crowded[end := atom.GetIdx()] and atom.GetDegree() == 1:
-            best[end] += 0.18 * (best[atom.GetNeighbors()[0].GetIdx()] - best[end])
-    return molecule, best
+    for end, atom in enumerate(molecule.GetAtoms()):
+        if room[end] < ROOM and atom.GetDegree() == 1:
+            places[end] += 0.18 * (places[atom.GetNeighbors()[0].GetIdx()] - places[end])
+    return places
 
 
-def _paint(smiles: str, rendering: Rendering) -> bytes:
-    molecule, places = laid_out(smiles)
-    turn = np.radians(rendering.layout * 75)
-    places = places @ np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
-    for atom, (x, y) in enumerate(places):
-        molecule.GetConformer().SetAtomPosition(atom, (1.5 * x, 1.5 * y, 0))
-    sides = np.maximum(np.ptp(places, axis=0) * BOND + 2 * MARGIN, LEAST_SIDE).round()
-    drawer = rdMolDraw2D.MolDraw2DCairo(*(round(side * rendering.scale) for side in sides))
-
-    def rgb(color: str) -> tuple[float, ...]:
-        return tuple(part / 255 for part in ImageColor.getrgb(color))
-
-    options, colors = drawer.drawOptions(), rendering.colors
-    inks = {-1: colors.ink, **ELEMENTS.get(rendering.palette, {})}
-    options.setAtomPalette({element: rgb(ink) for element, ink in inks.items()})
-    options.setBackgroundColour(rgb(colors.paper))
-    options.fixedBondLength = BOND * rendering.scale / 1.5
-    options.fixedFontSize = round(22 * rendering.scale)
-    options.bondLineWidth = 2 * rendering.scale
+def draw(task: str, row: Row, rendering: Rendering) -> Image.Image:
+    molecule, scale, turn = read(row), rendering.scale, np.radians(rendering.layout * 75)
+    cos, sin = np.cos(turn), np.sin(turn)
+    places = lay_out(molecule) @ [[cos, sin], [-sin, cos]]
+    for atom, place in enumerate(1.5 * places):
+        molecule.GetConformer().SetAtomPosition(atom, (*place, 0))
+    sides = (np.ptp(places, 0) * BOND + 2 * MARGIN).clip(LEAST_SIDE).round()
+    drawer = MolDraw2DCairo(*map(round, sides * scale))
+    options = drawer.drawOptions()
+    inks = {-1: rendering.ink} | ELEMENTS.get(rendering.palette, {})
+    options.setAtomPalette({element: to_rgb(ink) for element, ink in inks.items()})
+    options.setBackgroundColour(to_rgb(rendering.paper))
+    options.fixedBondLength = BOND * scale / 1.5
+    options.fixedFontSize = round(22 * scale)
+    options.bondLineWidth = 2 * scale
     options.padding, options.additionalAtomLabelPadding = 0.02, 0.08
-    # RDKit would otherwise write the SMILES into the file.
-    options.includeMetadata = False
     # Without it, a chain that ends in a triple bond or a lone line hides its last carbon.
     options.explicitMethyl = True
     drawer.DrawMolecule(molecule)
     drawer.FinishDrawing()
-    file = io.BytesIO()
-    Image.open(io.BytesIO(drawer.GetDrawingText())).convert("RGB").save(
-        file, "PNG", compress_level=3
-    )
-    return file.getvalue()
+    # RDKit writes the SMILES into its file. Only the pixels are saved from this image.
+    return Image.open(io.BytesIO(drawer.GetDrawingText()))

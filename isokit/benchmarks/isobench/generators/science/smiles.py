@@ -4,8 +4,8 @@ Pieces are joined carbon to carbon, so the result is valid and has no O–O or N
 in Kekulé form and never bridged, so that every view shows the same double bonds and rings.
 """
 
-import random
 import re
+from random import Random
 
 # A * is a place for the next piece, or for a hydrogen. On rings no two are neighbours, which
 # leaves the drawing room.
@@ -42,14 +42,13 @@ ENDS = ("C", "CO", "CN", "CS", "CF", "CCl", "CBr", "C=O", "C#N", "C(=O)O", "C(N)
 _ATOMS = {piece: len(re.findall("[A-Z]", piece)) for piece in (*RINGS, *CHAINS, *ENDS)}
 
 
-def random_smiles(rng: random.Random, atoms: int) -> str:
+def random_smiles(rng: Random, atoms: int) -> str:
     """A molecule with exactly that many atoms other than hydrogen."""
-    ringed = rng.uniform(0.1, 0.7)
-    smiles = _grow(rng, atoms - 1, ringed).replace("()", "")
-    return "C" + _renumber(smiles)
+    return "C" + _renumber(_grow(rng, atoms - 1, rng.uniform(0.1, 0.7)).replace("()", ""))
 
 
-def _grow(rng: random.Random, atoms: int, ringed: float, depth: int = 0) -> str:
+def _grow(rng: Random, atoms: int, ringed: float, depth: int = 0) -> str:
+    """`ringed` is the chance that a piece is a ring. Ring numbers come as <depth.number>."""
     if atoms == 0:
         return ""
     ends = [end for end in ENDS if _ATOMS[end] == atoms]
@@ -61,7 +60,7 @@ def _grow(rng: random.Random, atoms: int, ringed: float, depth: int = 0) -> str:
     left = atoms - _ATOMS[piece]
     share = rng.randint(0, left)
     shares = [left] if piece.count("*") == 1 else [share, left - share]
-    piece = re.sub(r"\d", lambda digit: f"<{depth}.{digit[0]}>", piece)
+    piece = re.sub(r"\d", rf"<{depth}.\g<0>>", piece)
     return re.sub(r"\*", lambda _: _grow(rng, shares.pop(), ringed, depth + 1), piece)
 
 
@@ -69,7 +68,7 @@ def _renumber(smiles: str) -> str:
     """Give each ring the lowest number that is free, as toolkits do."""
     unclosed: dict[str, int] = {}
 
-    def number(ring: re.Match[str]) -> str:
+    def number(ring: re.Match) -> str:
         free = unclosed.pop(ring[0], None)
         if free is None:
             free = unclosed[ring[0]] = min(set(range(1, 100)) - set(unclosed.values()))
