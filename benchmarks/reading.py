@@ -4,11 +4,13 @@ Usage: python benchmarks/reading.py [SHARED_FOLDER] [--no-times]
 """
 
 import argparse
+import ast
 import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,7 @@ REPEATS = [
     "1,", "*", "_", "$", "(", "[1, ", "A ", "a\n", "answer is ", "Answer:\n", "not ", "1. ",
     "So it is even. ", "the maximum flow is ", "White wins and ", "e2e4 ", "\u0301", "答案是",
     "(If so, the answer would be 5.) ", "\\boxed{1} at \\boxed{2} ", "\\boxed 1", "4 minus 1, or ",
+    "Point A is closer. ", "(A) ", "A. x\n", "\\text{{}", "x = ", "(a ",
 ]  # fmt: skip
 
 
@@ -118,7 +121,7 @@ def print_agreement(every: list[Trial]) -> None:
             )
 
 
-def other_readings(shared: Path) -> Iterator[tuple[dict[str, Any], Reading]]:
+def others_readings(shared: Path) -> Iterator[tuple[dict[str, Any], Reading]]:
     """Published replies to MathVista, MATH-V and MMLU-Pro, read with no benchmark's wordings."""
     with (shared / "others/replies.jsonl").open(encoding="utf-8") as lines:
         for row in map(json.loads, lines):
@@ -126,11 +129,20 @@ def other_readings(shared: Path) -> Iterator[tuple[dict[str, Any], Reading]]:
             yield row, read(row["reply"], row["kind"], row.get("options"), **asked)
 
 
+def mmmu_pro_readings(shared: Path) -> Iterator[tuple[dict[str, Any], Reading]]:
+    """GPT-4o's published replies to MMMU-Pro, in both views."""
+    for path in sorted((shared / "others/mmmu-pro").glob("*.jsonl")):
+        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+            options = ast.literal_eval(row["options"])
+            options = options[0] if len(options) == 1 else options  # a few are nested
+            asked = {"question": row["question"], "wordings": (), "by_position": True}
+            yield row | {"source": "MMMU-Pro"}, read(row["response"], "choice", options, **asked)
+
+
 def print_others(shared: Path) -> None:
     counts: dict[str, Counter[bool]] = defaultdict(Counter)
-    for row, reading in other_readings(shared):
-        for name in (row["source"], "all"):
-            counts[name][reading.settled] += 1
+    for row, reading in chain(others_readings(shared), mmmu_pro_readings(shared)):
+        counts[row["source"]][reading.settled] += 1
     print("\nOther benchmarks")
     for name, own in sorted(counts.items()):
         print(f"{name:12}{own[True]:6} of {own.total():5} settled, {own[True] / own.total():.1%}")
@@ -148,10 +160,10 @@ def _seconds(reply: str) -> float:
 
 def print_times() -> None:
     print(
-        f"\n{'repeated text':26}{'100 KB':>9}{'1 MB':>9}{'ratio':>7}  (slowest kind; linear is 10)"
+        f"\n{'repeated text':26}{'20 KB':>9}{'200 KB':>9}{'ratio':>7}  (slowest kind; linear is 10)"
     )
     for unit in REPEATS:
-        count = 100_000 // len(unit.encode())
+        count = 20_000 // len(unit.encode())
         small, large = (_seconds(f"So {unit * n}.") for n in (count, 10 * count))
         print(f"{unit!a:26}{small:8.3f}s{large:8.3f}s{large / small:7.1f}", flush=True)
 
@@ -159,7 +171,7 @@ def print_times() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
-    parser.add_argument("--no-times", action="store_true", help="skip the minutes of timing")
+    parser.add_argument("--no-times", action="store_true", help="skip the timing")
     arguments = parser.parse_args()
     shared = arguments.shared
     if not (shared / "isobench/corrections.jsonl").is_file():

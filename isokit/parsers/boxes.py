@@ -9,44 +9,31 @@ from isokit.parsers.sentences import sentences
 
 _N = r"(?<![\w.])-?(?:\d{1,15}+(?:\.\d{1,30}+)?+|\.\d{1,30}+)(?:e[-+]?\d{1,2})?+(?!\d)"
 _NUMBER = re.compile(_N, re.ASCII)
-_PAIR = rf"[(\[]\ ?{_N}(?:\ ?,\ ?|\ ){_N}\ ?[)\]]"
-_IS = r'"?\ ?[:=]\ ?"?'
-_NEXT = r'"?,?\ ?"?'
-_FORMS = re.compile(
-    rf"""# a list of four or more
-         (?:[(\[{{]|<box>)\ ?{_N}(?:(?:\ ?[,;]\ ?|\ ){_N}){{3,}}+[\ ,;]{{0,3}}(?:[)\]}}]|</box>)
-         # two corners
-       | {_PAIR}\ ?(?:,|-|to|and|→)?\ ?{_PAIR}
-         # named coordinates, in the usual order
-       | (?:x1|x_?min|left){_IS}{_N}{_NEXT}(?:y1|y_?min|top){_IS}{_N}
-         {_NEXT}(?:x2|x_?max|right){_IS}{_N}{_NEXT}(?:y2|y_?max|bottom){_IS}{_N}""",
-    re.VERBOSE | re.ASCII,
-)
+_LIST = rf"(?:[(\[{{]|<box>) ?{_N}(?:(?: ?[,;] ?| ){_N}){{3,}}+[ ,;]{{0,3}}(?:[)\]}}]|</box>)"
+_CORNER = rf"[(\[] ?{_N}(?: ?, ?| ){_N} ?[)\]]"
+_NAMES = ("x1|x_?min|left", "y1|y_?min|top", "x2|x_?max|right", "y2|y_?max|bottom")
+_NAMED = '"?,? ?"?'.join(f'(?:{name})"? ?[:=] ?"?{_N}' for name in _NAMES)
+_FORMS = re.compile(rf"{_LIST}|{_CORNER} ?(?:,|-|to|and|→)? ?{_CORNER}|{_NAMED}", re.ASCII)
 _KEYED = re.compile(r"""["'](?:b?box(?:_2d)?|bounding_box)["'] ?: ?(\[[^"'{}]*+)""")
 _ONLY_NUMBERS = re.compile(r"[-\d.,; ()\[\]{}]*")
 # A list that opens and holds only digits up to the end of the reply, or a JSON object left open.
 _BROKEN_OFF = re.compile(r"""[(\[][\d., -]{0,80}$|\{ ?"[^{}]{0,200}$""")
 
 
-def _fours(text: str) -> list[list[float]] | None:
-    numbers = [int(n) if n.lstrip("-").isdigit() else float(n) for n in _NUMBER.findall(text)]
-    if not numbers or len(numbers) % 4:
-        return None
-    return [numbers[i : i + 4] for i in range(0, len(numbers), 4)]
-
-
-def _boxes_in(text: str) -> list[list[float]] | None:
-    """All the boxes, or None if any list has numbers left over."""
+def _boxes_in(text: str) -> list[list[float]]:
+    """All the boxes, or none if any list has numbers left over."""
     text = " ".join(_KEYED.findall(text)) or text
-    groups = [found[0] for found in _FORMS.finditer(text)]
+    groups = _FORMS.findall(text)
     if _ONLY_NUMBERS.fullmatch(text):
-        # A point or a short list among the boxes would shift every number after it.
-        if not groups:
-            groups = [] if re.search(r"[(\[]", text) else [g for g in text.split(";") if g.strip()]
+        if not re.search(r"[(\[]", text):
+            groups = text.split(";")
         elif _NUMBER.search(_FORMS.sub("", text)):
-            return None
-    boxes = [_fours(group) for group in groups]
-    return None if None in boxes else [box for group in boxes for box in group or ()] or None
+            return []  # a point or a short list among the boxes would shift every number after it
+    lists = [_NUMBER.findall(group) for group in groups]
+    if any(len(listed) % 4 for listed in lists):
+        return []
+    numbers = [int(n) if n.lstrip("-").isdigit() else float(n) for listed in lists for n in listed]
+    return [numbers[first : first + 4] for first in range(0, len(numbers), 4)]
 
 
 def read_boxes(reply: str) -> Reading:
@@ -57,7 +44,7 @@ def read_boxes(reply: str) -> Reading:
         # Special tokens enclose one bounding box each, so all of them make up the answer.
         span = (tagged[0][0], tagged[-1][1])
     else:
-        span = (len(reply) - len(reply.lstrip()), len(reply.rstrip()))
+        span = (0, len(reply))
     text = plain(reply[slice(*span)])
     if not in_box and _BROKEN_OFF.search(text[-300:]):
         return no_answer("broken-off boxes", span)

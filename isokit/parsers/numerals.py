@@ -4,39 +4,33 @@ import re
 from fractions import Fraction
 
 from isokit.parsers.markup import plain, trim
+from isokit.parsers.patterns import pattern
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
-}
+_SMALL = "zero|one|two|three|four|five|six|seven|eight|nine"
+_TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
+_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+_VALUES = [*range(20), *range(20, 100, 10)]
+_WORDS = dict(zip(f"{_SMALL}|{_TEENS}|{_TENS}".split("|"), _VALUES, strict=True))
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _HAN = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"两": 2}
 
-_DIGIT_WORD = "|".join(_SMALL.split()[1:10])
-_UNDER_100 = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_DIGIT_WORD}))?|{_SMALL.replace(' ', '|')})\b"
-)
-_UNDER_1000 = rf"(?:(?:{_UNDER_100}|a)\ hundred(?:\ (?:and\ )?{_UNDER_100})?|{_UNDER_100})"
+_UNDER_100 = rf"(({_TENS})([- ]({_SMALL}))?|{_TEENS}|{_SMALL})\b"
+_UNDER_1000 = rf"(({_UNDER_100}|a) hundred( (and )?{_UNDER_100})?|{_UNDER_100})"
 _SCALE = "|".join(_SCALES)
-# Digit runs are bounded and possessive: a longer one is no number at all, not a shorter number.
-_DIGITS = r"(?:[1-9]\d{0,2}(?:[, ]\d{3}(?!\d)){1,20}+|\d{1,100}+)"
-_DECIMAL = rf"(?:{_DIGITS}(?:\.\d{{1,100}}+)?+|\.\d{{1,100}}+)(?!\d)"
+# Digit runs are possessive, so a longer one is no number at all, not a shorter number. Python
+# turns no more than 4,300 digits into an integer.
+_DIGITS = r"([1-9]\d{0,2}([, ]\d{3}(?!\d)){1,1300}+|\d{1,4000}+)"
+_DECIMAL = rf"({_DIGITS}(\.\d{{1,100}}+)?+|\.\d{{1,100}}+)(?!\d)"
 
-# For use inside verbose, case-blind patterns. It has no groups.
-NUMBER = rf"""(?<![A-Za-z\d._^])(?:[-+]\ ?|minus\ |negative\ |负)?\$?
-    (?: \d{{1,9}}\ \d{{1,9}}/\d{{1,9}}(?!\d)
-      | {_DECIMAL}(?: \ ?/\ ?-?{_DECIMAL} | e[-+]?\d{{1,3}}(?!\d)
-                    | \ ?[×x*·]\ ?10\^[-+]?\d{{1,3}}(?!\d) | \ (?:{_SCALE})\b )?+
-      | (?:(?:{_DIGIT_WORD})[- ](?:{"|".join(_PARTS)})s?|a\ half)\b
-      | {_UNDER_1000}(?:\ (?:{_SCALE})\b(?:\ (?:and\ )?{_UNDER_1000})?){{0,3}}(?:\ and\ a\ half)?
-      | (?:[二三四五六七八九]?十[一二三四五六七八九]?|[零一二两三四五六七八九])(?=[个条处点.,]|$)
-    )"""
-_WHOLE = re.compile(NUMBER, re.VERBOSE | re.IGNORECASE)
+_SIGN = r"([-+] ?|minus |negative |负)?\$?"
+_MIXED = r"\d{1,9} \d{1,9}/\d{1,9}(?!\d)"
+_SCALED = rf"{_DECIMAL}( ?/ ?-?{_DECIMAL}|(e| ?[×x*·] ?10\^)[-+]?\d{{1,3}}(?!\d)| ({_SCALE})\b)?+"
+_PART = rf"(({_SMALL})[- ]({'|'.join(_PARTS)})s?|a half)\b"
+_SPELLED = rf"{_UNDER_1000}( ({_SCALE})\b( (and )?{_UNDER_1000})?){{0,3}}( and a half)?"
+_CHINESE = "([二三四五六七八九]?十[一二三四五六七八九]?|[零一二两三四五六七八九])(?=[个条处点.,]|$)"
+# For use inside `pattern`.
+NUMBER = rf"(?<![a-z\d._^])(?! ){_SIGN}({_MIXED}|{_SCALED}|{_PART}|{_SPELLED}|{_CHINESE})"
 
 
 def _in_words(text: str) -> Fraction:
@@ -58,11 +52,9 @@ def _in_words(text: str) -> Fraction:
 def _unsigned(text: str) -> Fraction:
     if mixed := re.fullmatch(r"(\d+) (\d+/\d+)", text):
         return int(mixed[1]) + Fraction(mixed[2])
-    if "十" in text:
-        tens, _, units = text.partition("十")
-        return Fraction(10 * _HAN.get(tens, 1) + _HAN.get(units, 0))
-    if text in _HAN:
-        return Fraction(_HAN[text])
+    tens, ten, units = text.rpartition("十")
+    if ten or units in _HAN:
+        return Fraction(10 * len(ten) * _HAN.get(tens, 1) + _HAN.get(units, 0))
     if text[0].isalpha():
         return _in_words(text)
     digits, _, scale = text.rpartition(" ")
@@ -73,19 +65,27 @@ def _unsigned(text: str) -> Fraction:
 
 
 def value(text: str) -> Fraction | None:
-    """The exact value of a match of `NUMBER`, or None if it has none that a float can hold."""
+    """The exact value of a match of `NUMBER`, or None if it has none.
+
+    A whole number that is written out may be of any size. Any other must fit a float.
+    """
     text = text.lower()
-    negative = text.startswith(("-", "负", "minus", "negative"))
     try:
-        number = _unsigned(re.sub(r"^(?:[-+负]|minus|negative)? ?\$?", "", text))
-        float(number)
+        number = _unsigned(re.sub(r"^([-+负]|minus|negative)? ?\$?", "", text))
+        if not re.fullmatch(r"[-+\d, ]+", text):
+            float(number)
     except (ZeroDivisionError, OverflowError, ValueError):
         return None
-    return -number if negative else number
+    return -number if re.match("[-负]|minus|negative", text) else number
 
 
-def as_number(text: str) -> float | None:
+def as_python(number: Fraction) -> int | float:
+    """A whole number stays exact."""
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def as_number(text: str) -> int | float | None:
     """The value of text that is one number and nothing else, such as `1,250`, `3¼` or `ten`."""
     text = trim(plain(text))
-    number = value(text) if "$" not in text and _WHOLE.fullmatch(text) else None
-    return None if number is None else float(number)
+    number = value(text) if "$" not in text and pattern(NUMBER).fullmatch(text) else None
+    return None if number is None else as_python(number)

@@ -1,17 +1,25 @@
 """Read a reply that neither boxes nor announces its answer, from how it opens and concludes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from isokit.parsers import cues
-from isokit.parsers.reading import HEDGE, Reader, Reading, Span, no_answer, settle, unsettled
-from isokit.parsers.sentences import LONGEST, Sentence, assertions
+from isokit.parsers.clauses import assertions, restates
+from isokit.parsers.mentions import FIRM, PLAIN, Finder
+from isokit.parsers.patterns import pattern
+from isokit.parsers.reading import HEDGE, Reading, no_answer, settle, unsettled
+from isokit.parsers.sentences import CLOSING, LONGEST, LOOK_BACK, Sentence, says
 
-# Counted in sentences: how far back prose is read, and what counts as the end of a reply.
-LOOK_BACK = 200
-CLOSING = 4
-_OF_OPTIONS = re.compile(r"\bthe (?:\w+ )?(?:options|choices)\b")
+# The strength of a firm mention that is set off as the answer. No claim is stronger.
+CERTAIN = FIRM + 1
+_LEADS_IN = pattern(
+    r"#|(sure|certainly|of course|okay|I can help|I see the)\b|.*(\?|answer.*:)\W*$"
+)
+_EXPLAINS = pattern(r"\b(because|since)\b|, as\b|^(reason|explanation|(here's )?why)")
+_MAY_BE_BARE = pattern(rf"yes,|no,|\(?[a-z][.)] |\S+( \S+){{0,2}}$|{cues.FILLER.pattern}")
+_IS_FINISHED = pattern(r"([.!?。][\W_]{0,4}|[$*`>]|\\[)\]])$")
 
 
 @dataclass(frozen=True)
@@ -19,192 +27,173 @@ class Claim:
     """A sentence that asserts an answer."""
 
     answer: Any
-    span: Span
     index: int
-    marked: bool  # set off as the answer: by a heading, by "therefore", or by standing alone
+    weight: int
+    # Set off as the answer: by a heading, by "therefore", by its reasons, or by standing alone.
+    marked: bool
+
+    @property
+    def strength(self) -> int:
+        return self.weight + self.marked
 
 
-def _body(part: Sentence) -> str:
-    heading = cues.HEADING.match(part.text)
-    return part.text[heading.end() :] if heading else part.text
-
-
-def _may_stand_alone(parts: list[Sentence]) -> bool:
-    """Whether the last sentence can be a bare answer, and not just the end of the working."""
-    last, before = parts[-1], parts[-2].text if len(parts) > 1 else ""
-    if before.endswith(("is:", "are:")):
-        return True
-    if last.in_list or last.text.endswith((":", "?")):
-        return False
+def _claim(
+    parts: list[Sentence], index: int, finder: Finder, asked: str, opens: bool = False
+) -> Claim | None:
+    part, is_last = parts[index], index == len(parts) - 1
+    if len(part.raw) > LONGEST or part.text.endswith("?"):
+        return None
+    previous = parts[index - 1].text if index else ""
+    text = cues.HEADING.sub("", part.text)
+    headed = text != part.text or bool(cues.HEADING.fullmatch(previous))
     # After a question in the working, a lone "Yes" answers only that question.
-    if before.endswith("?") and len(parts) > 2:
-        return False
-    words = _body(last).split()
-    return len(words) <= 3 or bool(
-        cues.FILLER.match(last.text) or re.match(r"(?i)(?:yes|no),", last.text)
-    )
+    ends = is_last and not (part.in_list or previous.endswith("?"))
+    may_be_bare = ends and _MAY_BE_BARE.match(text)
+    if (opens or headed or may_be_bare) and (answer := finder.alone(text)) is not None:
+        # "Point A: ..." is only a title, if another option has one too.
+        has_name = finder.options and not headed and not str(answer)[:1].isdigit()
+        nearby = parts[max(0, index - 8) : index + 9] if has_name else []
+        if all(finder.alone(other.text[:LONGEST]) in (None, answer) for other in nearby):
+            return Claim(answer, index, FIRM, marked=True)
+    if not pattern(finder.topic).search(text):
+        return None
+    answer, weight = finder.asserted(text)
+    if answer is None or not weight or (answer is HEDGE and not (is_last and weight > 1)):
+        return None
+    marked = headed or bool(cues.CONCLUDES.search(text))
+    if weight >= PLAIN and (opens or is_last or marked) and restates(asked, text):
+        marked, weight = marked or (opens and weight == FIRM), FIRM
+    if opens:  # an answer that comes first is known by the reasons that follow it, or by none
+        is_all = is_last and bool(finder.topic)
+        marked |= is_all or (weight >= PLAIN and says(_EXPLAINS, parts[index : index + 2]))
+    # A step of the working may be an item of a list, or a value that is no option.
+    is_unlisted = finder.options and answer not in (*finder.options, HEDGE)
+    if weight < FIRM and not marked and (is_unlisted or (part.in_list and not finder.options)):
+        return None
+    return Claim(answer, index, weight, marked)
 
 
-def claims_in(parts: list[Sentence], reader: Reader, first: int = 0) -> list[Claim]:
-    claims, under_heading = [], first > 0 and not _body(parts[first - 1])
-    for index, part in enumerate(parts[first:], first):
-        if len(part.text) > LONGEST:
-            continue
-        text, is_last = _body(part), index == len(parts) - 1
-        headed, under_heading = under_heading or text != part.text, not text
-        answer, marked = None, True
-        if headed or (is_last and _may_stand_alone(parts)):
-            answer = reader.bare(cues.FILLER.sub("", text))
-        if answer is None:
-            in_bold = is_last and bool(re.fullmatch(r"\*\*[^*]+\*\*\.?", part.raw))
-            marked = headed or in_bold or bool(cues.CONCLUDES.search(text))
-            marked = marked or (is_last and reader.restates(text))
-            a_step = reader.loose and part.in_list and not marked
-            answer = None if a_step else reader.claimed(text)
-            if reader.options and not marked and isinstance(answer, str):
-                answer = answer if answer in reader.options else None  # a step of the working
-        if answer is None and is_last:
-            answer = reader.closing(text)
-        if answer is not None and (answer is not HEDGE or is_last):
-            claims.append(Claim(answer, part.span, index, marked))
-    return claims
+def claims_in(parts: list[Sentence], finder: Finder, asked: str, first: int) -> Iterator[Claim]:
+    """The claims from the sentence at `first` on, the last one first."""
+    # With no topic to look for, almost any sentence has a mention, so fewer are weighed.
+    for index in reversed(range(len(parts))[first:][-(LOOK_BACK if finder.topic else 20) :]):
+        may_claim = index >= len(parts) - CLOSING or pattern(finder.topic).search(parts[index].raw)
+        if may_claim and (claim := _claim(parts, index, finder, asked)):
+            yield claim
 
 
-def _opening(parts: list[Sentence], reader: Reader) -> Claim | None:
-    """The answer that a reply gives before it explains, after at most a title or the question."""
-    for index, part in enumerate(parts[:2]):
-        # The first item of a list is a step or a candidate, unless it is all there is.
-        if len(part.text) > LONGEST or (part.in_list and any(p.in_list for p in parts[1:9])):
-            return None
-        text = cues.FILLER.sub("", _body(part))
-        # Questions and answers in a row are a checklist.
-        if index and len(parts) > 3 and all(p.text.endswith("?") for p in parts[:3:2]):
-            return None
-        if text and not text.endswith("?"):
-            if (answer := reader.bare(text)) is not None:
-                return Claim(answer, part.span, index, marked=True)
-            if (answer := reader.claimed(text)) is not None:
-                return Claim(
-                    answer, part.span, index, marked=len(parts) == 1 or reader.restates(text)
-                )
-            leads_in = len(text) < 40 and parts[1:] and reader.restates(parts[1].text[:LONGEST])
-            if not part.raw.startswith("#") and not leads_in:
-                return None
+def _opening(parts: list[Sentence], finder: Finder, asked: str) -> Claim | None:
+    """The answer that a reply gives before it explains, after at most a title or a greeting."""
+    for index, part in enumerate(parts[:3]):
+        # The first item of a list is a step or a candidate, and so is that of a checklist.
+        is_checked = index and parts[3:] and parts[2].text.endswith("?")
+        if is_checked or (part.in_list and any(other.in_list for other in parts[index + 1 : 9])):
+            break
+        claim = _claim(parts, index, finder, asked, opens=True)
+        if claim or not _LEADS_IN.match(part.raw, 0, LONGEST):
+            return claim
     return None
 
 
 def refusal(parts: list[Sentence]) -> Sentence | None:
-    """The sentence with which a reply opens or ends by declining."""
+    """The sentence with which a reply ends or opens by declining."""
     for part in [*parts[:-3:-1], *parts[:2]]:
-        text = part.text[:LONGEST]
-        found = cues.REFUSES.search(text)
-        if found and not cues.NOT_ITS_VIEW.search(text[: found.start()]):
+        found = cues.REFUSES.search(part.text, 0, LONGEST)
+        if found and not cues.NOT_ITS_VIEW.search(part.text, 0, found.start()):
             return part
     return None
 
 
-def guesses_anyway(parts: list[Sentence]) -> bool:
-    """Whether a reply that declines also offers a guess."""
-    for part in parts[-LOOK_BACK:]:
-        text = part.text[:LONGEST]
-        if declines := cues.REFUSES.search(text):
-            text = text[declines.end() :]
-        if cues.GUESSES.search(text) and assertions(text):
-            return True
-    return False
+def _guesses_anyway(part: Sentence) -> bool:
+    text = cues.REFUSES.split(part.text[:LONGEST])[-1]
+    return bool(cues.GUESSES.search(text) and assertions(text))
 
 
-def from_prose(parts: list[Sentence], reader: Reader) -> Reading:
-    recent = parts[-LOOK_BACK:]
-    opening, declined = _opening(parts, reader), refusal(parts)
-    claims = claims_in(recent, reader, max(0, len(recent) - CLOSING))
-    if declined or not (claims and claims[-1].marked):  # else no earlier claim would count
-        claims = claims_in(recent, reader)
-    if declined and not (opening and opening.marked and opening.span[0] <= declined.span[0]):
-        answers = any(c.marked or c.span[0] <= declined.span[0] for c in claims)
-        closes = declined in parts[-2:] and declined is not parts[0]
-        picks_none = reader.options and _OF_OPTIONS.search(declined.text)
-        concludes = closes and (picks_none or cues.CONCLUDES.match(declined.text))
-        if opening and opening.span[1] <= declined.span[0] and (opening.marked or not concludes):
-            return _from_opening(opening, claims, recent, reader)
-        # A long reply that only ends with a request may have answered in words of its own.
-        afterthought = declined not in parts[:2] and "?" in declined.text
-        if afterthought or ((answers or guesses_anyway(parts)) and not concludes):
-            return unsettled("declines, yet may answer")
-        return no_answer("refusal", declined.span)
-    if opening:
-        return _from_opening(opening, claims, recent, reader)
-    if claims:
-        return _from_conclusion(claims, recent, reader)
-    return no_answer("broken-off working", parts[-1].span) if _breaks_off(parts) else unsettled()
+def from_prose(parts: list[Sentence], finder: Finder, asked: str) -> Reading:
+    opening = _opening(parts, finder, asked)
+    sure = [opening.answer] if opening and opening.strength == CERTAIN else []
+    claims = []
+    for claim in claims_in(parts, finder, asked, opening.index + 1 if opening else 0):
+        claims.append(claim)
+        if claim.strength == CERTAIN or claim.answer in sure:
+            break  # no earlier sentence of the working could outweigh it
+    claims += [opening] if opening else []
+    if not sure and (declined := refusal(parts)):
+        place = parts.index(declined)
+        # It has the last word if it is the conclusion, or if it finds that no option fits.
+        is_final = cues.CONCLUDES.match(declined.text) or re.search("option|choice", declined.text)
+        if place and place >= len(parts) - 2 and is_final and "?" not in declined.text:
+            return no_answer("refusal", declined.span)
+        if not (opening and opening.index <= place and opening.weight >= PLAIN):
+            answers = any(claim.strength >= FIRM for claim in claims)
+            # A long reply that only ends with a request may have answered in words of its own.
+            asks = place > 1 and "?" in declined.text
+            if answers or asks or any(map(_guesses_anyway, parts[-LOOK_BACK:])):
+                return unsettled("declines, yet may answer")
+            return no_answer("refusal", declined.span)
+    # A reply with no full stop may still end on its answer.
+    ends_on_it = claims and claims[0].index == len(parts) - 1 and parts[-1].raw[-1].isalnum()
+    if not ends_on_it and all(claim.weight < FIRM for claim in claims) and _breaks_off(parts):
+        return no_answer("broken-off working", parts[-1].span)
+    return _strongest(claims, opening, parts, finder) if claims else unsettled()
 
 
 def _breaks_off(parts: list[Sentence]) -> bool:
     """Whether a reply that ends its other sentences stops in the middle of one."""
-    if len(parts) < 4 or parts[-1].in_list or cues.CONCLUDES.search(parts[-1].text[:LONGEST]):
+    if sum(part.raw.endswith(".") for part in parts) < 3 or _IS_FINISHED.search(parts[-1].raw[-9:]):
         return False
-    if parts[-2].text.endswith(":"):  # a line that is displayed needs no full stop
-        return False
-    ended = sum(part.raw.endswith(".") for part in parts)
-    return ended >= 3 and not re.search(
-        r"(?:[.!?。][\W_]{0,4}|[$*`]|\\[)\]]|>)$", parts[-1].raw[-9:]
-    )
+    # An item of a list, or a line that is displayed, needs no full stop.
+    is_displayed = parts[-1].in_list or parts[-2].text.endswith(":") or " | " in parts[-1].raw
+    return not (is_displayed or says(cues.CONCLUDES, parts[-1:]))
 
 
-def _last_word(claims: list[Claim]) -> Claim:
-    return next((claim for claim in reversed(claims) if claim.marked), claims[-1])
-
-
-def _from_opening(
-    opening: Claim, claims: list[Claim], parts: list[Sentence], reader: Reader
+def _strongest(
+    claims: list[Claim], opening: Claim | None, parts: list[Sentence], finder: Finder
 ) -> Reading:
-    """An opening answer stands unless the reply ends on another."""
-    claims = [claim for claim in claims if claim.span[0] > opening.span[0]]
-    later = [part for part in parts if part.span[0] > opening.span[0]]
-    reverses = any(cues.REVERSES.search(part.text) for part in later)
-    stands = settle(opening.answer, opening.span, "opening answer")
-    if not claims:
-        retracts = any(cues.RETRACTS.search(part.text) for part in later)
-        if reader.loose and not opening.marked and later and not _explains(later[0]):
-            return unsettled("no clear conclusion")
-        return unsettled("withdrawn answer") if retracts else stands
-    last = claims[-1] if reverses else _last_word(claims)
-    if last.answer == opening.answer:
-        return stands
-    closes = last.index >= len(parts) - CLOSING and last.answer == claims[-1].answer
-    outranks = reverses or (last.marked and not (reader.loose and opening.marked))
-    if closes and outranks:
-        return settle(last.answer, last.span, "closing conclusion")
-    ends_on_it = last.index == len(parts) - 1 and not reader.loose
-    if opening.marked and not (last.marked or reverses or ends_on_it):
-        return stands
-    return unsettled("conflicting answers")
+    """The last of the strongest claims, unless another puts it in doubt. They come last first."""
+    final, closing = len(parts) - 1, len(parts) - CLOSING
+    # After "Wait, ..." the reply starts anew.
+    other = next((claim for claim in claims if claim.answer != claims[0].answer), None)
+    if other and says(cues.REVERSES, parts[other.index + 1 : claims[0].index + 1]):
+        claims = claims[: claims.index(other)]
+    best = max(claims, key=lambda claim: claim.strength)
+    rivals = [claim for claim in claims if claim.answer != best.answer]
+    last = next(claim.index for claim in claims if claim.answer == best.answer)
+    rest = parts[last + 1 :]
 
+    def contests(rival: Claim) -> bool:
+        if rival.answer in finder.options and best.answer not in finder.options:
+            return rival.index >= closing or rival.index > last
+        if rival.index < last:  # only a conclusion sets its equal aside
+            ends_working = last == final and not finder.options and rival is not opening
+            concludes = best.marked and last >= closing and best.weight >= rival.weight
+            is_equal = rival.strength == best.strength or best.strength < FIRM
+            # An explanation compares too, so it does not overturn the verdict that it follows.
+            is_equal |= rival is opening and rival.weight >= PLAIN and not best.marked
+            return is_equal and not (concludes or ends_working)
+        if best is opening and best.strength == CERTAIN:
+            return rival.index == final and rival.strength >= FIRM
+        # The reasons that follow an opening answer speak of the other options too.
+        return rival.marked or rival.weight >= (best.strength if best is opening else best.weight)
 
-def _explains(part: Sentence) -> bool:
-    """Whether a sentence starts the reasons for what came before it."""
-    return bool(re.match(r"(?i)reason|explanation|why|here's why|this is because", part.text))
-
-
-def _from_conclusion(claims: list[Claim], parts: list[Sentence], reader: Reader) -> Reading:
-    last = _last_word(claims)
-    if any(claim.answer != last.answer for claim in claims if claim.index > last.index):
-        if not any(cues.REVERSES.search(part.text) for part in parts[last.index + 1 :]):
-            return unsettled("conflicting answers")
-        last = claims[-1]
-    if any(cues.RETRACTS.search(part.text) for part in parts[claims[-1].index + 1 :]):
+    # Where a reply weighs several answers, a conclusion that cannot be read may pick any.
+    ends_unread = rivals and claims[0].index < final and says(cues.CONCLUDES, parts[-1:])
+    if any(map(contests, rivals)) or (ends_unread and not best.marked):
+        return unsettled("conflicting answers")
+    if says(cues.RETRACTS, rest):
         return unsettled("withdrawn answer")
-    unanimous = all(claim.answer == last.answer for claim in claims)
-    distance = len(parts) - 1 - claims[-1].index
-    if reader.loose and any("=" in part.raw for part in parts[claims[-1].index + 1 :]):
-        clear = False  # the calculation goes on
-    elif last.marked:
-        clear = distance < CLOSING or (unanimous and not reader.loose)
-    elif reader.loose:
-        clear = distance == 0 or (distance < CLOSING and unanimous and len(claims) > 1)
+    opens = opening in claims and opening not in rivals
+    if best.weight == FIRM:
+        is_clear = opens or last >= closing or not (rivals or parts[last].in_list)
+    elif best.weight < PLAIN and finder.options:  # it only describes
+        is_clear = False
+    elif best.marked:  # it may be a step, if the calculation goes on
+        is_clear = not rest or ((opens or last >= closing) and not says(pattern("="), rest))
     else:
-        prominent = distance < CLOSING or len(claims) > 1 or not parts[last.index].in_list
-        clear = distance == 0 or (unanimous and prominent)
-    if clear:
-        return settle(last.answer, last.span, "closing conclusion")
-    return unsettled("no clear conclusion")
+        is_explained = opens and bool(finder.options) and not says(pattern(r"[=\d]"), rest)
+        is_clear = best.weight == PLAIN and (not rest or is_explained)
+    if not is_clear:
+        return unsettled("no clear conclusion")
+    if opening and opens:
+        return settle(best.answer, parts[opening.index].span, "opening answer")
+    return settle(best.answer, parts[best.index].span, "closing conclusion")

@@ -1,12 +1,12 @@
-"""What the rules made of one reply, and what each kind of answer must supply to them."""
+"""What the rules made of one reply."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 Span = tuple[int, int]
 
-# Returned in place of an answer by text that offers several where one is wanted.
+# Stands in for the answer of a text that offers several where one is wanted.
 HEDGE = object()
 
 
@@ -22,31 +22,13 @@ class Reading:
     span: Span | None
     rule: str
 
+    @property
+    def declines(self) -> bool:
+        """Whether the model refuses, hedges or finds that no option fits, in its own words.
 
-def nothing(text: str) -> None:
-    return None
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Ways to read one kind of answer. Each gives an answer, `HEDGE` or None."""
-
-    # Text that is an answer and little else: "Even.", "B. a compound", "3 breakpoints".
-    bare: Callable[[str], Any]
-    # A sentence of prose that may assert an answer: "So the function is even."
-    claimed: Callable[[str], Any] = nothing
-    # Text that the reply offers as its answer, so that a mere mention is enough.
-    offered: Callable[[str], Any] = nothing
-    # Offered text that nothing else could read: is it plainly outside the label set?
-    outside: Callable[[str], Any] = nothing
-    # A sentence that asserts an answer only if it is the reply's last: "Total: 7".
-    closing: Callable[[str], Any] = nothing
-    # Whether `claimed` also fires on steps of the working, and so needs more support.
-    loose: bool = False
-    # What the reply could pick from, if it had options.
-    options: Sequence[str] = ()
-    # Whether a sentence says the question over again, as one that answers it does.
-    restates: Callable[[str], bool] = lambda text: False
+        A reply that is empty, or that stops before its answer, does not decline.
+        """
+        return self.rule in ("refusal", "hedge")
 
 
 def unsettled(rule: str = "no rule applies") -> Reading:
@@ -59,11 +41,6 @@ def no_answer(rule: str, span: Span | None = None) -> Reading:
 
 def settle(answer: Any, span: Span, rule: str) -> Reading:
     return no_answer("hedge", span) if answer is HEDGE else Reading(answer, True, span, rule)
-
-
-def first(text: str, *ways: Callable[[str], Any]) -> Any:
-    """The first result that is not None. False and 0 are results."""
-    return next((found for way in ways if (found := way(text)) is not None), None)
 
 
 def only(answers: Iterable[Any]) -> Any:

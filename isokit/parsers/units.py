@@ -2,54 +2,37 @@
 
 import re
 
-_NAMES = {
-    "mm": "millimet(?:er|re)s?", "cm": "centimet(?:er|re)s?", "m": "met(?:er|re)s?",
-    "km": "kilomet(?:er|re)s?", "in": "inch(?:es)?", "ft": "f(?:oo|ee)t", "yd": "yards?",
-    "mi": "miles?", "mg": "milligrams?", "g": "grams?", "kg": "kilograms?", "lb": "pounds?|lbs",
-    "ml": "millilit(?:er|re)s?", "l": "lit(?:er|re)s?", "s": "sec(?:ond)?s?", "h": "hours?|hrs?",
-    "min": "minutes?|mins", "°": "deg(?:rees?)?", "rad": "radians?", "%": "per ?cent",
-    "unit": "units",
-}  # fmt: skip
-_WORD = re.compile("|".join(f"({words}|{short})" for short, words in _NAMES.items()), re.I)
-_UNIT = _WORD.pattern.replace(" ", "[ ]")
-_POWERS = {"square": "2", "sq": "2", "cubic": "3"}
-# A single letter may be a variable, so it needs a space. Upright text is a unit, whatever it says.
-_AT_THE_END = re.compile(
-    rf"""(?<=[\d)}}πi])
-         (?: \s*(?:°\s*[CF]\b|°|%)
-           | \s*\0[^\0\d]{{1,30}}\0(?:\^\d)?
-           | (?:\s+|(?=[a-z]{{2}}))(?:(?:square|sq|cubic)\.?\ )?(?:{_UNIT})
-             (?:\^\d)?(?:/[a-z]{{1,3}}(?:\^\d)?)?
-         )$""",
-    re.VERBOSE,
+from isokit.parsers.markup import POWER
+
+# Other short runs of letters are variables, as in "2 ab". So is one letter with no space before it.
+SHORT_UNIT = (
+    "[cmknμµ]?[mgs]|[cdm]?[lL]|[kKMGmμµ]?(?:[VAWJNΩ]|Pa|Hz|eV)|K[gm]?|Nm|hr?|in|ft|yd|mi|lb|oz"
+)
+_WORD = rf"(?:{SHORT_UNIT}|(?!sin|cos|tan|log|exp|sqrt)[A-Za-z]{{3,}})\b"
+# \0 encloses upright text, which is a unit whatever it says.
+_FIRST = rf"\s*(?:°\s*[CF]\b|[°%]|\0[^\0\d]{{1,30}}\0)|(?:\s+|(?=\w\w))(?:square |cubic )?{_WORD}"
+_POWER = r"(?:\^-?\d)?"
+_UNIT = re.compile(
+    rf"(?:(?<=[\d)}}π])|(?<=pi))(?:{_FIRST}){_POWER}(?: ?[/\0][\0 ]*\w+\0?{_POWER})*$"
 )
 _SETTING = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"\\[()\[\]]|\\?\$|\*\*|\\(?:left|right|displaystyle)(?![a-z])", ""),
-        (r"\\[,;:! ]|~", " "),
-        (r"\s*\^\s*\{?\s*\\circ\s*\}?|\*?\\degree", "°"),
-        (r"\\%", "%"),
-        (r"\s*\^\{(\d)\}", r"^\1"),
-        ("²", "^2"),
-        ("³", "^3"),
-        (r"\\(?:text|mathrm|mbox)\s*\{\s*([^{}]*?)\s*\}", "\0\\1\0"),
-    ]
+    (r"\\[()\[\]]|\\?\$|\\(?:left|right|displaystyle)(?![a-z])", ""),
+    (POWER, "^"),
+    (r"(?:\\[,;:! ]|[~\s])+", " "),
+    (r"\s*\^\s*\{?\s*\\circ\s*\}?|\*?\\degree", "°"),
+    (r"\\(?=%)|\*\*", ""),
+    (r"\\Omega\b", "Ω"),
+    (r"\s*\^\{(-?\d)\}", r"^\1"),
+    ("²", "^2"),
+    ("³", "^3"),
+    (r"\\(?:text|mathrm|mbox)\s*\{\s*([^{}^]*?)\s*(\^-?\d)?\}", "\0\\1\0\\2"),
 ]
 
 
 def value_and_unit(text: str) -> tuple[str, str]:
-    r"""Such as `9.4` and `cm2` for `$9.4 \mathrm{~cm}^{2}$`. The value stays LaTeX."""
-    text = text[:500]
-    for pattern, replacement in _SETTING:
-        text = pattern.sub(replacement, text)
-    text = re.sub(r"\0([^\0]*?)\^(\d)\0", "\0\\1\0^\\2", text).strip().rstrip(". ")
-    found = _AT_THE_END.search(text)
-    words = re.findall(r"[^\W\d]+|[\d°%/]", found[0]) if found else []
-    power = _POWERS.get(words[0].lower(), "") if words else ""
-    names = [
-        list(_NAMES)[(known.lastindex or 1) - 1] if (known := _WORD.fullmatch(word)) else word
-        for word in words[bool(power) :]
-    ]
-    value = text[: found.start()] if found else text
-    return value.replace("\0", " ").strip(), "".join(names) + power
+    r"""Such as `9.4` and `cm^2` for `Area = $9.4 \mathrm{~cm}^{2}$`. The value stays LaTeX."""
+    for setting, replacement in _SETTING:
+        text = re.sub(setting, replacement, text)
+    text = re.sub(r"^(?:[A-Za-z][A-Za-z. ]{2,40})?=\s*", "", text.strip().rstrip(". "))
+    end = found.start() if (found := _UNIT.search(text, max(0, len(text) - 60))) else len(text)
+    return text[:end].replace("\0", " ").strip(), text[end:].replace("\0", "").strip()

@@ -4,24 +4,21 @@ import re
 
 from isokit.parsers import cues
 from isokit.parsers.markup import plain, without_thinking
+from isokit.parsers.patterns import pattern
 from isokit.parsers.reading import only
 
-_WORD = r"(?:(?P<false>false|not\ true|untrue|incorrect|not\ correct)|true|correct)"
-_ALONE = re.compile(
-    rf"""(?:[^\w!~¬]|_)*+   # any punctuation that neither negates nor strikes out
-         (?:(?:(?:the|my|final)\ ){{0,2}}(?:verdict|answer|judge?ment|result|grade|output|decision)
-            (?:["']?\ ?[:=-]|\ is:?)[^\w!~¬]*+)?
-         {_WORD} [^\w?,]*+""",
-    re.VERBOSE | re.IGNORECASE,
+_WORD = "((?P<false>false|not true|untrue|incorrect|not correct)|true|correct)"
+_PUNCTUATION = r"([^\w!~¬]|_)*+"  # any that neither negates nor strikes out
+_LABEL = "((the|my|final) ){0,2}(verdict|answer|judge?ment|result|grade|output|decision)"
+_ALONE = pattern(
+    rf"""{_PUNCTUATION}({_LABEL}(["']? ?[:=-]| is:?){_PUNCTUATION})?{_WORD}[^\w?,]*+"""
 )
-_ENDS_ON = re.compile(rf"\b{_WORD}\W{{0,9}}$", re.IGNORECASE)
+_ENDS_ON = pattern(rf"\b{_WORD}\W{{0,9}}$")
 _JSON_FIELD = re.compile(r'(?<!\\)"verdict" ?: ?"?(true|false)"? ?[,}]', re.IGNORECASE)
-_FENCE = re.compile(r"```(?!true|false)[a-z]*+")
-_MAY_HOLD_ONE = re.compile(r"true|false|correct", re.IGNORECASE)
 
 
 def _alone(line: str) -> bool | None:
-    found = _ALONE.fullmatch(plain(line)) if _MAY_HOLD_ONE.search(line) else None
+    found = _ALONE.fullmatch(plain(line))
     return not found["false"] if found else None
 
 
@@ -31,7 +28,7 @@ def read_verdict(reply: str) -> bool | None:
     None when there is none, or when the reply also gives the other. A sentence that merely
     contains "true" is no verdict.
     """
-    text = _FENCE.sub("", without_thinking(reply or "") or "")
+    text = re.sub("```(?!true|false)[a-z]*+", "", without_thinking(reply or "") or "")
     whole = " ".join(text.split())
     if whole.startswith("{") and whole.endswith("}") and (fields := _JSON_FIELD.findall(whole)):
         return only(field.lower() == "true" for field in fields)

@@ -1,22 +1,33 @@
 """The words of one benchmark's answers. They steer the reading of its replies, and of no others.
 
-Each pattern is a regular expression that ignores case, and white space unless it is escaped.
+Each pattern is a regular expression as `isokit.parsers.patterns.pattern` takes it.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
+
+NOTHING = "(?!)"
 
 
 @dataclass(frozen=True)
-class Statements:
-    """Sentences that say yes or no, where the question or else the reply is `about` this."""
+class Vocabulary:
+    """Other ways to give each answer, of problems whose answers include all of `labels`.
 
-    about: str
-    yes: str
-    no: str
-    # A step of the working that reads like one of them.
-    step: str = "(?!)"
+    The answers are labels in lower case, or True and False.
+    """
+
+    labels: frozenset[str | bool]
+    # An answer's names. In prose one needs a verb, as in "it is concave up".
+    names: Mapping[str | bool, str] = field(default_factory=dict)
+    # Phrases that assert an answer by themselves, such as "Black is checkmated". Where there are
+    # any, a name counts only in text that is offered as the answer.
+    claims: Mapping[str | bool, str] = field(default_factory=dict)
+    # Words that the question, or else the reply, must have.
+    about: str = ""
+    # Words that show that a clause is about something else, or is only a step of the working.
+    elsewhere: str = NOTHING
+    # Short answers that name no label, and yet may mean one.
+    undecided: str = NOTHING
 
 
 @dataclass(frozen=True)
@@ -28,32 +39,8 @@ class Quantity:
 
     name: str
     counted: bool = False
-    # Other words that show that a reply is about it.
-    hint: str = "(?!)"
-    # Looser names, trusted only in a reply's last sentence: of the total, and of what is counted.
-    total: str = "(?!)"
-    things: str = "(?!)"
-    # Words that lead up to it, in text that is offered as the answer.
-    lead: str = "(?!)"
+    # Looser names for it, which are trusted only where a reply ends.
+    loosely: str = NOTHING
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """Other ways to say each label, for problems whose options include all of `labels`."""
-
-    labels: frozenset[str]
-    phrases: Mapping[str, str]
-    # What an offered answer may say in place of a label. Here white space counts.
-    descriptions: Mapping[str, str] = field(default_factory=dict)
-    # The labels that a clause asserts, where prose names the others whichever is meant.
-    claims: Callable[[str], list[str]] | None = None
-    # Short answers that name no label, and yet leave one to be read from the prose.
-    undecided: str = "(?!)"
-
-
-Wording = Statements | Quantity | Vocabulary
-W = TypeVar("W", Statements, Quantity, Vocabulary)
-
-
-def of_kind(kind: type[W], wordings: Iterable[Wording]) -> list[W]:
-    return [wording for wording in wordings if isinstance(wording, kind)]
+Wording = Vocabulary | Quantity

@@ -1,8 +1,16 @@
 """Made-up replies that pick options, by letter and by text."""
 
+import json
+
 import pytest
+from conftest import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
 from readings import NONE, OPEN, outcome
 
+# Model-written and model-labelled. Where `expected` is null, the reply picks no option.
+LINES = (ROOT / "tests/cases/prose-replies.jsonl").read_text("utf-8").splitlines()
+PROSE = [json.loads(line) for line in LINES]
 LETTERS = ["A", "B", "C", "D"]
 MATTER = ["an elementary substance", "a compound", "a mixture"]
 SOLUTIONS = ["Solution B", "neither; their concentrations are the same", "Solution A"]
@@ -45,6 +53,7 @@ FORCES = [
         ("The answer is not B.", OPEN),
         ("A. an elementary substance\nB. a compound\nC. a mixture", OPEN),
         ("A. an elementary substance\nB. a compound\nC. a mixture\nAnswer: C", "a mixture"),
+        ("A. It has one kind of atom.\nB. It has bonds.\nC. It can be parted.", OPEN),
         ("A molecule is shown.", OPEN),
         ("I see two atoms.", OPEN),
         ("Answer: I don't know", NONE),
@@ -58,7 +67,10 @@ def test_lettered_options(reply, expected):
 @pytest.mark.parametrize(
     ("options", "reply", "expected"),
     [
-        (["C", "A", "B"], "Answer: A", "A"),
+        (["C", "A", "B"], "Answer: A", "C"),
+        (["Fe", "Al", "Al (3+)"], "The agent is $Al^{3+}$.", "Al (3+)"),
+        (["yes", "no"], "(A) No", OPEN),
+        (["Point A", "Point B"], "The match is Point A (B).", OPEN),
         (["W", "X", "Y", "Z"], "Answer: Y", "Y"),
         (LETTERS, "The answer is B because A is too small.", "B"),
         (LETTERS, "Answer: B, A is wrong", "B"),
@@ -121,6 +133,7 @@ def test_options_that_the_model_never_saw(options, reply, expected):
         (LETTERS, "A and C are correct.", ["A", "C"]),
         (LETTERS, "答案：A、C", ["A", "C"]),
         (LETTERS, "B", ["B"]),
+        (LETTERS, "a, c", ["A", "C"]),
         (LETTERS, "Answer: A, F", ["A", "F"]),
         (LETTERS, "Answer: A or C", NONE),
         (LETTERS, "Answer:\n- A\n- C", ["A", "C"]),
@@ -133,3 +146,27 @@ def test_options_that_the_model_never_saw(options, reply, expected):
 )
 def test_several_options(options, reply, expected):
     assert outcome(reply, "multi_choice", options) == expected
+
+
+def prose_outcome(case):
+    return outcome(case["reply"], "choice", case["options"], question=case["question"], wordings=())
+
+
+@pytest.mark.parametrize("case", PROSE, ids=lambda case: case["reply"][:50])
+def test_a_reply_in_prose_is_never_misread(case):
+    assert prose_outcome(case) in (case["expected"] or NONE, OPEN)
+
+
+def test_nine_in_ten_replies_that_pick_an_option_in_prose_are_settled():
+    outcomes = [prose_outcome(case) for case in PROSE if case["expected"]]
+    assert outcomes.count(OPEN) <= 0.1 * len(outcomes)
+
+
+@given(
+    st.permutations(["Clip A", "Clip B", "Clip C"]),
+    st.sampled_from(["looks sharper", "wins", "stands out", "holds up best", "sounds cleaner"]),
+    st.sampled_from(["is blurry", "has noise", "shows a street", "is not as clear"]),
+)
+def test_the_option_that_opens_a_reply_is_read_with_any_verb(clips, verdict, remark):
+    reply = f"{clips[0]} {verdict}, since it is steady. {clips[1]} {remark}."
+    assert outcome(reply, "choice", sorted(clips)) == clips[0]

@@ -19,6 +19,7 @@ PIECES = [
     "Answer: ", "The answer is ", "So ", "Wait, ", "not ", " or ", "even", "odd", "A", "B. ",
     "(C)", "yes", "no", "e2e4", "Nf3", "0", "12", "1/0", "-", "1e999", "[1, 2, 3, 4]", "two",
     "十", "٣", "²", "½", " ", "\n", ". ", ", ", "**", "$", "=",
+    "Point A ", "is closer", " than ", "(", ")", ":", "?", "assistantfinal", "≈", "%", "9" * 400,
     "答案：", "maximum flow is ", "I cannot see", "ı", "ſ",
 ]  # fmt: skip
 messy = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=15).map("".join)
@@ -46,6 +47,24 @@ def test_cases_from_public_bug_reports(case):
 def test_the_span_points_into_the_original_reply(reply, text, rule):
     reading = read(reply, "label", OPTIONS)
     assert (reply[slice(*reading.span)], reading.rule) == (text, rule)
+
+
+@pytest.mark.parametrize(
+    ("reply", "declines"),
+    [
+        ("I cannot see the image.", True),
+        ("Answer: A or B", True),
+        ("So x = 4. However, none of the options match this.", True),
+        ("", False),
+        ("<reasoning>It may be A", False),
+        ("<|channel|>analysis<|message|>It may be A", False),
+        ("analysisIt may be A.", False),
+        ("We add. We halve. We check. And then the value of", False),
+    ],
+)
+def test_only_a_model_that_says_so_declines(reply, declines):
+    reading = read(reply, "choice", ["cat", "dog"])
+    assert (reading.settled, reading.answer, reading.declines) == (True, None, declines)
 
 
 def test_an_unknown_kind_is_an_error_that_lists_the_kinds():
@@ -219,10 +238,10 @@ def test_as_number_reads_one_number_and_nothing_else(text, number):
     assert as_number(text) == number
 
 
-@given(messy, st.booleans())
-def test_any_reply_has_one_of_the_three_outcomes(reply, lettered):
+@given(messy, st.booleans(), st.just(OPTIONS) | st.lists(messy, min_size=1, max_size=3), messy)
+def test_any_reply_has_one_of_the_three_outcomes(reply, lettered, options, question):
     for kind in KINDS:
-        reading = read(reply, kind, OPTIONS, board=START, lettered=lettered)
+        reading = read(reply, kind, options, board=START, lettered=lettered, question=question)
         assert reading.rule
         assert reading.settled or reading.answer is None
         if reading.answer is not None:
@@ -235,10 +254,10 @@ def test_reasoning_never_changes_the_answer(thought, label):
     assert read_answer(f"<think>{thought}</think>{label}", "label", OPTIONS) == label
 
 
-@given(messy, st.integers(-(10**30), 10**30), st.sampled_from(["{}", "{:,}"]))
+@given(messy, st.integers(-(10**400), 10**400), st.sampled_from(["{}", "{:,}"]))
 def test_a_final_box_is_read_whatever_precedes_it(working, number, style):
     reply = f"{working.replace('<think>', '')}\nHence \\boxed{{{style.format(number)}}}"
-    assert read_answer(reply, "integer") == number
+    assert read_answer(reply, "integer") == read_answer(reply, "number") == number
 
 
 @given(st.permutations(["ice", "steam", "wet sand", "sand"]), st.integers(0, 3))

@@ -47,7 +47,7 @@ def test_kinds_of_reply(reply, question, options, expected):
         ("The blue bar is the tallest.", "boolean", "Is the red bar the tallest?", OPEN),
         ("The red bar is not the tallest.", "boolean", "Is the red bar the tallest?", False),
         ("There is a dog on the table.", "boolean", "Is there a cat on the table?", OPEN),
-        ("18 of the 30 students passed.", "integer", "How many students passed?", OPEN),
+        ("18 of the 30 students passed.", "integer", "How many students passed?", 18),
         ("2x = 8, so x = 4", "number", "Find x.", 4),
         ("x = 4, since 2x = 8", "number", "Find x.", 4),
         ("The answer is 4. A common answer is 5, which forgets the border.", "integer", "", 4),
@@ -78,7 +78,10 @@ def test_the_answer_is_told_from_the_values_beside_it(reply, kind, question, exp
     assert outcome(reply, kind, options, question=question, wordings=()) == expected
 
 
-def test_the_share_of_other_benchmarks_replies_that_is_settled(shared):
-    readings = runpy.run_path(str(ROOT / "benchmarks/reading.py"))["other_readings"](shared)
+@pytest.mark.parametrize(
+    ("source", "count", "least"), [("others", 4200, 4020), ("mmmu_pro", 3460, 3437)]
+)
+def test_the_share_of_other_benchmarks_replies_that_is_settled(shared, source, count, least):
+    readings = runpy.run_path(str(ROOT / "benchmarks/reading.py"))[f"{source}_readings"](shared)
     settled = [reading.settled for _, reading in readings]
-    assert len(settled) == 4200 and sum(settled) / 4200 >= 0.957
+    assert len(settled) == count and sum(settled) >= least

@@ -135,6 +135,7 @@ def test_moves_on_a_board(reply, expected):
         ("Answer: J. K. Rowling", "J. K. Rowling"),
         ("A kettle.", "A kettle"),
         ("C++", "C++"),
+        ("Answer: the firm is not listed", "the firm is not listed"),
         ("Let me look at the image and", OPEN),
         ("答案：水壶。", "水壶"),
         ("\\boxed{?}", "?"),

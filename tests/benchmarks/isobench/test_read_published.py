@@ -18,8 +18,8 @@ def counts(shared):
 
 def test_the_rules_settle_and_agree_with_the_key_as_often_as_the_docs_say(counts):
     assert counts["replies"] == 6748
-    assert round(100 * counts["settled"] / counts["replies"], 1) >= 96.1  # as the docs round it
-    assert counts["agree"] == counts["compared"] >= 6479
+    assert counts["settled"] >= 6490
+    assert counts["agree"] == counts["compared"] >= 6481
 
 
 def test_a_puzzle_reply_that_opens_with_a_move_is_read_as_that_move(shared):
