@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 from isokit.core import InputError
 
@@ -26,7 +27,8 @@ class Tolerance:
         return cls(relative=amount / 100) if text.endswith("%") else cls(absolute=amount)
 
     def allows(self, answer: float, truth: float) -> bool:
-        allowed = max(self.absolute, self.relative * abs(truth))
-        if answer == int(answer) and truth == int(truth):
-            return abs(answer - truth) <= allowed * (1 + 1e-12)
-        return abs(answer - truth) <= allowed + 1e-9 * abs(truth)
+        """Whole numbers are compared exactly, and others to nine digits."""
+        given, true = Fraction(answer), Fraction(truth)
+        allowed = max(Fraction(str(self.absolute)), Fraction(str(self.relative)) * abs(true))
+        noise = 0 if given.denominator == true.denominator == 1 else abs(true) / 10**9
+        return abs(given - true) <= allowed + noise

@@ -1,39 +1,45 @@
 """Whether two formulas are equal, by math-verify, in a process that can be ended."""
 
-from __future__ import annotations
-
 import atexit
 import functools
 import logging
+import re
 import threading
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass
 from typing import Any
 
 SECONDS = 5
 LONGEST = 300  # characters
 _turn = threading.Lock()
+# Whether they are equal, None if that cannot be told, or their values if both are real numbers.
+Comparison = bool | None | tuple[float, float]
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """`equal` is None if it cannot be told. `values` are there if both are real numbers."""
-
-    equal: bool | None
-    values: tuple[float, float] | None = None
+_SIGNS = str.maketrans({"π": r"\pi ", "×": r"\times ", "·": r"\cdot ", "−": "-", "∞": r"\infty "})
+_TO_LATEX = [
+    (r"(?<=\d)(?:,|\{,\})(?=\d{3}(?!\d))", ""),
+    (r"(?:√|(?<!\\)sqrt) ?(?:\(([^()]*)\)|([\w.]+))", r"\\sqrt{\1\2}"),
+    ("√", r"\\sqrt"),
+    (r"\^(-\w+)", r"^{\1}"),
+    # The grammar adds numbers that stand side by side, so that 2(3) would be 5.
+    (r"((?<![\w^.])[\d.]+(?= ?\()|\)(?= ?[(\d]))", r"\1\\cdot "),
+]
+# It also drops primes, and adds numbers that only a space parts.
+_MISREAD = re.compile(r"['′’]|\\prime|\d\s+\d")
 
 
 def _parsed(latex: str) -> Any:
-    import math_verify
-    from latex2sympy2_extended import NormalizationConfig
+    # This is math-verify's own grammar. Its `parse` would take R for r, and 5 cm for 5 m.
+    from latex2sympy2_extended import latex2sympy2 as grammar
 
-    # Left to itself it drops anything that looks like a unit, and 5 cm equals 5 m.
-    tidying = NormalizationConfig(units=False, malformed_operators=True, nits=True)
-    config = math_verify.LatexExtractionConfig(normalization_config=tidying)
-    found = math_verify.parse(
-        f"\\boxed{{{latex}}}", [config], "no_fallback", "first_match", parsing_timeout=None
+    for written, replacement in _TO_LATEX:
+        latex = re.sub(written, replacement, latex.translate(_SIGNS))
+    return grammar.latex2sympy(
+        latex,
+        normalization_config=grammar.NormalizationConfig(
+            malformed_operators=True, nits=True, units=False
+        ),
+        conversion_config=grammar.ConversionConfig(lowercase_symbols=False),
     )
-    return found[0] if found else None
 
 
 def _compare(answer: str, truth: str) -> Comparison:
@@ -42,27 +48,16 @@ def _compare(answer: str, truth: str) -> Comparison:
 
     logging.disable(logging.WARNING)
     given, true = _parsed(answer), _parsed(truth)
-    if given is None or true is None:
-        return Comparison(None)
-    are_terms = all(isinstance(side, sympy.Expr) for side in (given, true))
-    if are_terms and not given.free_symbols and not true.free_symbols:
+    are_terms = isinstance(given, sympy.Expr), isinstance(true, sympy.Expr)
+    if all(are_terms) and not given.free_symbols | true.free_symbols:
         given, true = given.doit(), true.doit()
-        values = complex(given), complex(true)
-        if not values[0].imag and not values[1].imag:
-            exactly = given == true if given.is_Integer and true.is_Integer else None
-            return Comparison(exactly, (values[0].real, values[1].real))
-    if math_verify.verify(true, given, timeout_seconds=None):
-        return Comparison(True)
+        if given.is_real and true.is_real:
+            return tuple(int(side) if side.is_Integer else float(side) for side in (given, true))  # type: ignore[return-value]
+    if math_verify.verify(true, given, allow_set_relation_comp=True, timeout_seconds=None):
+        return True
     # Other letters may be words, and one line has many equations.
-    is_clear = given.free_symbols == true.free_symbols and (are_terms or not true.free_symbols)
-    return Comparison(False if is_clear and are_terms == isinstance(true, sympy.Expr) else None)
-
-
-def _or_unknown(answer: str, truth: str) -> Comparison:
-    try:
-        return _compare(answer, truth)
-    except Exception:  # SymPy raises many kinds for what it cannot work out
-        return Comparison(None)
+    is_clear = given.free_symbols == true.free_symbols and (all(are_terms) or not true.free_symbols)
+    return False if is_clear and all(are_terms) == are_terms[1] else None
 
 
 @functools.cache
@@ -77,12 +72,17 @@ def _worker() -> Any:
 
 @functools.lru_cache(10_000)
 def compare(answer: str, truth: str) -> Comparison:
-    if max(len(answer), len(truth)) > LONGEST:
-        return Comparison(None)
+    """Compare two formulas, in LaTeX or as people type them. Neither is run as code."""
+    # The grammar takes both E and e for Euler's number.
+    is_misread = _MISREAD.search(f"{answer},{truth}") or answer.count("E") != truth.count("E")
+    if is_misread or max(len(answer), len(truth)) > LONGEST:
+        return None
     with _turn:
         try:
-            return _worker().submit(_or_unknown, answer, truth).result(SECONDS)
+            return _worker().submit(_compare, answer, truth).result(SECONDS)
         except (TimeoutError, BrokenExecutor):
             _worker().shutdown(kill_workers=True)
             _worker.cache_clear()
-            return Comparison(None)
+        except Exception:  # SymPy raises many kinds for what it cannot read or work out
+            pass
+    return None

@@ -1,14 +1,22 @@
 """Equal answers: formulas, units and tolerance, and what is left to a judge."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
 import isokit
+from isokit.core import Reply
 from isokit.scorers.equality import same
+from isokit.scorers.reading import read_reply
+
+FILES = ("scoring", "channels", "long-integers", "interval")
+LINES = [(ROOT / f"tests/cases/{name}.jsonl").read_text("utf-8").splitlines() for name in FILES]
+CASES = [json.loads(line) for lines in LINES for line in lines]
 
 
 @pytest.mark.parametrize(
@@ -33,10 +41,38 @@ from isokit.scorers.equality import same
         (r"\boxed{\frac12}", r"\frac12 mg", None),
         (r"\boxed{M+1}", "m+1", None),
         (r"\boxed{\sin 30^\circ}", r"\frac{1}{2}", None),
-        ("So the side is 5 m long.", "5 cm", None),
-        (r"\boxed{5 \text{ m}}", "5 cm", None),
+        ("So the side is 5 m long.", "5 cm", False),
+        (r"\boxed{5 \text{ m}}", "5 cm", False),
         (r"\boxed{166.28}", r"96\sqrt3", None),
-        (r"\boxed{0.13}", r"$13 \%$", None),
+        (r"\boxed{0.13}", r"$13 \%$", True),
+        (r"\boxed{5}", "5 V", True),
+        (r"\boxed{2}", "$2 h$", None),
+        (r"\boxed{2}", "2ab", None),
+        (r"\boxed{5 \text{ dozen}}", "5", None),
+        (r"\boxed{0.5 Kg}", "500 g", True),
+        (r"\boxed{2000 \text{ Nm}}", "2 kJ", True),
+        (r"\boxed{1,5 m}", "15 m", None),
+        (r"\boxed{36 \text{ km/h}}", "10 m/s", True),
+        (r"\boxed{1 \text{ m}^2}", "10000 square centimetres", True),
+        (r"\boxed{2\,\text{kΩ}}", "2000 ohms", True),
+        (r"\boxed{100^\circ C}", "373.15 K", True),
+        (r"\boxed{5 kg}", "5 m", None),
+        (r"\boxed{\frac{\pi}{2}}", "90°", None),
+        ("So there are 4 apples.", "4", True),
+        ("x**2", "x^2", True),
+        ("Answer: x**2 + y**2", "y^2+x^2", True),
+        (r"\boxed{x^3}", "x**2", False),
+        (r"\boxed{2(3)}", "6", True),
+        (r"\boxed{(2)(3)}", "5", False),
+        (r"\boxed{\log_2(8)}", "3", True),
+        (r"\boxed{Gm/r}", "GM/R", None),
+        (r"\boxed{2r}", "2R", None),
+        (r"\boxed{E+1}", "e+1", None),
+        (r"\boxed{f'(x)+1}", "f'(x) + 1", True),
+        (r"\boxed{(1, 3]}", r"1 < x \le 3", True),
+        (r"\boxed{x \le 8}", r"(-\infty, 8)", None),
+        (r"\boxed{96\sqrt3}", "166.28", True),
+        (r"\boxed{0.251}", r"\frac14", None),
         (r"\boxed{\text{the square root of two}}", r"\sqrt2", None),
         (r"\boxed{9^{9^{9^9}}}", r"\sqrt2", None),
         (r"\boxed{__import__('pathlib').Path('ran').touch()}", r"\sqrt2", None),
@@ -56,10 +92,67 @@ def test_a_formula_is_right_wrong_or_left_to_a_judge(reply, truth, expected):
         (0.33, 0.34, False),
         (0.3, 1 / 3, False),
         (3, 3.0, True),
+        (1 / 3, 0.33, True),
+        (0.54, 0.5, None),
+        (3.14, 3.1416, None),
+        (10**400 + 1, 10**400, False),
     ],
 )
 def test_a_number_that_may_be_rounded_or_in_percent_is_left_to_a_judge(answer, truth, expected):
     assert same(answer, isokit.Problem("p", "", truth, kind="number")) is expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "truth", "expected"),
+    [
+        ("Answer: Teal", "text", ["blue-green", "teal"], True),
+        ("Answer: brown", "text", ["grey", "gray"], None),
+        ("So it is 0.5 kg.", "text", ["500 g", "a pound or so"], True),
+        ("Answer: 4", "integer", [3, 4], True),
+        ("Answer: 5", "number", [3, 4.5], False),
+        ("Answer: 25", "number", [3, 0.25], None),
+        (r"\boxed{1+x}", "expression", ["x-1", "x+1"], True),
+        ("Answer: unknown", "text", ["nobody knows", "unknown"], True),
+    ],
+)
+def test_any_accepted_answer_is_right(reply, kind, truth, expected):
+    problem = isokit.Problem("p", "", truth, kind=kind)
+    assert same(read_reply(problem, Reply(reply), ()).answer, problem) is expected
+
+
+@given(st.integers(2**53, 10**400), st.integers(0, 1), st.sampled_from(["number", "expression"]))
+def test_whole_numbers_are_compared_exactly(truth, error, kind):
+    problem = isokit.Problem("p", "", truth, kind=kind)
+    reading = read_reply(problem, Reply(f"Answer: {truth + error}"), ())
+    assert same(reading.answer, problem) is (error == 0)
+
+
+@given(st.permutations("ABCD"), st.sampled_from(["{}", "Answer: {}", "It is ({})."]))
+def test_a_letter_among_shuffled_letters_is_read_alike_everywhere(options, form):
+    facts = {"by_position": True}
+    problem = isokit.Problem("p", "", "A", kind="choice", options=options, facts=facts)
+    for letter, option in zip("ABCD", options, strict=True):
+        reply = form.format(letter)
+        assert read_reply(problem, Reply(reply), ()).answer == option
+        assert isokit.read_answer(reply, "choice", options) == option
+
+
+def test_letters_that_the_prompt_lists_bare_stand_for_themselves():
+    problem = isokit.Problem("p", "", "A", kind="choice", options=["B", "D", "A", "C"])
+    assert read_reply(problem, Reply("Answer: A"), ()).answer == "A"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["reply"][:40])
+def test_a_reported_case_gets_its_score_in_a_run(case):
+    if case.get("or_unjudged"):
+        problem = isokit.Problem("p", case["question"], case["answer"])
+        answer = read_reply(problem, Reply(case["reply"]), ()).answer
+        assert answer is None or same(answer, problem) in (None, bool(case["score"]))
+        return
+    row = {name: case[name] for name in ("question", "answer", "choices") if name in case}
+    table = pd.DataFrame([row])
+    trial = isokit.run(models=[lambda request: case["reply"]], data=table, output_dir="out").iloc[0]
+    assert trial.score == case["score"]
 
 
 @given(st.integers(1, 99), st.integers(1, 99), st.integers(2, 9))
