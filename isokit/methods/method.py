@@ -10,7 +10,7 @@ from isokit.benchmark import Benchmark
 from isokit.core import InputError, Part, Problem, Reply, Request, Task, suggest
 from isokit.functions import takes_context
 from isokit.prompts import Prompts
-from isokit.scorers.exact import read_reply
+from isokit.scorers.reading import read_reply
 
 # What a model is shown of a problem, by view.
 Shown = Mapping[str, Sequence[Part]]

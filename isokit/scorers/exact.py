@@ -9,13 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from isokit.core import Problem, Reply, Request, Steps, Verdict
-from isokit.parsers import Reading, cues, normalise, read
-from isokit.parsers.expressions import is_formula
-from isokit.parsers.markup import plain, trim
-from isokit.parsers.rules import without_cue
-from isokit.parsers.wordings import Wording
+from isokit.parsers import Reading, Wording, normalise
 from isokit.prompts import Prompts
 from isokit.scorers.equality import same
+from isokit.scorers.reading import read_reply
 
 PARSER_SCHEMA = {
     "type": "object",
@@ -23,56 +20,7 @@ PARSER_SCHEMA = {
     "required": ["answer"],
     "additionalProperties": False,
 }
-# Rules that find an answer which the reply gives as its answer, not a step of its working.
-_EXPLICIT = (
-    "last boxed answer",
-    "answer tag",
-    "stated answer",
-    "corrected answer",
-    "opening answer",
-)
 _UNREADABLE = object()
-
-
-def _read(problem: Problem, text: str, wordings: Sequence[Wording]) -> Reading:
-    options = [str(option) for option in problem.options]
-    kind = problem.kind
-    if kind == "multi_choice" and not options:  # they are in the question's own text
-        kind = "text"
-    elif kind == "text" and is_formula(str(problem.truth)):
-        kind = "expression"
-    context = {
-        "lettered": problem.facts.get("lettered", True),
-        "by_position": problem.facts.get("by_position", False),
-        "question": problem.question,
-    }
-    try:
-        return read(
-            text, kind, options, board=problem.facts.get("fen"), wordings=wordings, **context
-        )
-    except ValueError:  # a faulty FEN must not keep a paid run from being scored
-        return read(text, kind, options, wordings=wordings, **context)
-
-
-def read_reply(problem: Problem, reply: Reply, wordings: Sequence[Wording]) -> Reading:
-    reading = _read(problem, reply.text, wordings)
-    declines = problem.kind == "text" and reading.rule == "refusal"
-    if declines and reading.span and cues.REFUSES.search(str(problem.truth)):  # such as "unknown"
-        said = without_cue(plain(reply.text[slice(*reading.span)]))
-        reading = replace(reading, answer=trim(said), rule="short reply")
-    return unless_cut_short(reading, reply, problem.kind)
-
-
-def unless_cut_short(reading: Reading, reply: Reply, kind: str) -> Reading:
-    """A cut-off reply counts only an answer that it gave as such, and gave whole."""
-    if reply.finish != "truncated":
-        return reading
-    at_the_cut = bool(
-        reading.span and reading.span[1] >= len(reply.text) and reply.text[-1].isalnum()
-    )
-    if reading.rule in _EXPLICIT and not (at_the_cut and kind not in ("label", "boolean")):
-        return reading
-    return Reading(None, True, None, "cut off before an answer")
 
 
 def verdict_of(reading: Reading, problem: Problem) -> Verdict:
@@ -124,7 +72,7 @@ def score_answer(
     if answer is _UNREADABLE:
         return Verdict(None, None, "unjudged", None, parsed.error or "unreadable parser reply")
     if answer is not None and answer not in problem.options:
-        typed = _read(problem, f"\\boxed{{{answer}}}", wordings)
+        typed = read_reply(problem, Reply(f"\\boxed{{{answer}}}"), wordings)
         answer = typed.answer if typed.settled else answer
     elif answer is not None and problem.kind == "multi_choice":
         answer = [answer]

@@ -16,8 +16,8 @@ from isokit.scorers import Scoring
 from isokit.scorers.boxes import Box, box_verdict, find_boxes, iou, share_found
 from isokit.scorers.conventions import Convention
 from isokit.scorers.equality import same_text
-from isokit.scorers.exact import unless_cut_short
 from isokit.scorers.judge import ask_judge
+from isokit.scorers.reading import unless_cut_short
 
 
 def score(problem: Problem, reply: Reply, scoring: Scoring) -> Steps[Verdict]:
