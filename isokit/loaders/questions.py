@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from string import ascii_uppercase
 from itertools import chain
 from typing import Any
 
@@ -141,7 +142,8 @@ def tasks_of(
             raise InputError(f'the id "{name}" has the view "{key[2]}" twice. Keep one.')
         seen.add(key)
         facts = tolerance_of(row) | _image_numbers(" ".join([question, *options]), pictures)
-        if by_position:
+        # Shuffled letters are shown with a letter before each, as `read_answer` takes them.
+        if by_position or sorted(options) == [*ascii_uppercase[: len(options)]] != [*options]:
             facts["by_position"] = True
         # Where other rows have a picture or a text, a row with neither is on neither side.
         views = views or ({"question": []} if has_sides else {"text": IN_THE_QUESTION})
