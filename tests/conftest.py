@@ -17,6 +17,7 @@ from loopback import Loopback
 import isokit
 from isokit.models.catalog import BASE_URLS, KEYS
 from isokit.runs.journal import Journal
+from isokit.runs.store import Store
 
 settings.register_profile(
     "seeded",
@@ -66,6 +67,14 @@ def wait_until(condition):
 def stored_calls(folder="out"):
     records = Journal(Path(folder) / "_store").read("replies")
     return list({record["id"]: record for record in records}.values())
+
+
+def overrule(folder="out", where="true", **fields):
+    """Review the trials that meet an SQL condition, as the explorer would."""
+    with Store(folder) as store:
+        for row in store.query(store.plans).rows(f"FROM result WHERE {where}"):
+            about = {"subject": f"{row['trial']}:{row['reply_id']}", "label": row["label"]}
+            store.journal.append("reviews", {"kind": "overrule", **about, **fields})
 
 
 def files_with(text, folder="out"):

@@ -10,8 +10,8 @@ from isokit.models.pixels import Size, image_tokens
 from isokit.models.prices import BATCH_SHARE, Price
 from isokit.runs.journal import Record
 
-# The limit on a reply under a cap, if the model has none of its own.
-REPLY_LIMIT = 16_000
+# The limit on a reply under a cap, if the model has none of its own, and the least that is sent.
+REPLY_LIMIT, SHORTEST_LIMIT = 16_000, 16
 
 
 def input_tokens(model: Model, request: Request, sizes: Iterable[Size], each: float = 1) -> float:
@@ -38,7 +38,7 @@ class Meter:
     budget: Budget
     cost: float = 0
     # The most tokens of a reply so far, and the most times that a call has cost what we reckoned.
-    longest: int = 16
+    longest: int = 0
     excess: float = 1
     # By key: the dollars that a call holds, and the most tokens that it can read.
     held: dict[str, tuple[float, float]] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Meter:
             if most and most > budget.left:
                 limit = most > least and (budget.left - least) / (most - least) * limit
                 most = budget.left
-                if budget.holders or limit < self.longest:
+                if budget.holders or limit < max(self.longest, SHORTEST_LIMIT):
                     return False
         sent["limit"] = int(limit) if most and limit < own else None
         self.held[key] = most, read

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from isokit.core import Problem, Reply, Request, Steps, counted, digest
+from isokit.core import Problem, Reply, Request, RunStopped, Steps, counted, digest
 from isokit.methods.steps import MADE_UP, guarded
 from isokit.models.prices import dollars
 from isokit.runs import model_specs
@@ -151,9 +151,13 @@ class Inference:
             lanes = runner.lanes.values()
             ending = " ".join({lane.fault or lane.shortfall for lane in lanes}).strip()
             about = {"ending": ending, "left": settings.max_cost and runner.budget.left}
-            if settings.fresh_start and all(lane.failures and not lane.saved for lane in lanes):
+            is_void = not self._found and all(lane.failures and not lane.saved for lane in lanes)
+            if is_void and settings.fresh_start:
                 about["failed_start"] = plans[0].setup["since"]
             journal.append("runs", {"run": run_id, **about})
+        experiments = {plan.group: plan.experiment for plan in plans}
+        if is_void and any(experiments.get(p.group, p.experiment) != p.experiment for p in self.store.plans):
+            raise RunStopped(f"{ending} No call succeeded, so any earlier results still stand.".strip())
         return plans
 
 

@@ -150,7 +150,7 @@ CREATE VIEW result AS
 SELECT t.* EXCLUDE (problem, reply, tolerance),
        if(clashes, problem || '#' || left(data::TEXT, 6), problem) AS problem,
        as_text(coalesce(truth, 'null')) AS truth_text, coalesce(t.tolerance, v.tolerance) AS tolerance,
-       t.reply AS reply_id, text AS reply, finish_reason, served_by,
+       t.reply AS reply_id, if(answered, text, NULL) AS reply, finish_reason, served_by,
        -- The examples of few_shot come before the problem's own pictures.
        images[if(method LIKE 'few_shot_%', -coalesce(pictures, 1), 1)] AS picture,
        CASE WHEN t.reply IS NULL THEN 'not_asked' WHEN id IS NULL THEN 'lost' ELSE cause END AS cause,

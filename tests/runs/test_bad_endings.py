@@ -12,6 +12,7 @@ from loopback import Raw, as_raw
 from PIL import Image
 
 import isokit
+from isokit.runs.inference import Inference
 
 
 def ended(reason):
@@ -107,11 +108,12 @@ def test_an_image_that_changes_during_a_run_fails_its_trial_by_name(run, server,
     assert list(run(**colours).reply) == ["red"] * 3
 
 
-def test_a_batch_goes_out_without_an_image_that_has_changed(server, colours):
+def test_a_batch_goes_out_without_an_image_that_has_changed(server, colours, monkeypatch):
     provider = Batches(server, colour_of)
     values = {"models": ["m"], "base_url": server.url, "batch": True, "output_dir": "out"}
     settings = isokit.Settings.check(colours | values)
     work = isokit.plan_run(settings)
+    monkeypatch.setattr(Inference, "announce", lambda _: None)  # it would find it before the run
     Path("1.png").write_bytes(png("blue"))
     isokit.infer(settings, work)
     assert provider.sizes == [2] and "1.png" in isokit.load_results("out").error[1]
@@ -121,7 +123,8 @@ def test_a_batch_goes_out_without_an_image_that_has_changed(server, colours):
 def two_pictures(run, server):
     def problem(number):
         views = {name: [isokit.Image.from_bytes(png(name))] for name in ("red", "blue")}
-        return isokit.Problem(str(number), "Colour?", "red", views | {"text": ["It is red."]})
+        views["text"] = ["It is red."]
+        return isokit.Problem(str(number), "Colour?", "red", views, "label", ["red", "blue"])
 
     server.respond = lambda call: colour_of(call) if call.images else "red"
     return run(tasks=[isokit.Task("two", [problem(n) for n in range(2)])])

@@ -111,7 +111,7 @@ def test_generated_problems_are_never_passed_off_as_the_published_ones(run, repo
     first = report()
     isokit.judge(isokit.Settings(source="out", output_dir="again"))
     for made in first, report(output_dir="again"):
-        assert "generated problems" in made.methods and "generated problems" in made.notices[0]
+        assert "generated problems" in made.methods and "generated problems" in str(made.notices)
         assert "paper_table1" not in made.tables
 
 

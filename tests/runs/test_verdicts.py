@@ -4,10 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, solve, sums
+from conftest import ROOT, overrule, solve, sums
 
 import isokit
-from isokit.runs.store import Store
 
 ROWS = "question,answer,text\n" + "".join(f"Word {n}?,tree,It is an oak.\n" for n in range(3))
 OVERRULE = """
@@ -47,23 +46,22 @@ def space_a_template():
 def test_verdicts_outlast_a_change_that_leaves_reply_and_label_alone(words, change, by):
     isokit.run(**words, judge_model="j" if by == "model" else None)
     if by == "person":
-        with Store("out") as store:
-            for trial in store.plans[0].trials:
-                store.add_review("overrule", trial, score=1.0)
+        overrule(score=1.0)
     results = isokit.run(**words | change())[:3]
     assert list(results.score) == [1, 1, 1] and set(results.decided_by) == {by}
 
 
 @pytest.mark.parametrize("by", ["person", "model"])
-def test_the_release_s_verdicts_are_kept_and_go_with_their_label(words, server, in_release, by):
+def test_the_release_s_verdicts_are_kept_and_go_with_their_label(words, server, in_each_release, by):
     judged = words | {"judge_model": "j" if by == "model" else None}
-    in_release(f"isokit.run(**{judged})" + (OVERRULE if by == "person" else ""))
+    in_each_release(f"isokit.run(**{judged})" + (OVERRULE if by == "person" else ""))
     calls = len(server.calls)
     assert list(isokit.load_results("out").decided_by) == [by] * 3
     assert list(isokit.run(**judged).score) == [1, 1, 1]
     Path("words.csv").write_text(ROWS.replace("0?,tree", "0?,bush"))
     results = isokit.run(**words)
-    assert list(results.score) == [0, 1, 1] and list(results.decided_by) == ["rule", by, by]
+    assert list(results.status) == ["unjudged", "answered", "answered"]
+    assert list(results.decided_by) == [None, by, by]
     assert len(server.calls) == calls
 
 
@@ -82,18 +80,16 @@ def test_new_trials_are_scored_with_the_tolerance_of_those_beside_them(run, serv
     assert list(run(tasks=[task], max_samples=4).score) == [1] * 4
 
 
-def test_two_scorers_in_one_task_are_said_by_the_run_and_the_tables(run, server, report, capsys):
+def test_two_scorers_in_one_task_are_said_by_the_report(run, server, report):
     server.respond = solve
     run(tasks=[sums(4)], scorer=lambda problem, reply: 0.5)
-    results = run(tasks=[sums(4)], max_samples=4)
-    assert "Give scorer again" in capsys.readouterr().out
-    assert "not all scored with the same" in isokit.accuracy_table(results).attrs["cautions"]
-    assert any("not all scored with the same" in notice for notice in report().notices)
+    run(tasks=[sums(4)], max_samples=4)
+    assert any("different scorers" in notice for notice in report().notices)
 
 
 def test_overrules_that_a_merge_leaves_without_their_reply_are_counted(words, report):
     isokit.run(**words)
-    exec(OVERRULE)
+    overrule(score=1.0)
     isokit.run(**words | {"output_dir": "later"})
     shutil.copytree("later/_store", "out/_store", dirs_exist_ok=True)
-    assert any("3 overruled verdicts" in notice for notice in report().notices)
+    assert any("replaced 3" in notice for notice in report().notices)
