@@ -160,3 +160,52 @@ def test_importing_isokit_loads_no_heavy_library():
         "datasets",
         "matplotlib",
     }
+
+
+def test_a_reports_settings_stay_with_its_folder_and_report_calls_no_model(server):
+    def bundle():
+        files = [file for file in Path("results/p/bundle").rglob("*") if file.is_file()]
+        return {file: file.read_bytes() for file in files if file.suffix != ".pdf"}
+
+    values = {"models": ["a", "b"], "base_url": server.url, "tasks": ["math_parity"]}
+    values |= {"max_samples": 4, "figure_style": "paper", "labels": {"a": "Ours"}}
+    values |= {"baseline": "a", "group_by": "truth", "radar_plots": False}
+    Path("p.yaml").write_text(json.dumps(values))
+    assert main(["run", "p.yaml"]) == 0
+    first, calls = bundle(), len(server.calls)
+    assert any("truth" in file.name for file in first) and b"Ours" in b"".join(first.values())
+    assert main(["aggregate", "--output-dir", "results/p", "--no-radar-plots"]) == 0
+    assert bundle() == first
+
+    Path("p.yaml").write_text(json.dumps(values | {"max_samples": 9, "labels": {"a": "Mine"}}))
+    assert main(["report", "p.yaml"]) == 0 and len(server.calls) == calls
+    assert bundle().keys() == first.keys() and b"Mine" in b"".join(bundle().values())
+
+
+def test_no_headers_value_reaches_a_receipt(server):
+    options = {"extra_headers": {"X-Team": "made-up-team-secret"}}
+    values = {"models": ["m"], "base_url": server.url, "tasks": ["math_parity"], "max_samples": 1}
+    Path("p.yaml").write_text(json.dumps(values | {"options": options, "figures": False}))
+    assert command("run", "p.yaml").returncode == 0
+    assert server.calls[0].headers["x-team"] == "made-up-team-secret"
+    assert not files_with("made-up-team-secret", "results/p")
+
+
+@pytest.mark.parametrize(("flags", "is_first"), [([], True), (["--random-rows"], False)])
+def test_eval_takes_isobenchs_first_rows_as_the_reference_tool_does(
+    shared, server, flags, is_first
+):
+    line = ["eval", "--data", str(shared / "isobench/rows"), "--tasks", "chemistry", *flags]
+    assert main([*line, "--base-url", server.url, "--max-samples", "3", "--no-figures"]) < 2
+    assert (set(isokit.load_results("isobench_results").row) == {0, 1, 2}) == is_first
+
+
+def test_one_command_takes_two_files_of_replies_to_their_difference_by_subject(shared):
+    files = sorted((shared / "others/mmmu-pro").glob("*.jsonl"))
+    done = command("import", *files, "--output-dir", "out", "--group-by", "subject")
+    assert done.returncode == 0, done.stderr
+    assert "5.0 points" in done.stdout and "2.6 to 7.3" in done.stdout
+    (table,) = Path("out/bundle/tables").glob("*subject*.csv")
+    by_subject = pd.read_csv(table)
+    assert len(by_subject) == 30 and by_subject.pairs.sum() == 1730
+    assert list(Path("out/bundle/figures").glob("*subject*.png"))

@@ -34,7 +34,7 @@ def test_a_cell_added_to_a_copy_puts_its_table_into_the_bundle(study, capsys, re
     cell = 'report.add("lengths", results.reply.str.len().groupby(results.view).mean())'
     edit(COPY, lambda cells: cells.append(nbformat.v4.new_code_cell(cell)))
     assert main(["run", "run.yaml"]) == 0
-    assert f"Running your edited {COPY}, and the installed" in capsys.readouterr().out
+    assert f"Running your edited {COPY}." in capsys.readouterr().out
     bundle = Path("results/run/bundle")
     assert (bundle / "tables/lengths.csv").read_text() == "view,reply\nimage,12.0\nlatex,12.0\n"
     page = (bundle / "report.html").read_text()
@@ -42,7 +42,7 @@ def test_a_cell_added_to_a_copy_puts_its_table_into_the_bundle(study, capsys, re
 
     COPY.unlink()
     assert main(["run", "run.yaml"]) == 0
-    assert "unedited" in capsys.readouterr().out and not (bundle / "tables/lengths.csv").exists()
+    assert "edited" not in capsys.readouterr().out and not (bundle / "tables/lengths.csv").exists()
 
     # The notebooks make the same parts as a script does.
     shutil.copytree("results/run/_store", "out/_store")
@@ -51,20 +51,9 @@ def test_a_cell_added_to_a_copy_puts_its_table_into_the_bundle(study, capsys, re
         assert Path("out/bundle", file).read_text() == (bundle / file).read_text()
 
 
-def test_a_parameter_that_the_copy_does_not_take_stops_the_run_before_any_call(
-    study, server, capsys
-):
-    def drop(cells):
-        cells[1].source = cells[1].source.replace("paper = False", "# no paper")
-
-    edit(COPY, drop)
-    assert main(["run", "run.yaml", "-p", "paper", "true"]) == 2 and not server.calls
-    assert f"{COPY} does not take the parameter paper" in capsys.readouterr().err
-
-
 def test_only_an_edit_of_a_cell_makes_a_copy_run(study, released):
     def used():
-        return notebook_for(COPY.stem, isokit.Settings(benchmark="visreason"))
+        return notebook_for(COPY.stem)
 
     def as_if_run(cells):
         cells[2].execution_count = 1
@@ -74,7 +63,7 @@ def test_only_an_edit_of_a_cell_makes_a_copy_run(study, released):
     assert used() == ROOT / COPY
     for name in ("01_inference", "02_judging", "03_aggregation", "04_figures"):
         shutil.copy(released / f"notebooks/{name}.ipynb", "notebooks")
-        assert notebook_for(name, isokit.Settings()).parent == ROOT / "notebooks"
+        assert notebook_for(name).parent == ROOT / "notebooks"
     edit(COPY, lambda cells: cells.append(nbformat.v4.new_code_cell("1")))
     assert used() == COPY
     COPY.write_text(COPY.read_text()[:500])

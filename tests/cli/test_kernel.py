@@ -6,9 +6,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from isokit.cli.notebooks import execute_all
+from isokit.cli.kernel import in_one_kernel
 from isokit.core import Stop
-from isokit.settings import Settings
 
 
 def notebook(name, *sources):
@@ -25,7 +24,10 @@ def test_a_notebook_sees_nothing_of_the_one_before_and_a_failure_ends_the_run():
         notebook("second", "print(len(In))", "level"): {},
         notebook("third", "print('never')"): {},
     }
+    log = io.StringIO()
     with pytest.raises(Stop, match="second failed with NameError"):
-        execute_all(steps, Settings(output_dir="."), log := io.StringIO())
+        in_one_kernel(
+            lambda execute: [execute(*step, log) for step in steps.items()], Path("receipts")
+        )
     assert log.getvalue().splitlines()[:2] == ["4", "2"] and "never" not in log.getvalue()
     assert sorted(path.stem for path in Path("receipts").iterdir()) == ["first", "second"]

@@ -196,7 +196,7 @@ def test_a_hint_is_shown_with_the_question_in_every_view(run, server, column):
 
 @pytest.mark.parametrize("style", ["short", "long", "bare"])
 def test_a_table_of_questions_alone_has_the_view_text_and_sends_nothing_more(run, server, style):
-    results = run(data=table([4]), tasks=[], prompt_style=style)
+    results = run(data=table([4]), tasks=[], prompt_style=style, judge_model="none")
     assert results[["view", "modality"]].values.tolist() == [["text", "text"]]
     bare = isokit.Task("bare", [isokit.Problem("1", "0?", 4, {"nothing": []}, "number")])
     run(tasks=[bare], prompt_style=style, output_dir="bare")

@@ -174,7 +174,7 @@ def test_sorting_a_sheet_or_deleting_a_row_costs_no_call(run, server):
     rows = [f"How many in {n}?,{n},pics/a.png,count {n}" for n in range(4)]
     for kept in rows, rows[:0:-1]:
         Path("q.csv").write_text("\n".join(["question,answer,image,text", *kept]))
-        results = run(data="q.csv", tasks=[], max_samples=None)
+        results = run(data="q.csv", tasks=[], max_samples=None, judge_model="none")
     assert len(results) == 6 and len(server.calls) == 8
 
 
@@ -193,23 +193,10 @@ def test_pictures_pasted_into_a_workbook_are_refused():
         problems("q.xlsx")
 
 
-def test_a_gap_that_rests_on_unjudged_wording_is_flagged(run, server):
-    rows = [f"Length {n}?,{n}1200 cm,pics/a.png,LONG" for n in range(1, 10)]
-    Path("q.csv").write_text("\n".join(["question,answer,image,text", *rows]))
-
-    def respond(call):
-        number = re.search(r"Length (\d)", call.text)[1] + "1,200"
-        return rf"\boxed{{{number}{' of those units' if call.images else 'cm'}}}"
-
-    server.respond = respond
-    row = isokit.gap_table(run(data="q.csv", tasks=[], max_samples=None)).iloc[0]
-    assert (row.text, row.image, row.fragile) == (1, 0, True)
-
-
 def test_a_free_text_answer_is_judged_only_if_it_is_no_exact_match(run, server):
     Path("q.csv").write_text("question,answer\nOne?,Kitten\nTwo?,cat")
     server.respond = lambda call: "true" if call.body["model"] == "j" else r"\boxed{kitten}"
-    assert run(data="q.csv", tasks=[]).score.tolist() == [1, 0]
+    assert run(data="q.csv", tasks=[]).status.tolist() == ["answered", "unjudged"]
     assert run(data="q.csv", tasks=[], judge_model="j").decided_by.tolist() == ["rule", "model"]
 
 

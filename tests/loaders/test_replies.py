@@ -21,7 +21,7 @@ def test_a_reply_that_is_logged_under_two_filters_counts_once():
             read(log, verdict="exact_match", **more)
     for name, verdict in (("strict", 0), ("flexible", 1)):
         items = read(log, verdict="exact_match", filter=name).trials
-        assert [(item.reply.text, item.verdict) for item in items] == [
+        assert [(item.reply.text, item.verdict.score) for item in items] == [
             (f"It is {n}.", verdict) for n in (3, 4, 5)
         ]
 
@@ -118,7 +118,8 @@ def test_what_inspect_left_unscored_invalidated_or_undone_has_no_verdict(suffix)
     found = read(f"log.{suffix}")
     outcomes = {}
     for item in found.trials:
-        outcomes.setdefault(item.problem.id, []).append(item.verdict or bool(item.reply.error))
+        outcome = item.verdict.score if item.verdict else bool(item.reply.error)
+        outcomes.setdefault(item.problem.id, []).append(outcome)
         assert item.problem.truth == ["grey", "gray"]
         assert (item.verdict is None) == (item.problem.id != "scored")
     assert outcomes == {"scored": [1, False], "unscored": [False, True], "invalid": [True, True]}

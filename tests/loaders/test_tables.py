@@ -215,7 +215,7 @@ def test_math_v_runs_as_published_with_a_table_by_subject(shared, run, server, r
     problems = load(str(file), columns={"choices": "options"}).problems
     for row, problem in zip(rows, problems, strict=True):
         assert not row["options"] or problem.truth == problem.options["ABCDE".index(row["answer"])]
-    results = run(data=file, tasks=[], max_samples=40, group_by="meta_subject")
+    results = run(data=file, tasks=[], max_samples=40, group_by="meta_subject", judge_model="none")
     assert all(len(call.images) == 1 and "<image" not in call.text for call in server.calls)
     assert not any(row["subject"] in call.text for row in rows[:1] for call in server.calls)
     table = report(group_by="meta_subject").tables["accuracy_by_meta_subject"].data

@@ -94,7 +94,7 @@ def test_all_four_run_on_the_real_local_model():
     pytest.importorskip("transformers")
     values = {"methods": CONTROLS, "modalities": ["image"], "max_tokens": 4, "output_dir": "out"}
     results = isokit.run(data=TABLE[:2], **values)
-    assert results.groupby("method").score.count().tolist() == [2] * 5
+    assert results.groupby("method").reply.count().tolist() == [2] * 5
 
 
 def partners(table, **more):
@@ -116,7 +116,7 @@ def test_a_file_that_is_sorted_by_answer_swaps_in_all_of_its_images():
 
 def test_a_larger_sample_keeps_most_partners():
     table = numbered(COLOURS * 50)
-    small, large = partners(table, sample=40), partners(table, sample=80)
+    small, large = partners(table, max_samples=40), partners(table, max_samples=80)
     assert sum(small[id_] != large[id_] for id_ in small) <= 4
 
 

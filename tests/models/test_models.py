@@ -41,7 +41,8 @@ def test_an_image_and_its_prompt_go_out_and_the_reply_comes_back(ask, server, mo
 @pytest.mark.parametrize("model", PROVIDERS)
 def test_a_cut_off_reply_is_marked(ask, server, model):
     server.respond = Said("Let me think about", cut_off=True)
-    assert ask(model)[["status", "score"]].values.tolist() == [["truncated", 0]]
+    (trial,) = ask(model).itertuples()
+    assert trial.status == "truncated" and math.isnan(trial.score)
 
 
 @pytest.mark.parametrize("model", PROVIDERS)
@@ -79,7 +80,8 @@ def test_a_passing_fault_is_retried_by_us_and_not_by_the_sdk_too(ask, server, mo
 )
 def test_a_providers_refusal_is_a_refusal(ask, server, model, body):
     server.respond = Raw(200, body)
-    assert ask(model)[["status", "score"]].values.tolist() == [["refused", 0]]
+    (trial,) = ask(model).itertuples()
+    assert trial.status == "refused" and math.isnan(trial.score)
 
 
 @pytest.mark.parametrize("model", PROVIDERS)
@@ -180,11 +182,12 @@ def test_thoughts_are_kept_apart_from_the_reply_and_are_counted(ask, server):
     assert "boxed{odd}" in saved_text()
 
 
-@pytest.mark.parametrize("parser", PROVIDERS)
-def test_any_model_can_be_the_parser_and_is_asked_for_json(ask, server, parser):
+@pytest.mark.parametrize("reader", PROVIDERS)
+def test_any_model_can_be_the_reader_and_is_asked_for_json(ask, server, reader):
     vague = "The curve has a mirror. It also has bumps."
-    server.respond = lambda call: '{"answer": "even"}' if vague in call.text else vague
-    (trial,) = ask("openai/a", parser_model=parser).itertuples()
+    read = '{"quote": "has a mirror", "answer": "even"}'
+    server.respond = lambda call: read if vague in call.text else vague
+    (trial,) = ask("openai/a", judge_model=reader).itertuples()
     assert (trial.answer, trial.decided_by) == ("even", "model")
     assert re.search("json_schema|application/json", str(server.calls[1].body))
     assert "which final answer" in server.calls[1].text
