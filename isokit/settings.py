@@ -2,7 +2,6 @@
 
 import contextlib
 import difflib
-import inspect
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -401,12 +400,9 @@ def read_params(path: Path) -> dict[str, Any]:
 
 
 def parameters_in(variables: Mapping[str, Any]) -> list[str]:
-    """The names that are parameters. What `import figures` left under such a name is none."""
-    return [
-        name
-        for name in Settings.model_fields
-        if name in variables and not inspect.ismodule(variables[name])
-    ]
+    """The names that are parameters. What an import left under the name `figures` is none."""
+    names = [name for name in Settings.model_fields if name in variables]
+    return [name for name in names if name != "figures" or isinstance(variables[name], str | int)]
 
 
 def notebook_settings(variables: Mapping[str, Any]) -> Settings:

@@ -92,9 +92,7 @@ def test_each_shipped_params_file_is_valid_and_names_current_models(file):
 def test_the_defaults_plan_the_quickstart():
     quickstart = Settings.check(read_params(ROOT / "params/quickstart.yaml"))
     assert quickstart.output_dir == Settings().output_dir == "results/quickstart"
-    assert [w.plan for w in isokit.plan_run(quickstart)] == [
-        w.plan for w in isokit.plan_run(Settings())
-    ]
+    assert quickstart == Settings()
 
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -135,7 +133,7 @@ def test_each_parameters_cell_equals_the_settings_and_no_output_is_saved(noteboo
         ("infer m --data . --base-url URL", "no datasets.json"),
         ("judge j .", "no results here"),
         ("import . --output-dir out", "no results here"),
-        ("aggregate", "isobench_results: no such folder"),
+        ("aggregate", "isobench_results: no results here"),
         ("generate --tasks puzle --output-dir out", 'Did you mean "puzzle"'),
     ],
 )

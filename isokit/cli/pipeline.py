@@ -110,10 +110,8 @@ def run_steps(
         isokit.judge(settings)
         return 0
     folder, tool = Path(settings.output_dir), settings.chosen_benchmark.tool
-    is_new, scope = (
-        not folder.exists(),
-        settings.model_copy(update={"only": judged or settings.only}),
-    )
+    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
+    scope = settings.model_copy(update={"only": judged or settings.only})
     if edited := [str(path) for path in map(notebook_for, steps) if path.parent == COPIES]:
         print(f"Running your edited {', '.join(edited)}.")
 
@@ -139,8 +137,11 @@ def run_steps(
             in_one_kernel(work, folder / "receipts")
             return _status(scope, steps)
     except InputError:
-        if is_new and not (folder / "_store").exists():  # bad input leaves nothing behind
+        if new_folders and not (folder / "_store").exists():  # bad input leaves nothing behind
             shutil.rmtree(folder, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                for parent in new_folders[1:]:
+                    parent.rmdir()
         raise
     finally:
         os.environ.pop(RUN_VARIABLE, None)

@@ -131,7 +131,7 @@ def asks_another(request, problem):
 @pytest.mark.parametrize(
     ("method", "message"),
     [
-        (forgets_to_return, "returns nothing"),
+        (forgets_to_return, "it returned None"),
         (yields_text, "Yield an isokit.Request"),
         (asks_another, "Set second_model"),
         (solve, "not a function that yields"),
@@ -189,6 +189,7 @@ def test_a_method_of_a_module_runs_from_a_params_file(server):
         f"models: [m]\nbase_url: {server.url}\ntasks: [math_parity]\nmax_samples: 2\n"
         "methods: [direct, 'mine:again']\nradar_plots: false\n"
     )
+    server.respond = "Answer: even"
     assert main(["run", "run.yaml"]) == 0 and len(server.calls) == 8
     assert "again: image" in Path("results/run/bundle/tables/methods_and_controls.md").read_text()
     assert Path("results/run/bundle/figures/methods_and_controls.pdf").exists()
