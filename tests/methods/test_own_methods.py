@@ -11,7 +11,6 @@ from conftest import solve, stored_calls, sums
 from loopback import Raw
 
 import isokit
-from isokit.reports.html import cards
 from isokit.runs import batches
 
 
@@ -101,9 +100,8 @@ def test_a_method_may_return_its_own_text_which_costs_nothing(add, server):
     results = add(doubled)
     assert results.score.tolist() == [1, 1, 1] and results.calls.tolist() == [1, 1, 1]
     assert results.input_tokens.tolist() == [11] * 3 and len(server.calls) == 3
-    explorer = isokit.explore("out")
-    card = cards.card(explorer.trials.store, explorer.trials.trials[0])
-    assert "<mo>−</mo><mn>1</mn>" in card.sent_html() and "Answer" in card.reply_html()
+    card = isokit.explore("out").html()
+    assert "<mo>−</mo><mn>1</mn>" in card and "Answer" in card
 
 
 def test_a_method_that_fails_on_a_real_reply_loses_none(add, server):
@@ -133,7 +131,7 @@ def asks_another(request, problem):
 @pytest.mark.parametrize(
     ("method", "message"),
     [
-        (forgets_to_return, "returns nothing"),
+        (forgets_to_return, "it returned None"),
         (yields_text, "Yield an isokit.Request"),
         (asks_another, "Set second_model"),
         (solve, "not a function that yields"),
@@ -191,6 +189,7 @@ def test_a_method_of_a_module_runs_from_a_params_file(server):
         f"models: [m]\nbase_url: {server.url}\ntasks: [math_parity]\nmax_samples: 2\n"
         "methods: [direct, 'mine:again']\nradar_plots: false\n"
     )
+    server.respond = "Answer: even"
     assert main(["run", "run.yaml"]) == 0 and len(server.calls) == 8
     assert "again: image" in Path("results/run/bundle/tables/methods_and_controls.md").read_text()
     assert Path("results/run/bundle/figures/methods_and_controls.pdf").exists()
