@@ -23,7 +23,7 @@ _OF_A_PLAN += " id_seed repeats version time"
 _WANTED = {
     "plans": ("model", "SELECT model FROM plans"),
     "trials": ("trial", "SELECT trial FROM planned"),
-    "replies": ("id", "SELECT unnest(earlier || [reply]) FROM any_link"),
+    "replies": ("id", "SELECT unnest(list_append(earlier, reply)) FROM any_link"),
     "verdicts": ("reply", "SELECT reply FROM link"),
 }
 

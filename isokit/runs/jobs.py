@@ -139,7 +139,7 @@ class StoredReplies:
     def _buyers(self) -> dict[str, str]:
         """The first release left the owner out of its keys. That is the first name to use a reply."""
         uses = self.store.query(self.store.plans).rows(
-            """SELECT unnest(earlier || [reply]) AS id, model FROM any_link
+            """SELECT unnest(list_append(earlier, reply)) AS id, model FROM any_link
             JOIN planned USING (trial) JOIN plans USING (plan) ORDER BY any_link.time DESC"""
         )
         return {use["id"]: name_without_style(use["model"]) for use in uses}

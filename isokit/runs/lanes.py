@@ -90,7 +90,9 @@ def _checked(answer: Reply | CallError, limit: int | None) -> Reply | CallError:
         return replace(answer, cause=cause)
     if answer.output_tokens:
         return replace(answer, cause="empty")
-    return CallError("The reply is empty.", "retry", cause="empty", used=answer)
+    # Only a server counts tokens, and only a server may answer otherwise a moment later.
+    action: Any = "retry" if answer.input_tokens else "skip"
+    return CallError("The reply is empty.", action, cause="empty", used=answer)
 
 
 def pause(error: CallError, attempt: int) -> float:

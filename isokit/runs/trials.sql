@@ -139,7 +139,7 @@ SELECT DISTINCT task, problem, true AS clashes FROM counted
 GROUP BY task, series, problem, repeat HAVING count(*) > 1;
 
 CREATE VIEW paid_call AS
-FROM (SELECT entry, unnest(list_distinct(earlier || [reply])) AS id FROM counted)
+FROM (SELECT entry, unnest(list_distinct(list_append(earlier, reply))) AS id FROM counted)
 JOIN call USING (id) WHERE billed;
 
 

@@ -42,25 +42,20 @@ def test_thinking_that_shows_only_in_the_total_is_stopped_within_one_call(run, s
     assert {*asked.output_tokens} == {2010} and {*asked.reasoning_tokens} == {2000}
 
 
-@pytest.mark.parametrize(
-    ("path", "more"), [("/v1", {"prices": PRICES}), ("/openrouter/v1", {"models": ["lab/new"]})]
-)
-def test_a_cost_that_the_reply_states_counts_whatever_the_price(run, server, path, more):
+def test_a_cost_that_the_reply_states_counts_whatever_the_price(run, server):
     server.respond = billing(cost=0.03)
-    results = run(
-        base_url=server.root + path, tasks=[sums(40)], max_samples=None, max_cost=0.2, **more
-    )
+    results = run(tasks=[sums(40)], max_samples=None, max_cost=0.2, prices=PRICES)
     assert len(server.calls) == 6 and results.cost.sum() == pytest.approx(0.18)
 
 
-def test_openrouter_names_are_priced_and_a_cap_with_no_cost_at_all_stops(run, server):
+def test_openrouter_names_are_priced_and_one_that_is_not_takes_no_cap(run, server):
     url = f"{server.root}/openrouter/v1"
     for name in ("openai/gpt-4o", "qwen/qwen2.5-vl-72b-instruct"):
         assert price_of(make_model(route(name, url), {}), {})(1000, 0) > 0
     assert price_of(make_model(route("qwen/qwen2.5-vl-72b-instruct", server.url), {}), {}) is None
-    with pytest.raises(isokit.RunStopped, match="did not say what a call cost"):
+    with pytest.raises(isokit.InputError, match="price of lab/new is unknown"):
         run(models=["lab/new"], base_url=url, tasks=[sums(9)], max_samples=None, max_cost=1)
-    assert len(server.calls) == 1
+    assert not server.calls
 
 
 def test_a_write_to_the_cache_costs_a_quarter_more(ask, server):
@@ -96,12 +91,12 @@ def test_an_image_counts_by_its_providers_rule(name, size, tokens):
     assert image_tokens(name, size) == tokens
 
 
-def test_large_images_are_held_against_the_cap_and_named_in_a_dry_run(ask, server, capsys):
+def test_large_images_are_held_against_the_cap_and_counted_in_a_dry_run(ask, server, capsys):
     server.respond = billing(prompt_tokens=27_050, completion_tokens=1)
     prices = {catalog.DEFAULT_MODEL: {"input": 10, "output": 1}}
     values = {"tasks": [large(4800, 4800, 6)], "max_samples": None, "prices": prices}
     ask(catalog.DEFAULT_MODEL, dry_run=True, **values)
-    assert "is for the images' pixels" in capsys.readouterr().out and not Path("out").exists()
+    assert "6 calls, roughly 162," in capsys.readouterr().out and not Path("out").exists()
     assert ask(catalog.DEFAULT_MODEL, max_cost=0.7, **values).cost.sum() <= 0.7
     assert len(server.calls) == 2
 

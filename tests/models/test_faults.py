@@ -61,10 +61,20 @@ def test_each_failure_has_its_cause_no_score_and_one_call(add, server, hang, mod
 
 
 @providers
-def test_null_content_is_an_empty_reply_that_is_kept(add, server, model):
+def test_an_empty_reply_with_no_tokens_is_a_failed_call_and_is_asked_again(add, server, model):
     server.respond = Raw(200, NULL[model.split("/")[0].removesuffix("-legacy")])
+    failed = add(model)
+    assert failed[["status", "cause"]].values.tolist() == [["failed", "empty"]]
+    server.respond = solve
+    assert failed.score.isna().all() and add(model).score.tolist() == [1]
+
+
+@providers
+def test_an_empty_reply_that_was_paid_for_is_kept_and_has_no_score(add, server, model):
+    server.respond = ""
     for _ in range(2):
-        assert add(model)[["status", "cause"]].values.tolist() == [["no_answer", "empty"]]
+        (trial,) = add(model).itertuples()
+        assert (trial.status, trial.cause) == ("unjudged", "empty") and trial.score != trial.score
     assert len(server.calls) == 1
 
 

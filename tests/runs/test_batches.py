@@ -39,9 +39,7 @@ def test_results_out_of_order_reach_their_own_trials_at_half_price(send, provide
 @providers
 def test_a_two_step_method_and_its_reader_run_as_waves(ask, provider, model):
     vague = "The curve has a mirror. It also has bumps."
-    provider.answer = lambda c: (
-        "Hills." if c.images else READ if vague in c.text else vague
-    )
+    provider.answer = lambda c: "Hills." if c.images else READ if vague in c.text else vague
     results = ask(model, batch=True, methods="scratchpad", max_samples=2)
     assert results.answer.tolist() == ["odd"] * 2 and provider.sizes == [2, 2, 2]
 

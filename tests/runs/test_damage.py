@@ -68,7 +68,7 @@ def test_a_changed_byte_in_a_plan_with_no_checksum_is_named_too(capsys):
     shutil.copytree(ROOT / "tests/stores/format_1", "out")
     file = min(Path("out/_store/plans").iterdir())
     data = file.read_bytes()
-    for field in (b"row", b"truth", b"domain", b"repeats", b"data", b"style", b"content"):
+    for field in (b"row", b"truth", b"domain", b"notices", b"setup", b"content"):
         file.write_bytes(with_a_changed_byte(data, data.index(b'"%s":' % field) + 1))
         isokit.load_results("out")
         assert file.name in capsys.readouterr().err

@@ -71,7 +71,7 @@ def test_the_commands_export_and_import_and_a_later_run_pays_nothing(server):
     assert "Wrote 4 requests" in command("export", "run.yaml", "--to", "requests.jsonl").stdout
     write_lines("o.jsonl", [answered(request, "even") for request in lines()])
     done = command("import", "o.jsonl", "--output-dir", "out", "--no-radar-plots")
-    assert done.returncode == 0 and "The gap between" in done.stdout, done.stderr
+    assert done.returncode == 0 and "Report:" in done.stdout, done.stderr
     values = {"tasks": "math_parity", "max_samples": 2, "output_dir": "out"}
     assert isokit.run(models=["m"], base_url=server.url, **values).score.notna().all()
     assert not server.calls
@@ -189,11 +189,35 @@ def test_one_id_with_two_answers_is_no_repeat():
         imported(id=[1, 1])
 
 
-def test_a_further_import_with_another_number_of_repeats_is_refused():
+def test_a_further_import_adds_to_the_first_and_replaces_the_ids_that_it_has_again():
     imported(id=[1, 1], answer=[2, 2])
-    with pytest.raises(isokit.InputError, match="2 replies to each problem"):
-        imported(id=[2, 3])
-    assert isokit.load_results("out").score.tolist() == [1, 0]
+    imported(id=[2, 3])
+    imported(id=[3, 4], answer=[5, 4])
+    results = isokit.load_results("out")
+    assert results.problem.tolist() == ["1", "1", "2", "3", "4"]
+    assert results.score.tolist() == [1, 0, 1, 0, 1]
+
+
+def test_failed_calls_in_an_imported_table_make_no_gap():
+    rows = {"id": range(60), "answer": 2}
+    text = pd.DataFrame(rows | {"reply": "2", "verdict": True})
+    image = pd.DataFrame(rows | {"reply": ["2", None] * 30, "verdict": [True, False] * 30})
+    for view, table in (("text", text), ("image", image)):
+        isokit.import_replies(table, "out", model="m", task="t", view=view)
+    results = isokit.load_results("out")
+    assert results.score.isna().tolist() == (results.status == "failed").tolist()
+    assert isokit.gap_table(results, "all")[["pairs", "gap", "p"]].values.tolist() == [[30, 0, 1]]
+
+
+def test_failed_calls_in_a_published_log_have_no_score_until_a_rescore_or_after(shared):
+    failed = []
+    for rescore in (False, True):
+        isokit.import_replies(shared / "isobench/published/gpt-5", "out", rescore=rescore)
+        results = isokit.load_results("out")
+        failed.append(results.index[results.status == "failed"].tolist())
+        assert results.score[failed[-1]].isna().all()
+        assert rescore or set(results.decided_by.drop(failed[-1])) == {"log"}
+    assert failed[0] == failed[1] != []
 
 
 @pytest.mark.parametrize("error", [False, 0, None, "None"])

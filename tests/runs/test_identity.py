@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from batch_server import Batches
-from conftest import sums
+from conftest import stored_calls, sums
 from loopback import Loopback
 
 import isokit
@@ -46,10 +46,11 @@ def container(word):
 
 
 def replies(model, **more):
-    return set(isokit.run(models=[model], tasks=[sums(2)], output_dir="out", **more).reply)
+    usual = {"tasks": [sums(2)], "output_dir": "out", "judge_model": "none"}
+    return set(isokit.run(models=[model], **usual | more).reply)
 
 
-@pytest.mark.parametrize("make", [closure, default, partial, wrapped])
+@pytest.mark.parametrize("make", [closure, default, partial, wrapped, container])
 @pytest.mark.parametrize("first, second", [("a", "b"), (100, 200), (Path("a"), Path("b"))])
 def test_the_values_that_a_function_holds_are_part_of_its_identity(make, first, second):
     assert replies(make(first)) == {str(first)}
@@ -57,10 +58,53 @@ def test_the_values_that_a_function_holds_are_part_of_its_identity(make, first, 
     assert replies(make(first)) == {str(first)} and len(CALLS) == 4
 
 
-def test_a_function_s_name_is_part_of_its_identity_and_a_container_is_not():
-    assert replies({"model": container("a"), "name": "a"}) == {"a"}
-    assert replies({"model": container("b"), "name": "b"}) == {"b"}
-    assert replies({"model": container("changed"), "name": "b"}) == {"b"}
+class Network:
+    word = "untrained"
+
+    def __call__(self, request):
+        return say(request, self.word)
+
+
+net = Network()
+
+
+def through_a_global(request):
+    return net(request)
+
+
+@pytest.mark.parametrize("model", [through_a_global, net, net.__call__])
+def test_a_model_whose_state_cannot_be_told_is_asked_again_and_its_replies_stay(model, monkeypatch):
+    assert replies(model) == {"untrained"}
+    monkeypatch.setattr(net, "word", "trained")
+    assert replies(model) == {"trained"} == set(isokit.load_results("out").reply)
+    assert {call["text"] for call in stored_calls()} == {"untrained", "trained"}
+
+
+def test_a_global_that_is_replaced_is_asked_again(monkeypatch):
+    replies(through_a_global)
+    monkeypatch.setitem(globals(), "net", closure("replaced"))
+    assert replies(through_a_global) == {"replaced"}
+
+
+def test_a_subclass_that_names_no_identity_is_asked_again():
+    class Checkpoint(isokit.Model):
+        word = "a"
+
+        async def ask(self, request):
+            return isokit.Reply(self.word)
+
+    model = Checkpoint()
+    replies(model)
+    model.word = "b"
+    assert replies(model) == {"b"}
+
+
+def test_a_deployment_names_such_a_models_weights_and_the_run_says_so(capsys):
+    replies(net)
+    assert "deployment" in capsys.readouterr().out
+    for _ in range(2):
+        replies({"model": net, "deployment": "step 1"})
+    assert len(CALLS) == 4 and "deployment" not in capsys.readouterr().out
 
 
 def test_a_deployment_stands_in_for_a_function_s_name_and_values():
@@ -84,7 +128,7 @@ def test_a_server_with_other_weights_is_told_apart_by_its_name(server):
 def test_a_deployment_or_a_provider_s_own_model_is_renamed_at_no_cost(server, ask):
     for name in ("a", "b"):
         replies({"model": "m", "name": name, "deployment": "lab"}, base_url=server.url)
-        ask({"model": "gpt-4o", "name": name})
+        ask({"model": "gpt-4o", "name": name}, judge_model="none")
     assert len(server.calls) == 2 + 1
 
 
@@ -94,7 +138,7 @@ def test_a_model_on_a_new_port_is_told_how_to_use_its_replies(server, capsys):
     with Loopback() as moved:
         replies(model, base_url=moved.url, dry_run=True)
         said = capsys.readouterr().out
-        assert f"2 replies stored from {server.url}" in said and "deployment" in said
+        assert f"replies stored from {server.url}" in said and "deployment" in said
         replies(model, base_url=moved.url, deployment=server.url)
         assert not moved.calls and "stored from" not in capsys.readouterr().out
 
@@ -123,21 +167,19 @@ def test_the_release_s_replies_stay_with_the_name_that_bought_them(server, in_re
     assert len(server.calls) == 4 * 2
 
 
-def test_the_release_s_replies_go_to_one_closure_only(in_release, tmp_path, monkeypatch):
-    Path("checkpoints.py").write_text("def load(word):\n    return lambda request: word\n")
-    in_release(f"{SUMS}import checkpoints; run(checkpoints.load('as stored'))")
-    monkeypatch.syspath_prepend(tmp_path)
-    from checkpoints import load
-
-    assert replies(load("first")) == {"as stored"}
-    assert replies(load("second")) == {"second"}
-    assert replies(load("first")) == {"as stored"}
+def test_a_plain_function_keeps_the_replies_that_a_release_stored(in_each_release, monkeypatch):
+    Path("plain.py").write_text("def model(request):\n    return 'as stored'\n")
+    in_each_release(f"{SUMS}import plain; run(plain.model)")
+    monkeypatch.syspath_prepend(".")
+    assert replies("plain:model") == {"as stored"} and len(stored_calls()) == 2
 
 
-def test_a_batch_that_the_release_left_open_is_collected_and_not_sent_again(server, in_release):
+def test_a_batch_that_the_release_left_open_is_collected_and_not_sent_again(
+    server, in_each_release
+):
     provider = Batches(server, lambda call: "paid for")
     provider.running = True
-    in_release(
+    in_each_release(
         f"{SUMS}import os, threading, time, pathlib\n"
         f"more = dict(base_url={server.url!r}, batch=True)\n"
         "threading.Thread(target=run, args=['m'], kwargs=more).start()\n"
@@ -155,14 +197,3 @@ def test_a_batch_that_the_release_left_open_is_collected_and_not_sent_again(serv
 def test_a_cached_closure_is_seen_through():
     assert replies(functools.lru_cache(0)(closure("a"))) == {"a"}
     assert replies(functools.lru_cache(0)(closure("b"))) == {"b"}
-
-
-def test_an_object_with_no_name_says_that_its_stored_replies_are_used(capsys):
-    class Checkpoint:
-        def __call__(self, request):
-            return "a"
-
-    replies(Checkpoint())
-    assert "Give each checkpoint a name" not in capsys.readouterr().out
-    replies(Checkpoint())
-    assert "Give each checkpoint a name" in capsys.readouterr().out

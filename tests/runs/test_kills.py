@@ -94,7 +94,9 @@ def test_killed_three_times_a_batch_is_sent_once_and_ends_as_a_clean_run(
     results = run(**PROBLEMS, batch=True)
     assert provider.sizes == [12] and not provider.direct and not files_with(KEY)
     assert results[OUTCOME].equals(run(**PROBLEMS, output_dir="clean")[OUTCOME])
-    assert [batch["state"] for batch in Store("out").merged("batches", "name").values()] == ["ended"]
+    assert [batch["state"] for batch in Store("out").merged("batches", "name").values()] == [
+        "ended"
+    ]
 
 
 def test_ctrl_c_keeps_the_calls_in_flight_says_so_and_exits_130(server, start, release):

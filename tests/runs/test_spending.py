@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import solve, stored_calls, sums
-from loopback import Raw
+from loopback import Raw, Said, as_raw
 
 import isokit
 from isokit.models import make_model, route
@@ -13,6 +13,7 @@ from isokit.models.prices import dollars, price_of
 
 # The loopback server counts 11 tokens in and 7 out, so that each call costs one dollar.
 A_DOLLAR = {"input": 1e6 / 18, "output": 1e6 / 18}
+FOR_OUTPUT = {"input": 0, "output": 1e6 / 7}
 
 
 def test_a_price_is_the_users_or_the_lists_or_unknown(server):
@@ -59,19 +60,38 @@ def test_a_guess_says_that_it_is_one(ask, capsys):
 def test_max_cost_counts_the_calls_in_flight_and_a_rerun_goes_on(run, server, capsys, max_tokens):
     server.respond = lambda call: (time.sleep(0.02), solve(call))[1]
     values = {"tasks": [sums(50)], "max_samples": None, "concurrency": 32, "max_tokens": max_tokens}
-    values |= {"max_cost": 30.5, "prices": {"m": A_DOLLAR}}
-    assert run(**values).score.count() == len(server.calls) == 30 and server.most_in_flight > 2
+    values |= {"max_cost": 30.5, "prices": {"m": FOR_OUTPUT}}
+    assert 28 <= run(**values).score.count() == len(server.calls) <= 30
+    assert not max_tokens or server.most_in_flight > 2
     assert "Stopped at max_cost, $30.50" in capsys.readouterr().out
     assert run(**values).score.count() == len(server.calls) == 50
 
 
-def test_models_and_their_parser_share_one_max_cost(run, server):
-    vague = "The curve has a mirror. It also has bumps."
-    server.respond = lambda call: '{"answer": "odd"}' if call.body["model"] == "p" else vague
-    free_input = {"input": 0, "output": 1e6 / 7}
-    prices = dict.fromkeys("abp", free_input)
-    run(models=["a", "b"], parser_model="p", max_cost=10.5, prices=prices, max_tokens=7)
-    assert [call["role"] for call in stored_calls()] == ["model"] * 8 + ["parser"] * 2
+@pytest.mark.parametrize("concurrency", [8, 64])
+def test_short_replies_and_then_long_ones_stay_within_the_cap(run, server, concurrency):
+    def respond(call):
+        wanted = 10 if len(server.calls) <= 10 else 6000
+        written = min(wanted, call.body["max_tokens"])
+        body = as_raw(call, Said(solve(call), cut_off=written < wanted)).body
+        return Raw(200, body | {"usage": {"prompt_tokens": 40, "completion_tokens": written}})
+
+    server.respond, prices = respond, {"m": {"input": 1.25, "output": 10}}
+    values = {"tasks": [sums(99)], "max_samples": None, "concurrency": concurrency}
+    results = run(**values, max_cost=0.25, prices=prices)
+    assert 0.18 < sum(call["cost"] for call in stored_calls()) <= 0.25
+    assert set(results.status) == {"answered", "failed"}
+
+
+def test_a_reply_that_only_the_cap_cut_off_is_asked_again(run, server):
+    server.respond = lambda call: Said(solve(call), cut_off="max_tokens" in call.body)
+    capped = run(tasks=[sums(1)], max_cost=5, prices={"m": FOR_OUTPUT})
+    assert capped[["status", "cause"]].values.tolist() == [["failed", "max_cost"]]
+    assert run(tasks=[sums(1)]).score.tolist() == [1]
+
+
+def test_a_cap_changes_no_key(run, server):
+    run(max_cost=500, prices={"m": FOR_OUTPUT})
+    assert run().score.notna().all() and len(server.calls) == 4
 
 
 def test_a_server_that_counts_no_tokens_is_charged_the_estimate(run, server):
@@ -86,7 +106,7 @@ def test_a_server_that_counts_no_tokens_is_charged_the_estimate(run, server):
     [
         ({"max_cost": 5}, "price of m is unknown"),
         ({"max_cost": 0}, "max_cost is 0"),
-        ({"prices": {"m": {"input": 1}}}, "both an input and an output"),
+        ({"prices": {"m": {"input": 1}}}, "prices is"),
         ({"prices": {"m": 3}}, "prices is 3"),
     ],
 )

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 from conftest import sums
+from loopback import Said
 from problems import THOROUGH
 
 import isokit
@@ -55,16 +56,20 @@ def respond(call):
 
 
 def test_a_run_stops_at_the_same_pair_whatever_its_concurrency_and_goes_on_later(
-    run, server, report
+    run, server, report, capsys
 ):
+    def stopped(**more):
+        """The results, and what the run says of its gap."""
+        return run(**values, **more), capsys.readouterr().out.splitlines()[-1]
+
     server.respond = respond
     values = {"tasks": [task("a"), task("b")], "max_samples": None}
-    alone = run(**values, stop_at="sign", concurrency=1, output_dir="alone")
+    alone, said = stopped(stop_at="sign", concurrency=1, output_dir="alone")
     assert len(server.calls) == len(alone) < 200 and set(alone.task) == {"a", "b"}
     server.calls.clear()
-    results = run(**values, stop_at="sign")
-    assert results.problem.tolist() == alone.problem.tolist() and results.score.notna().all()
-    assert len(server.calls) <= len(results) + 32
+    results, said_too = stopped(stop_at="sign")
+    assert said == said_too and "is known well enough" in said
+    assert len(server.calls) == len(results) <= len(alone) + 32 and results.score.notna().all()
     overall = isokit.gap_table(results, "all").iloc[0]
     assert 0 < overall.low < 1 / 3 < overall.high and np.isnan(overall.p)
     for table in (
@@ -77,11 +82,21 @@ def test_a_run_stops_at_the_same_pair_whatever_its_concurrency_and_goes_on_later
 
     tighter = run(**values, stop_at=0.12)
     row = isokit.gap_table(tighter, "all").iloc[0]
-    assert row.high - row.low <= 0.24 and len(results) < len(tighter) < 800
-    paid = len(server.calls)
-    assert paid <= len(tighter) + 32
-    assert len(run(**values, stop_at="sign")) == len(results) and len(server.calls) == paid
+    assert row.high - row.low <= 0.24 and len(results) < len(tighter) == len(server.calls) < 800
+    assert len(run(**values, stop_at="sign")) == len(tighter) == len(server.calls)
     assert isokit.gap_table(run(**values), "all").p.notna().all() and len(server.calls) == 800
+
+
+@pytest.mark.parametrize("unknown", [Said("So we", cut_off=True), "Hills, and a valley."])
+def test_replies_with_no_score_stop_no_run_at_a_gap_that_is_not_there(run, server, unknown):
+    def right_or_unknown(call):
+        number = int(re.search(r"What is (\d+)", call.text)[1])
+        return unknown if call.images and number % 2 else str(2 * number)
+
+    server.respond = right_or_unknown
+    results = run(tasks=[task("a")], max_samples=60, stop_at="sign", judge_model="none")
+    overall = isokit.gap_table(results, "all").iloc[0]
+    assert len(results) == 120 and overall.low <= overall.gap == 0 < overall.high
 
 
 def test_a_run_with_no_gap_to_watch_is_refused_before_any_call(run, server):
@@ -92,12 +107,9 @@ def test_a_run_with_no_gap_to_watch_is_refused_before_any_call(run, server):
     assert not server.calls
 
 
-def test_stored_replies_beyond_the_stop_are_counted_and_one_stopped_side_is_enough(
-    run, server, capsys
-):
+def test_stored_replies_beyond_the_stop_stay_and_one_stopped_side_is_enough(run, server):
     server.respond = respond
     values = {"tasks": [task("a")], "max_samples": None}
     run(**values)
-    shown = len(run(**values, stop_at="sign"))
-    assert f"leave out {400 - shown} stored replies" in capsys.readouterr().out
+    assert len(run(**values, stop_at="sign")) == len(server.calls) == 400
     assert isokit.gap_table(run(**values, modalities=["text"]), "all").p.isna().all()

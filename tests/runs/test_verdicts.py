@@ -52,7 +52,9 @@ def test_verdicts_outlast_a_change_that_leaves_reply_and_label_alone(words, chan
 
 
 @pytest.mark.parametrize("by", ["person", "model"])
-def test_the_release_s_verdicts_are_kept_and_go_with_their_label(words, server, in_each_release, by):
+def test_the_release_s_verdicts_are_kept_and_go_with_their_label(
+    words, server, in_each_release, by
+):
     judged = words | {"judge_model": "j" if by == "model" else None}
     in_each_release(f"isokit.run(**{judged})" + (OVERRULE if by == "person" else ""))
     calls = len(server.calls)
