@@ -1,183 +1,201 @@
-"""The explorer's state: a filter, the cases that pass it, and the one in view."""
+"""The explorer's state: the filters, the trials that pass them, and the two that are in view.
 
-from __future__ import annotations
+A case is one model on one problem. The explorer steps through the cases that the selection has.
+"""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from isokit import registry
 from isokit.core import InputError, suggest
-from isokit.reports.bundle import mark_stale
-from isokit.reports.html import cards
-from isokit.reports.html.pages import count, render
-from isokit.reports.results import open_folder
-from isokit.reports.rows import COLUMNS
-from isokit.runs.plans import caveats_of
-from isokit.runs.store import ReviewKind
+from isokit.reports.gaps import gap_trials
+from isokit.reports.html.cards import Card, cards_of, heading
+from isokit.reports.html.elements import table, tag
+from isokit.reports.matching import matched
+from isokit.reports.pairing import caveats, grouped
+from isokit.reports.results import Results, open_folder
+from isokit.runs.store import Store
 from isokit.settings import Settings
-from isokit.widgets import overview
+from isokit.widgets import reviews
 from isokit.widgets.frontend import Shown
-from isokit.widgets.trials import OUTCOMES, PAIRED, Filter, Trials
+from isokit.widgets.overview import ALL, LEGEND, overview
 
-PAGE = 5
+FIELDS = ("model", "task", "method", "view", "status")
+OUTCOMES = {
+    "text_only": "Right as text, wrong as image",
+    "image_only": "Wrong as text, right as image",
+    "both_wrong": "Both wrong",
+    "both_right": "Both right",
+    "wrong": "Wrong",
+    "right": "Right",
+    "disagree": "Models disagree",
+    "overruled": "Overruled",
+    "flagged": "Flagged",
+}
 
 
-@dataclass(frozen=True)
-class Line:
-    """A case in the list: its one or two trials, as places and as rows of the results."""
-
-    places: list[int]
-    rows: list[dict[str, Any]]
+def _outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+    """Whether each trial has each of the OUTCOMES. Repeats are averaged, as in the tables."""
+    means = trials.groupby(["case", "method", "view"])["score"].transform("mean").round(12)
+    is_text = trials["in_gap"] & (trials["modality"] == "text")
+    text = means.where(is_text).groupby(trials["case"]).transform("first")
+    image = means.where(trials["in_gap"] & ~is_text)
+    of_images = {
+        "text_only": text > image,
+        "image_only": text < image,
+        "both_wrong": (text == 0) & (image == 0),
+        "both_right": (text == 1) & (image == 1),
+    }
+    outcomes = pd.DataFrame(of_images)
+    outcomes[is_text] = outcomes.groupby(trials["case"]).transform("any")
+    of_all_models = means.groupby([trials[name] for name in ("problem", "method", "view")])
+    return outcomes.assign(
+        wrong=trials["score"] < 1,
+        right=trials["score"] == 1,
+        disagree=(of_all_models.transform("nunique") > 1) & trials["score"].notna(),
+        overruled=trials["decided_by"] == "person",
+        flagged=trials["flag"].notna(),
+    )
 
 
 class Explorer(Shown):
-    """The trials of an output folder. `selection` holds those that pass the filters."""
+    """The trials of an output folder. `selection` holds those that pass the `filters`."""
 
-    def __init__(self, settings: Settings, make_view: Callable[[Explorer], Any]) -> None:
-        super().__init__(make_view)
-        self.settings, self.filter, self.position = settings, Filter(), 0
-        self.reload()
+    def __init__(self, settings: Settings) -> None:
+        self.open(settings)
 
     def open(self, settings: Settings) -> None:
-        self.settings = settings
-        self.reload()
-        if self._view:
-            self._view.refresh()
-
-    def reload(self) -> None:
-        """Read the folder again. A filter stays as far as the results still have its values."""
+        """Read a folder, and clear the filters."""
         try:
-            store, plans = open_folder(self.settings.output_dir)
+            store, plans = open_folder(settings.output_dir)
         except InputError:
-            plans = []
-        if plans:
-            self.settings.check_only(plans)
-        plans = [plan for plan in plans if self.settings.selects(plan) and plan.entries]
-        self.empty = not plans
-        vars(self).pop("rows", None)
-        if plans:
-            self.trials = Trials(store, plans)
-            try:
-                self._apply(self.trials.check(self.filter))
-            except InputError:
-                self._apply(Filter())
+            store, plans = Store(settings.output_dir), []
+        if settings.only:
+            settings.check_names(store.plans)
+            plans = [plan for plan in plans or store.plans if settings.selects(plan)]
+        self.settings, self.stored, self.calls = settings, Results(store, plans), dict[str, Any]()
+        # Here a problem has one number, whichever models were asked it and under whichever ids.
+        trials = matched(grouped(self.stored.frame, "all"))
+        trials["problem"] = trials.groupby(["task", "problem"], sort=False).ngroup()
+        trials["case"] = trials.groupby(["model", "problem"], sort=False).ngroup()
+        self.trials = trials.assign(in_gap=trials.index.isin(gap_trials(self.stored.frame).index))
+        self.outcomes, self.cells = _outcomes(self.trials), overview(self.stored.frame)
+        self.__dict__.pop("_texts", None)
+        self.select()
 
-    def _apply(self, wanted: Filter) -> None:
-        self.filter, self.position = wanted, 0
-        self._narrowed = self._mask = self.trials.narrowed(wanted)
-        if wanted.outcome:
-            self._mask = self._narrowed & self.trials.outcomes[wanted.outcome]
-        self.cases = self.trials.cases(self._mask)
+    @cached_property
+    def _texts(self) -> list[str]:
+        texts = self.trials["reply"].where(self.trials["error"].isna(), self.trials["error"])
+        return [str(text).casefold() for text in texts]
+
+    def values(self, name: str) -> list[str]:
+        return list(OUTCOMES if name == "outcome" else self.trials[name].unique())
 
     def select(self, **filters: Any) -> pd.DataFrame:
         """Set the filters, clearing those that are not named, and return the selection."""
-        if unknown := sorted(filters.keys() - vars(self.filter).keys()):
-            hint = suggest(unknown[0], vars(self.filter))
-            raise InputError(f'There is no filter "{unknown[0]}". {hint}')
-        if not self.empty:
-            self._apply(self.trials.check(Filter(**filters)))
-            if self._view:
-                self._view.refresh()
+        known = [*FIELDS, "outcome", "row", "search"]
+        for name, value in filters.items():
+            if name not in known:
+                raise InputError(f'There is no filter "{name}". {suggest(name, known)}')
+            if name not in ("row", "search") and value not in (None, *self.values(name)):
+                hint = suggest(value, self.values(name))
+                raise InputError(f'{name}: these results have no "{value}". {hint}')
+        self.narrow(filters)
+        if self.view:
+            self.view.refresh()
         return self.selection
 
-    def narrow(self, **changes: Any) -> None:
-        self._apply(replace(self.filter, **changes))
+    def narrow(self, filters: dict[str, Any]) -> None:
+        self.filters = {name: value for name, value in filters.items() if value not in (None, "")}
+        passes = pd.Series(True, self.trials.index)
+        for name, value in self.filters.items():
+            if name == "search":
+                passes &= pd.Series([value.casefold() in text for text in self._texts], dtype=bool)
+            elif name != "outcome":
+                passes &= self.trials[name] == value
+        self._before_outcome = passes
+        if outcome := self.filters.get("outcome"):
+            passes = passes & self.outcomes[outcome]
+        self._passes, self.cases = passes, self.trials["case"][passes].unique()
+        self.move(0)
 
     @property
     def selection(self) -> pd.DataFrame:
         """One row for each trial that passes the filters, as `load_results` gives it."""
-        if self.empty:
-            return pd.DataFrame(columns=list(COLUMNS))
-        return self.trials.frame[self._mask].reset_index(drop=True)
-
-    @cached_property
-    def rows(self) -> list[overview.Row]:
-        return sorted(overview.rows_of(self.trials.frame), key=lambda row: row.model)
+        return self.stored.frame[self._passes].reset_index(drop=True)
 
     def counts(self) -> dict[str | None, int]:
-        """How many cases each outcome would leave. One that these results cannot have is left
-        out, and so is one that only splits a side where there are pairs."""
-        trials, narrowed = self.trials, self._narrowed
-        found = {name: len(trials.cases(narrowed & trials.outcomes[name])) for name in OUTCOMES}
-        pairs = any(found[name] for name in PAIRED)
-        single = not pairs or self.filter.view is not None
-        always = [self.filter.outcome]
-        if pairs:
-            always += PAIRED
-        if single:
-            always += ["wrong", "right"]
-        return {None: len(trials.cases(narrowed))} | {
-            name: number
-            for name, number in found.items()
-            if name in always or (number and name not in ("wrong", "right"))
-        }
+        """How many cases each outcome would leave, and None."""
+        passes, cases = self._before_outcome, self.trials["case"]
+        counts = {name: cases[passes & has_it].nunique() for name, has_it in self.outcomes.items()}
+        return {None: cases[passes].nunique()} | counts
+
+    def of_problem(self, index: int) -> pd.DataFrame:
+        """Every trial of this one's problem, by any model."""
+        return self.trials[self.trials["problem"] == self.trials.at[index, "problem"]]
 
     def move(self, position: int) -> None:
-        self.position = int(np.clip(position, 0, max(0, len(self.cases) - 1)))
+        """Put in view the one or two trials that show why this case is in the selection."""
+        self.position, self.sides = position, list[int]()
+        if not len(self.cases):
+            return
+        own, outcome = (
+            self.trials[self.trials["case"] == self.cases[position]],
+            self.filters.get("outcome"),
+        )
+        # Of repeats, take the best of the side that won and the worst of the side that lost.
+        has_lost = (own["modality"] == "text") != (outcome == "text_only")
+        own = own.assign(passes=self._passes, merit=own["score"].mask(has_lost, -own["score"]))
+        own = own.sort_values(["passes", "in_gap", "merit"], ascending=False)
+        first, others = own.iloc[0], own[1:]
+        if outcome == "disagree":
+            others = self.of_problem(own.index[0]).dropna(subset="score")
+            others = others[
+                (others["method"] == first["method"]) & (others["view"] == first["view"])
+            ]
+            fits = (others["model"] != first["model"]) & (others["score"] != first["score"])
+        else:
+            fits = others["modality"] != first["modality"]
+        sides = [own.index[0], *others.index[fits], *others.index][:2]
+        self.sides = sorted(sides, key=lambda index: self.trials.at[index, "modality"] != "text")
 
-    @property
-    def page_start(self) -> int:
-        return self.position - self.position % PAGE
+    def cards(self, indexes: list[int]) -> list[Card]:
+        return cards_of(self.stored, indexes, self.calls)
 
-    def page(self) -> list[Line]:
-        lines = []
-        shown = ["model", "task", "row", "view", "method", "status", "answer", "truth", "score"]
-        for case in self.cases[self.page_start : self.page_start + PAGE]:
-            places = self.trials.side_by_side(case, self._mask, self.filter.outcome)
-            names = [*shown, "decided_by", "flag"]
-            at = self.trials.frame.at
-            lines.append(Line(places, [{n: at[place, n] for n in names} for place in places]))
-        return lines
-
-    def review(self, kind: ReviewKind, place: int, **fields: Any) -> None:
+    def review(self, kind: str, index: int, **fields: Any) -> None:
         """The selection stays as it is until a filter changes, so that undo is at hand."""
-        self.trials.review(kind, place, **fields)
-        mark_stale(self.trials.store.output_dir)
-        if kind == "overrule" and "rows" in vars(self):
-            plan, frame = self.trials.trials[place].plan, self.trials.frame
-            run = frame[(frame["model"] == plan.model) & (frame["method"] == plan.method)]
-            (new,) = overview.rows_of(run)
-            same = (new.model, new.method)
-            self.rows = [new if (row.model, row.method) == same else row for row in self.rows]
+        indexes = list(self.of_problem(index).index) if kind == "flag" else [index]
+        reviews.review(self.stored, kind, indexes, **fields)
+        frame, before = self.stored.frame, self.trials["score"]
+        self.trials = self.trials.assign(**frame[["score", "status", "decided_by", "flag"]])
+        self.outcomes = _outcomes(self.trials)
+        if not before.equals(frame["score"]):
+            self.cells = overview(frame)
 
-    def overview_html(self, plain: bool = False) -> Markup:
-        macro = "explorer.plain_overview" if plain else "explorer.overview"
-        return render(macro, self.rows, overview.columns_of(self.rows))
+    def layout(self) -> tuple[list[tuple[str, str]], list[str]]:
+        """The overview's rows, as model and method, and its columns."""
+        tasks = sorted({task for *_, task in self.cells} - {ALL}, key=registry.in_order)
+        return sorted({key[:2] for key in self.cells}), [ALL, *tasks]
 
-    def legend_html(self) -> Markup:
-        wanted = self.filter
-        cells = [
-            row.cells.get(wanted.task)
-            for row in self.rows
-            if row.model == wanted.model and wanted.method in (None, row.method)
-        ]
-        detail = cells[0].detail if len(cells) == 1 and cells[0] else ""
-        gaps = any("/" in c.under for row in self.rows for c in row.cells.values())
-        fragile = any("!" in c.figure for row in self.rows for c in row.cells.values())
-        notices = [*caveats_of(self.trials.plans), *self.trials.store.damage[:3]]
-        return render("explorer.legend", detail, gaps, fragile, notices)
+    def legend(self) -> Markup:
+        if self.trials.empty:
+            return tag("p", f"{self.settings.output_dir} has no results yet. Run 01_inference.")
+        notes = [LEGEND, *caveats(self.stored.frame), *self.stored.store.journal.damage[:3]]
+        return tag("p.dim", " ".join(notes))
 
-    def empty_html(self) -> Markup:
-        return render("explorer.no_results", self.settings.output_dir)
+    def heading(self) -> Markup:
+        if not self.sides:
+            return tag("p", "No trial passes these filters.")
+        trial = self.trials.loc[self.sides[0]]
+        flag = tag("p.wrong", f"The label is flagged: {trial['flag']}.") if trial["flag"] else ""
+        return heading(f"Row {trial['row']} of {trial['task']}", trial["truth"]) + flag
 
     def html(self) -> Markup:
-        if self.empty:
-            return self.empty_html()
-        lines = self.page()
-        first = lines[0].places if lines else []
-        return render(
-            "explorer.static",
-            self.overview_html(plain=True),
-            self.legend_html(),
-            {OUTCOMES.get(name or "", "All"): number for name, number in self.counts().items()},
-            [cards.card(self.trials.store, self.trials.trials[place]) for place in first],
-        )
-
-    def __repr__(self) -> str:
-        held = "no results" if self.empty else f"{count(int(self._mask.sum()), 'trial')} selected"
-        return f"Explorer of {self.settings.output_dir}: {held}"
+        runs, tasks = self.layout()
+        texts = {key: tag("pre", cell.text) for key, cell in self.cells.items()}
+        rows = [[*run, *(texts.get((*run, task)) for task in tasks)] for run in runs]
+        sides = tag("div.columns", *(card.html() for card in self.cards(self.sides)))
+        return table(["Model", "Method", *tasks], rows) + self.legend() + self.heading() + sides

@@ -1,182 +1,167 @@
-"""The explorer on screen: the overview, the filters, the list, and the case in view."""
+"""The explorer's widgets: the overview, the filters, and two trials with the means to review them."""
 
-from __future__ import annotations
-
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import ipywidgets as w
 
 from isokit.core import InputError
-from isokit.reports.html.pages import brief, render
-from isokit.widgets import overview
+from isokit.reports.html.cards import Card
+from isokit.reports.html.elements import tag
 from isokit.widgets.blind_view import BlindView
-from isokit.widgets.controls import (
-    Clickable,
-    Panel,
-    box,
-    html,
-    offer,
-    root,
-    set_text,
-    styled,
-    text_box,
-    visible,
-)
-from isokit.widgets.explorer import PAGE, Explorer
-from isokit.widgets.pair_view import PairView
-from isokit.widgets.trials import FIELDS, OUTCOMES, Filter
+from isokit.widgets.controls import Pager, Panel, box, offer, text_box, visible
+from isokit.widgets.explorer import FIELDS, OUTCOMES, Explorer
+from isokit.widgets.overview import ALL
+from isokit.widgets.playground_view import PlaygroundView
+from isokit.widgets.reviews import flag_subject
 
 
-class ExplorerView(Panel):
+class Side:
+    """One of the two trials in view."""
+
+    def __init__(self, view: "View", number: int) -> None:
+        self.explorer, self.number = view.explorer, number
+        self.picker, self.page = view.watch(w.Dropdown(), self.pick), w.HTML()
+        self.note = view.watch(text_box(placeholder="Note"), lambda _: self.mark(self.score))
+        self.right = view.button("Mark right", partial(self.mark, 1.0))
+        self.wrong = view.button("Mark wrong", partial(self.mark, 0.0))
+        self.undo = view.button("Undo", partial(self.mark, None))
+        self.play = view.button("Playground", lambda: view.toggle_playground(self.card))
+        self.marks = box("row", self.note, self.right, self.wrong, self.undo)
+        self.root = box("stack", box("row", self.picker, self.play), self.page, self.marks)
+
+    def pick(self, index: int) -> None:
+        self.explorer.sides[self.number] = index
+
+    def mark(self, score: float | None) -> None:
+        """A note may stand without a score, and then changes no verdict."""
+        note, index = self.note.value.strip(), self.explorer.sides[self.number]
+        self.explorer.review(
+            "overrule", index, score=score, note=note, undone=score is None and not note
+        )
+
+    def draw(self, card: Card) -> None:
+        index, row = self.explorer.sides[self.number], card.row
+        trials = self.explorer.of_problem(index).itertuples()
+        names = {f"{t.view} · {t.model} · {t.method} · repeat {t.repeat}": t.Index for t in trials}
+        offer(self.picker, names, index)
+        self.card, self.score = card, row["score"] if row["is_reviewed"] else None
+        self.page.value, self.note.value = card.html(), row["note"] or ""
+        self.right.disabled, self.wrong.disabled = row["score"] == 1, row["score"] == 0
+        self.undo.disabled, self.play.disabled = self.score is None, not card.calls
+        visible(self.marks, not row["is_failed"])
+
+
+class View(Panel):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__()
-        self.explorer = explorer
-        self.tabs = styled(w.ToggleButtons(options=["Trials", "Blind review"]), "tabs")
-        self.watch(self.tabs, lambda _: self.refresh())
-        self.overview = Clickable(self, "overview", self.open_cell)
-        self.legend, self.nothing, self.place = html(), html(), html("place")
-        self.pickers = {
-            name: self.watch(styled(w.Dropdown(), f"by-{name}"), partial(self.pick, name))
-            for name in FIELDS
-        }
-        self.search = text_box(placeholder="Search the replies")
-        self.watch(styled(self.search, "search"), lambda text: self.narrow(search=text.strip()))
-        self.row = self.watch(styled(text_box(placeholder="Row"), "number"), self.jump)
-        self.outcomes = self.watch(
-            styled(w.ToggleButtons(), "chips"), partial(self.pick, "outcome")
+        self.explorer, self.overview = explorer, box("overview")
+        self.legend, self.heading = w.HTML(), w.HTML()
+        # A widget costs messages to the page, so each is made once.
+        self.cell, self.label = cache(self._cell), cache(lambda *text: w.HTML(tag("div", text[-1])))
+        self.filters = {name: w.Dropdown(description=name.title()) for name in FIELDS}
+        self.filters |= {"row": text_box("Row"), "search": text_box("Search the replies")}
+        clear = self.button("Clear", lambda: explorer.narrow({}))
+        filters = box("row", *self.filters.values(), clear)
+        self.filters["outcome"] = w.ToggleButtons()
+        for name, control in self.filters.items():
+            self.watch(control, partial(self.narrow, name))
+        self.pager, self.sides = Pager(self, explorer.move), [Side(self, 0), Side(self, 1)]
+        self.note = self.watch(
+            text_box(placeholder="What is wrong with the label?"), lambda _: self.flag()
         )
-        self.list = Clickable(self, "list", self.move)
-        self.steps = {
-            step: self.button(text, partial(self.step, step), "quiet step", tip)
-            for step, text, tip in (
-                (-PAGE, "«", "Previous page"),
-                (-1, "‹", "Previous problem"),
-                (1, "›", "Next problem"),
-                (PAGE, "»", "Next page"),
-            )
-        }
-        self.pair, self.blind = PairView(explorer, self.reviewed), BlindView(explorer)
-        back, forth = [*self.steps.values()][:2], [*self.steps.values()][2:]
-        self.found = box(
-            "column",
-            self.list.root,
-            box("row spread", self.pair.title, box("row pager", *back, self.place, *forth)),
-            self.pair.root,
+        self.flag_it = self.button("Flag the label", self.flag)
+        self.unflag = self.button("Undo the flag", partial(self.flag, undone=True))
+        self.playground, self.playgrounds = box("stack"), dict[str, PlaygroundView]()
+        self.case = box(
+            "stack",
+            box("columns", *(side.root for side in self.sides)),
+            self.playground,
+            box("row", self.note, self.flag_it, self.unflag),
         )
-        clear = self.button(
-            "Clear", lambda: self.narrow(**vars(Filter())), "quiet", "Clear filters"
+        top = box("row", self.heading, self.pager.root)
+        trials = box(
+            "stack", self.overview, self.legend, filters, self.filters["outcome"], top, self.case
         )
-        self.trials = box(
-            "column",
-            box("scroll", self.overview.root),
-            self.legend,
-            box("row filters", *self.pickers.values(), self.row, self.search, clear),
-            self.outcomes,
-            self.found,
+        self.blind = BlindView(explorer)
+        self.tabs = w.Tab([trials, self.blind.root], titles=["Trials", "Blind review"])
+        self.tabs.observe(lambda _: self.blind.refresh(self.blind.open), "selected_index")
+        self.folder = w.HTML()
+        reload = self.button("Reload", lambda: explorer.open(explorer.settings))
+        self.lay_out(box("row", self.folder, reload), self.tabs, self.message)
+
+    def _cell(self, model: str, method: str, task: str) -> Any:
+        filters = {"model": model, "method": method, "task": None if task == ALL else task}
+        return self.button("", lambda: self.explorer.narrow(filters))
+
+    def narrow(self, name: str, value: Any) -> None:
+        if name == "row" and value:
+            if not value.strip().isdecimal():
+                raise InputError("A row is a whole number, counted from 0.")
+            value = int(value)
+        self.explorer.narrow(self.explorer.filters | {name: value})
+
+    def flag(self, undone: bool = False) -> None:
+        self.explorer.review(
+            "flag", self.explorer.sides[0], note=self.note.value.strip(), undone=undone
         )
-        reload = self.button("Reload", self.reload, "quiet", "Read the folder again")
-        self.root = root(
-            "explorer",
-            box("row spread head", self.tabs, reload),
-            self.message,
-            self.trials,
-            self.blind.root,
-            self.nothing,
-        )
-        self.refresh()
 
-    def reload(self) -> None:
-        self.explorer.reload()
-        self.refresh()
-
-    def open_cell(self, cell: tuple[str, str, str | None]) -> None:
-        model, method, task = cell
-        several = len(self.explorer.trials.values("method")) > 1
-        self.narrow(**vars(Filter(model, task, method if several else None)))
-
-    def pick(self, name: str, value: str) -> None:
-        self.narrow(**{name: value or None})
-
-    def jump(self, row: str) -> None:
-        if row.strip() and not row.strip().isdecimal():
-            raise InputError("A row is a whole number, counted from 0.")
-        self.narrow(row=int(row) if row.strip() else None)
-
-    def narrow(self, **changes: Any) -> None:
-        self.explorer.narrow(**changes)
-        self.refresh()
-
-    def step(self, step: int) -> None:
-        self.move((self.explorer.position if abs(step) == 1 else self.explorer.page_start) + step)
-
-    def move(self, position: int) -> None:
-        self.explorer.move(position)
-        with self.drawing():
-            self._draw_list()
-
-    def reviewed(self) -> None:
-        with self.drawing():
-            self._draw_overview()
-            self._draw_filters()
-            self._draw_list(keep_pair=True)
-
-    def refresh(self) -> None:
-        explorer, blind = self.explorer, self.tabs.index == 1
-        visible(self.trials, not explorer.empty and not blind)
-        visible(self.blind.root, not explorer.empty and blind)
-        if explorer.empty or blind:
-            self.nothing.value = explorer.empty_html() if explorer.empty else ""
-            if not explorer.empty:
-                self.blind.refresh()
-            return
-        with self.drawing():
-            self._draw_overview()
-            self._draw_filters()
-            self._draw_list()
+    def toggle_playground(self, card: Card) -> None:
+        """Each trial has its own, which keeps its edits and gets its reply."""
+        if card.trial.id not in self.playgrounds:
+            self.playgrounds[card.trial.id] = PlaygroundView(card, self.explorer.settings)
+        root = self.playgrounds[card.trial.id].root
+        self.playground.children = [] if root in self.playground.children else [root]
 
     def _draw_overview(self) -> None:
-        explorer, wanted = self.explorer, self.explorer.filter
-        tasks = overview.columns_of(explorer.rows)
-        cells = [
-            (f"{row.model}, {row.method}, {task or 'all tasks'}", (row.model, row.method, task))
-            for row in explorer.rows
-            for task in tasks
-        ]
-        methods = explorer.trials.values("method")
-        chosen = (wanted.model, methods[0] if len(methods) == 1 else wanted.method, wanted.task)
-        self.overview.root.layout.min_width = f"{130 + 68 * len(tasks)}px"
-        self.overview.root.layout.max_width = f"{200 + 150 * len(tasks)}px"
-        self.overview.buttons.layout.grid_template_columns = f"repeat({len(tasks)}, 1fr)"
-        self.overview.show(explorer.overview_html(), cells, chosen)
-        self.legend.value = explorer.legend_html()
+        explorer, (runs, tasks) = self.explorer, self.explorer.layout()
+        chosen = (
+            *map(explorer.filters.get, ["model", "method"]),
+            explorer.filters.get("task", ALL),
+        )
+        grid = [self.label(text.replace("_", " ")) for text in ["", *tasks]]
+        for run in runs:
+            grid.append(self.label(", ".join(run).removesuffix(", direct")))
+            for key in ((*run, task) for task in tasks):
+                grid.append(button := self.cell(*key))
+                cell = explorer.cells.get(key)
+                button.description, button.tooltip = (cell.text, cell.detail) if cell else ("–", "")
+                button.button_style = "warning" if cell and cell.is_significant else ""
+                (button.add_class if key == chosen else button.remove_class)("chosen")
+        self.overview.children = grid
+        self.overview.layout.grid_template_columns = f"9em repeat({len(tasks)}, minmax(6em, 10em))"
+        detail = explorer.cells[chosen].detail if chosen in explorer.cells else None
+        self.legend.value = explorer.legend() + tag("p", detail)
 
-    def _draw_filters(self) -> None:
-        explorer, wanted = self.explorer, self.explorer.filter
-        for name, picker in self.pickers.items():
-            values = explorer.trials.values(name)
-            chosen = getattr(wanted, name)
-            if chosen not in (None, *values):
-                values.append(chosen)
-            offer(picker, [(f"Any {name}", ""), *((brief(v), v) for v in values)], chosen or "")
-            visible(picker, name != "method" or len(values) > 1)
-        set_text(self.search, wanted.search)
-        set_text(self.row, "" if wanted.row is None else str(wanted.row))
-        counts = explorer.counts().items()
-        chips = [(f"{OUTCOMES.get(name or '', 'All')} · {n:,}", name or "") for name, n in counts]
-        offer(self.outcomes, chips, wanted.outcome or "")
-
-    def _draw_list(self, keep_pair: bool = False) -> None:
-        explorer = self.explorer
-        lines, start, total = explorer.page(), explorer.page_start, len(explorer.cases)
-        visible(self.found, lines)
-        self.nothing.value = "" if lines else render("explorer.no_trials")
-        if not lines:
+    def draw(self) -> None:
+        explorer, wanted = self.explorer, self.explorer.filters
+        self.folder.value = tag("p.heading", explorer.settings.output_dir)
+        self._draw_overview()
+        for name in FIELDS:
+            values = {value: value for value in [*explorer.values(name), wanted.get(name)] if value}
+            offer(self.filters[name], {"(any)": None} | values, wanted.get(name))
+        for name in ("row", "search"):
+            self.filters[name].value = str(wanted.get(name, ""))
+        outcomes = {
+            f"{OUTCOMES.get(name or '', 'All')} · {count:,}": name
+            for name, count in explorer.counts().items()
+            if count or name in (None, wanted.get("outcome"))
+        }
+        offer(self.filters["outcome"], outcomes, wanted.get("outcome"))
+        self.heading.value, cards = explorer.heading(), explorer.cards(explorer.sides)
+        for widget in (self.pager.root, self.case):
+            visible(widget, cards)
+        visible(self.sides[1].root, cards[1:])
+        if not cards:
             return
-        cells = [(f"Problem {n + 1}", n) for n in range(start, start + len(lines))]
-        self.list.show(render("explorer.lines", lines), cells, explorer.position)
-        self.place.value = render("common.place", explorer.position + 1, total)
-        for step, button in self.steps.items():
-            now = explorer.position if abs(step) == 1 else start
-            button.disabled = not 0 <= now + step < total
-        self.pair.show(self.pair.places if keep_pair else lines[explorer.position - start].places)
+        self.pager.draw(explorer.position, len(explorer.cases))
+        for side, card in zip(self.sides, cards, strict=False):
+            side.draw(card)
+        own = [self.playgrounds[c.trial.id].root for c in cards if c.trial.id in self.playgrounds]
+        self.playground.children = [root for root in self.playground.children if root in own]
+        flags = explorer.stored.database.rows(
+            "FROM last_review WHERE kind = 'flag' AND subject = ?",
+            flag_subject(explorer.stored, cards[0].row),
+        )
+        self.note.value = (flags[0]["note"] or "") if flags else ""
+        self.flag_it.disabled, self.unflag.disabled = bool(flags), not flags

@@ -1,15 +1,11 @@
 """Whether anyone can click, and what a cell leaves behind when nobody can."""
 
-from __future__ import annotations
-
-import sys
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
+from IPython import get_ipython
 
-def shell() -> Any:
-    """The running IPython, or None. It is never imported just to find out."""
-    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+from isokit.reports.html.elements import styled
 
 
 def interactive() -> bool:
@@ -18,40 +14,29 @@ def interactive() -> bool:
     JupyterLab and VS Code offer to answer `input()` with each cell that they send, and papermill
     and nbconvert do not. The environment would not tell: papermill inherits JupyterLab's.
     """
-    kernel = getattr(shell(), "kernel", None)
+    kernel = getattr(get_ipython(), "kernel", None)
     return bool(kernel and kernel.get_parent().get("content", {}).get("allow_stdin"))
 
 
-def show(output: Any) -> None:
-    """Display text or a widget in the cell. A script gets the text printed."""
-    if shell() is None:
-        print(output)
-        return
-    from IPython.display import display
-
-    if isinstance(output, str):
-        display({"text/plain": output}, raw=True)
-    else:
-        display(output)
-
-
 class Shown:
-    """Displays as widgets where they can be used, and as plain HTML anywhere else."""
+    """Displays as widgets where they can be used, and as its `html` anywhere else.
 
-    def __init__(self, make_view: Callable[[Any], Any]) -> None:
-        self._make_view = make_view
-        self._view: Any = None
+    Its widgets are the class `View` of the module that has its own module's name and `_view`.
+    """
 
-    def widget(self) -> Any:
-        self._view = self._view or self._make_view(self)
-        return self._view.root
+    view: Any = None
 
     def html(self) -> str:
         raise NotImplementedError
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        from isokit.reports.html.pages import render
+    def widget(self) -> Any:
+        self.view = self.view or import_module(f"{self.__module__}_view").View(self)
+        return self.view.root
 
-        if interactive():
-            return self.widget()._repr_mimebundle_() | {"text/plain": repr(self)}
-        return {"text/html": render("common.static", self.html()), "text/plain": repr(self)}
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        bundle = (
+            self.widget()._repr_mimebundle_()
+            if interactive()
+            else {"text/html": styled(self.html())}
+        )
+        return bundle | {"text/plain": f"isokit's {type(self).__name__}"}

@@ -1,118 +1,121 @@
-"""How far the runs in a folder have got, from the store alone."""
+"""How far the run in a folder has got, and how it ended, from its store and its sign of life."""
 
-from __future__ import annotations
-
+import re
+import subprocess
 import time
-from collections import Counter
-from dataclasses import dataclass, field
+from pathlib import Path
 
-from isokit.core import Reply
-from isokit.runs.heartbeat import is_running
-from isokit.runs.judging import preview
-from isokit.runs.plans import Trial
+import pandas as pd
+from markupsafe import Markup
+
+from isokit.core import Reply, counted
+from isokit.models.prices import dollars
+from isokit.reports import tables
+from isokit.reports.formats import points
+from isokit.reports.html.elements import table, tag
+from isokit.reports.results import Results
+from isokit.runs.journal import Record
+from isokit.runs.judging import previewer
+from isokit.runs.locks import runs_at_work
+from isokit.runs.plans import from_record
 from isokit.runs.store import Store
 from isokit.settings import Settings
 
-# The pace is that of the last replies, back to the last pause this long.
-PACE_REPLIES = 100
-PAUSE_SECONDS = 300
+LOG_FILE = "receipts/form.log"
 
 
-@dataclass
-class Tally:
-    """One model and method. `scores` has each side's so far, and None where a judge must say."""
-
-    model: str
-    method: str
-    trials: int = 0
-    replies: int = 0
-    cost: float = 0
-    unpriced: int = 0
-    scores: dict[str, list[float | None]] = field(default_factory=dict)
-    errors: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def failed(self) -> int:
-        return self.errors.total()
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """`seconds_left` is None unless replies are arriving; `quiet` is the time since the last."""
-
-    tallies: list[Tally]
-    left: int
-    seconds_left: float | None
-    quiet: float | None
-    running: bool = False
-
-
-def _side(trial: Trial) -> str:
-    """`text` is the default text view, as in a gap. Any other view goes by its own name."""
-    plan, modality = trial.plan, trial.entry.modality
-    return modality if modality == "both" or (modality == "text" and plan.primary) else plan.view
-
-
-def pace(times: list[float], now: float) -> float | None:
-    """Trials a second, from the sorted times at which they ended. None in a pause."""
-    recent = [*times[-PACE_REPLIES:], now]
-    pauses = [n for n in range(1, len(recent)) if recent[n] - recent[n - 1] > PAUSE_SECONDS]
-    recent = recent[pauses[-1] if pauses else 0 : -1]
-    if len(recent) < 2 or now <= recent[0]:
-        return None
-    stopped = now - recent[-1] > max(60, 10 * (recent[-1] - recent[0]) / (len(recent) - 1))
-    return None if stopped else (len(recent) - 1) / (now - recent[0])
+def _tally(trials: pd.DataFrame) -> list[object]:
+    """The rules settle a lopsided part of what needs a judge, so only bounds are honest."""
+    scores = trials.loc[trials["status"] != "failed", "score"]
+    bounds = dict.fromkeys(points(scores.fillna(end).mean()) for end in (0, 1))
+    costs = trials.loc[trials["calls"] > 0, "cost"]
+    cost = dollars(costs.sum()) if costs.notna().all() else "price unknown"
+    bar = tag("progress", value=len(scores), max=len(trials))
+    return [bar + f" {len(scores):,} of {len(trials):,}", " to ".join(bounds), cost]
 
 
 class Progress:
+    """`process` is the command that a form has started here, if any, and `run_id` is its run's."""
+
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.store = settings, Store(settings.output_dir)
-        self._previews: dict[tuple[str, str], float | None] = {}
-        self._tallies: list[Tally] | None = None
-        self._times: list[float] = []
-        self._since = 0.0  # an earlier run's replies, and the pause after them, set no pace
+        self.settings, self.folder = settings, Path(settings.output_dir).absolute()
+        self.process: subprocess.Popen[bytes] | None = None
+        self.run_id, self.earlier_runs = "", set[str]()
+        self._previews: dict[str, float | None] = {}
 
-    def _score(self, trial: Trial, reply: Reply) -> float | None:
-        """The stored verdict's, or else the rules'. Each reply is read only once."""
-        if verdict := self.store.last_verdict(trial):
-            return verdict["score"]
-        if (trial.id, reply.id) not in self._previews:
-            self._previews[trial.id, reply.id] = preview(trial, reply).score
-        return self._previews[trial.id, reply.id]
+    @property
+    def is_running(self) -> bool:
+        return bool(runs_at_work(self.folder) or (self.process and self.process.poll() is None))
 
-    def _add(self, tally: Tally, trial: Trial) -> None:
-        scores, calls = tally.scores.setdefault(_side(trial), []), self.store.calls(trial)
-        tally.trials += 1
-        for call in calls:
-            tally.cost += call.get("cost") or 0
-            tally.unpriced += call.get("cost") is None and not call.get("error")
-        if not (reply := self.store.reply(trial)):
-            return
-        if calls and not trial.plan.imported:
-            self._times.append(calls[-1]["time"])
-        if reply.error:
-            tally.errors[reply.error[:200]] += 1
-            return
-        tally.replies += 1
-        scores.append(self._score(trial, reply))
+    def _runs(self, store: Store) -> list[Record]:
+        """Those at work, or else the latest one that asked for replies."""
+        runs = [run for run in store.merged("runs", "run").values() if "plans" in run]
+        if signs := "".join(sign.name for sign in runs_at_work(self.folder)):
+            return [run for run in runs if run["run"] in signs]
+        return [run for run in runs if run["run"] not in self.earlier_runs][-1:]
 
-    def snapshot(self) -> Snapshot:
-        running = is_running(self.store.root)  # first, or a run that ends just now looks stopped
-        if running and not self._since:
-            self._since = time.time() - 5 if self._tallies is not None else 1
-        self._since = self._since if running else 0
-        if self.store.refresh() or self._tallies is None:
-            tallies: dict[tuple[str, str], Tally] = {}
-            self._times = []
-            for plan in filter(self.settings.selects, self.store.plans):
-                run = plan.model, plan.method
-                for trial in plan.trials:
-                    self._add(tallies.setdefault(run, Tally(*run)), trial)
-            self._tallies = list(tallies.values())
-            self._times.sort()
-        now, left = time.time(), sum(t.trials - t.replies - t.failed for t in self._tallies)
-        speed = pace([t for t in self._times if t > self._since], now) if running else None
-        quiet = max(0.0, now - self._times[-1]) if self._times else None
-        return Snapshot(
-            self._tallies, left, left / speed if speed and left else None, quiet, running
+    def _with_previews(self, stored: Results) -> pd.DataFrame:
+        """A reply with no verdict yet gets the rules' score. Each is read only once."""
+        trials, preview = stored.frame, previewer(self.settings)
+        waiting = trials.loc[trials["scorer"].isna() & (trials["status"] != "failed"), "reply_id"]
+        new = [index for index, id_ in waiting.items() if id_ not in self._previews]
+        for trial, call, _ in stored.outcomes(new) if new else ():
+            self._previews[call["id"]] = preview(trial, from_record(Reply, call)).score
+        return trials.assign(
+            score=trials["score"].fillna(waiting.map(self._previews).astype(float))
         )
+
+    def _ending(self, runs: list[Record]) -> str:
+        """Why the run is not whole. A run that was killed has left no word on that."""
+        ending = runs[-1].get("ending", "Stopped before its end.") if runs else ""
+        if not self.process or (runs and runs[-1]["run"] != self.run_id):
+            return ending
+        # The command may also have been stopped before its first call, or after its last.
+        log = (self.folder / LOG_FILE).read_text("utf-8", "replace") if self.folder.exists() else ""
+        said = re.search(r"(?ms)^(Interrupted|isokit: ).*", log)
+        if said or self.process.returncode not in (0, 1):
+            return said[0].strip() if said else f"Stopped before its end. {LOG_FILE} says more."
+        return ending
+
+    def html(self) -> Markup:
+        is_running = self.is_running  # first, or a run that ends just now would seem killed
+        runs = self._runs(store := Store(self.folder))
+        ending = "" if is_running else self._ending(runs)
+        times = {time for run in runs for time in run["plans"]}
+        plans = [plan for plan in store.plans if plan.time in times and self.settings.selects(plan)]
+        if not plans:
+            state = "Running." if is_running else f"Waiting for a run in {self.folder.name}."
+            return tag("p.wrong", ending) if ending else tag("p.badge", state)
+        stored = Results(store, plans, replies=False)
+        trials = self._with_previews(stored)
+        errors = trials.loc[trials["cause"] != "not_asked", "error"].dropna()
+        left = (trials["cause"] == "not_asked").sum()
+        counts = (
+            f"Of {counted(len(trials), 'trial')} in {self.folder.name}, "
+            f"{len(trials) - left - len(errors):,} have a reply, {len(errors):,} failed and "
+            f"{left:,} are not asked yet."
+        )
+        began = runs[0]["time"]
+        if is_running:
+            state = tag("p.badge", "Running.")
+            if left and (done := len(stored.database.rows("FROM link WHERE time > ?", began))):
+                counts += f" At this pace that takes {left / done * (time.time() - began) / 60:,.1f} minutes."
+        elif ending or len(errors):
+            state = tag(
+                "p.wrong", ending or "Ended with failed calls, which the next run asks again."
+            )
+        else:
+            state = tag("p.right", "Finished.")
+        reasons = errors.str[:300].value_counts().head(2).items()
+        side = trials["view"].mask(trials["primary"], trials["modality"])
+        rows = [[*key, *_tally(own)] for key, own in trials.groupby(["model", "method", side])]
+        parts = [
+            state,
+            tag("p", counts),
+            *(tag("p.wrong", f"{number:,} × {error}") for error, number in reasons),
+            table(["Model", "Method", "View", "Replies", "Accuracy so far", "Cost"], rows),
+        ]
+        if not is_running and trials["scorer"].notna().any():
+            result = tables.gaps(stored.frame) or tables.accuracy(stored.frame)
+            parts.append(Markup(result._repr_html_() if result else ""))
+        return tag("div", *parts)

@@ -1,166 +1,125 @@
-"""All that is shown of one trial: what was sent, what came back, and the verdict."""
-
-from __future__ import annotations
+"""A trial's card: what was sent, what came back, and the verdict."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 from markupsafe import Markup
 
-from isokit import registry
 from isokit.core import Reply, Verdict
-from isokit.reports.html import markup, pictures
-from isokit.reports.html.pages import render
-from isokit.reports.html.pictures import Picture
-from isokit.reports.rows import outcome
-from isokit.runs.judging import preview
-from isokit.runs.plans import Trial
-from isokit.runs.store import Record, Store
+from isokit.reports.html.elements import folded, tag
+from isokit.reports.html.markup import markdown, shortened
+from isokit.reports.html.pictures import picture
+from isokit.reports.results import Results
+from isokit.runs.journal import Record
+from isokit.runs.judging import previewer
+from isokit.runs.plans import Trial, from_record
+from isokit.runs.store import Store
 from isokit.settings import Settings
 
-DECIDERS = {
-    "rule": "the rules",
-    "judge": "the judge",
-    "parser": "the parser model",
-    "log": "the imported log",
-    "person": "a person",
-}
-NO_IMAGE = "Imported results hold no images."
+_DECIDERS = {"rule": "the rules", "log": "the imported log", "person": "a person"}
 
 
-def decider(verdict: Record) -> str | None:
-    """`decided_by`, with the judge and the parser model told apart."""
-    if verdict.get("decided_by") != "model":
-        return verdict.get("decided_by")
-    return "judge" if "judged" in verdict.get("details", {}) else "parser"
+def heading(name: str, truth: object) -> Markup:
+    return tag("p.heading", name, ", with the label ", tag("b", f"{truth!s:.300}"))
 
 
-@dataclass(frozen=True)
-class Call:
-    """`reply` is there for each step of a method but the one that is scored."""
-
-    system: Markup
-    parts: Sequence[Markup | Picture]
-    reply: Markup | None
+def exact(text: str) -> Markup:
+    return tag("pre", shortened(text))
 
 
 @dataclass(frozen=True)
 class Card:
-    """`record` is the stored verdict, and `reading` the rules' own where that has no span."""
+    """`row` is the trial's in `result` of trials.sql. The last of the `calls` has its reply."""
 
+    store: Store
     trial: Trial
-    reply: Reply
-    verdict: Verdict
-    calls: Sequence[Call]
-    record: Record
-    reading: Verdict | None = None
-    overruled: Record | None = None
+    row: Record
+    calls: Sequence[Record]
 
-    @property
-    def span(self) -> Sequence[int] | None:
-        agrees = self.reading and self.reading.answer == self.verdict.answer
-        return self.reading.span if self.reading and agrees else self.verdict.span
+    @cached_property
+    def reply(self) -> Reply:
+        return from_record(Reply, self.calls[-1]) if self.calls else Reply(error=self.row["error"])
 
-    def verdict_html(self) -> Markup:
-        by = DECIDERS.get(decider({**vars(self.verdict), **self.record}) or "")
-        return render("trial.verdict", self, by)
+    def by_rules(self, reply: Reply) -> Verdict:
+        """The rules' verdict on a reply, under the options that this trial was scored with."""
+        options = {name: self.row[name] for name in ("protocol", "box_convention", "tolerance")}
+        return previewer(Settings.check(options))(self.trial, reply)
 
-    def sent_html(self) -> Markup:
-        return render("trial.sent", self.calls)
+    @cached_property
+    def _reading(self) -> Verdict:
+        """A log does not say where it read the answer or which boxes it took, but the rules do."""
+        if self.row["scorer"] in ("log", None) and not self.reply.error:
+            return self.by_rules(self.reply)
+        return from_record(Verdict, self.row | {"details": self.row["details"] or {}})
 
-    def reply_html(self, search: str = "", blind: bool = False) -> Markup:
-        reply, span = self.reply, None if blind else self.span
-        return render(
-            "trial.reply",
-            reply,
-            markup.markdown(reply.text, span, search),
-            markup.markdown(reply.reasoning),
-            markup.exact(reply.text),
-            from_end=not blind and (span[0] > len(reply.text) / 2 if span else True),
+    def _verdict(self) -> Iterator[Markup]:
+        row, score, answer = self.row, self.row["score"], self.row["answer"]
+        if score is None:
+            badge = tag("b.badge", f"No score: {row['status']}")
+        elif score == 1:
+            badge = tag("b.badge.right", "✓ Right")
+        else:
+            badge = tag("b.badge.wrong", f"Partly right: {score:.2f}" if score else "✗ Wrong")
+        yield tag("p", badge, " ", None if answer is None else f"{answer!s:.200}")
+        decider = _DECIDERS.get(row["decided_by"], row["helper"])
+        why = row["rule"] if score is None else f"Decided by {decider}: {row['rule']}."
+        if self._reading.answer not in (None, answer):
+            why += f" The rules read {self._reading.answer!s:.200}."
+        yield tag("p.dim", why)
+
+    def _sent(self, call: Record) -> Iterator[Markup]:
+        """True and predicted boxes go on the first image, as the scoring protocol read them."""
+        problem, images = self.trial.problem, iter(call.get("images") or ())
+        read = self._reading.details.get(self.row["protocol"] or "corrected", {})
+        boxes = (problem.truth, read.get("boxes", ())) if problem.kind == "boxes" else ()
+        if boxes and call is self.calls[-1]:
+            ious = ", ".join(f"{iou:.2f}" for iou in read.get("ious", ())) or "not known"
+            yield tag("p.dim", f"True boxes are solid, and predicted ones dashed. IoU {ious}.")
+        if self.trial.plan.imported and self.row["modality"] != "text" and not call.get("images"):
+            yield tag("p.dim", "Imported results hold no images.")
+            yield picture(None, *boxes, size=problem.facts.get("size"))
+        if call.get("system"):
+            yield folded("System prompt", exact(call["system"]))
+        for part in call.get("parts", ()):
+            if isinstance(part, str):
+                yield exact(part)
+            elif image := next(images, None):
+                load = self.store.image_path(image["file"]).read_bytes
+                yield picture(load, *boxes, size=image["size"])
+                boxes = ()
+        if call is not self.calls[-1]:
+            yield folded("The reply to this step", markdown(call["text"]))
+
+    def html(self, blind: bool = False) -> Markup:
+        """With `blind`, nothing shows the verdict, the place that was read or the model."""
+        reply, reading = self.reply, self._reading
+        is_marked = not blind and reading.answer == self.row["answer"]
+        trouble = reply.error or (reply.stop_details and f"The provider says: {reply.stop_details}")
+        return tag(
+            "div.card",
+            *(() if blind else self._verdict()),
+            tag("div.sent", *(part for call in self.calls for part in self._sent(call))),
+            tag("p.wrong", trouble) if trouble else None,
+            folded("Reasoning", exact(reply.reasoning)) if reply.reasoning else None,
+            tag("div.reply", tag("div", markdown(reply.text, reading.span if is_marked else None))),
+            folded("Exact text", exact(reply.text)),
         )
 
 
-def _parts(store: Store, call: Record) -> list[Markup | Picture]:
-    files: Iterator[dict[str, str]] = iter(call.get("images") or ())
-    return [
-        markup.exact(part)
-        if isinstance(part, str)
-        else pictures.from_file(store.image_path(next(files, {}).get("file", "absent")))
-        for part in call.get("parts", ())
-        if part
-    ]
-
-
-def _drawn(trial: Trial, reply: Reply, verdict: Verdict, protocol: Any, on: Picture) -> Picture:
-    read = verdict.details.get(protocol or "corrected", {})
-    size = (reply.images[0].get("size") if reply.images else None) or trial.problem.facts.get(
-        "size"
+def cards_of(stored: Results, indexes: Sequence[int], known: dict[str, Record]) -> list[Card]:
+    """The cards of some rows of the frame. `known` keeps the calls that have been read, by id."""
+    entries = stored.places["entry"].loc[indexes].tolist()
+    found = stored.database.rows(
+        """SELECT result.*, list_append(earlier, reply_id) AS calls
+        FROM result LEFT JOIN link USING (trial) WHERE entry IN ?""",
+        entries,
     )
-    truth = trial.problem.truth
-    return pictures.with_boxes(on, size, truth, read.get("boxes", ()), read.get("ious", ()))
-
-
-def _with_boxes(card: Card) -> Card:
-    """The boxes go on the first image, as the protocol that gave the score has read them."""
-    verdict, protocol = card.verdict, card.record.get("protocol")
-    if "reference" not in verdict.details and card.reading:
-        verdict, protocol = card.reading, None
-    protocol = protocol or registry.find(card.trial.plan.benchmark).protocol
-    last, parts = card.calls[-1], list(card.calls[-1].parts)
-    for place, part in enumerate(parts):
-        if isinstance(part, Picture):
-            parts[place] = _drawn(card.trial, card.reply, verdict, protocol, part)
-            break
-    return replace(card, calls=[*card.calls[:-1], replace(last, parts=parts)])
-
-
-def _card(
-    store: Store, trial: Trial, records: list[Record], reply: Reply, verdict: Verdict, **more: Any
-) -> Card:
-    calls = [
-        Call(
-            markup.exact(call.get("system") or ""),
-            _parts(store, call),
-            None if call["id"] == reply.id else markup.markdown(call["text"]),
-        )
-        for call in records
-    ]
-    if calls and trial.plan.imported and trial.entry.modality == "image" and not reply.images:
-        calls[0] = replace(calls[0], parts=[Picture(remark=NO_IMAGE), *calls[0].parts])
-    card = Card(trial, reply, verdict, calls, **more)
-    return _with_boxes(card) if trial.problem.kind == "boxes" and calls else card
-
-
-def card(store: Store, trial: Trial) -> Card:
-    reply, verdict = outcome(store, trial)
-    history = store.verdicts(trial)
-    # A log or a parser model does not say where it read the answer, but the rules may agree.
-    unplaced = not reply.error and not verdict.span and len(reply.text) <= markup.MOST_SHOWN
-    theirs = not history or history[-1]["decided_by"] in ("log", "model")
-    review = store.review("overrule", trial)
-    before = {"before": history[-1]["score"] if history else None}
-    return _card(
-        store,
-        trial,
-        store.calls(trial),
-        reply,
-        verdict,
-        record=store.last_verdict(trial),
-        reading=preview(trial, reply) if unplaced and theirs else None,
-        overruled=review | before if review else None,
-    )
-
-
-def trial_card(store: Store, trial: Trial, reply: Reply) -> Card:
-    """A playground reply, with the verdict that the rules would give it as the run was scored."""
-    call = {
-        "id": reply.id,
-        "text": reply.text,
-        "images": reply.images,
-        "parts": [{"image": ""}] * len(reply.images),
-    }
-    scoring = (store.verdicts(trial) or [{}])[-1]
-    used = {name: scoring.get(name) for name in ("protocol", "box_convention", "tolerance")}
-    verdict = preview(trial, reply, Settings.check(used))
-    return _card(store, trial, [call], reply, verdict, record={"protocol": used["protocol"]})
+    if missing := {id_ for row in found for id_ in row["calls"] if id_ and id_ not in known}:
+        known |= stored.store.calls(missing)
+    cards = {}
+    for row in found:
+        trial = stored.store.trial(stored.all_plans, row)
+        calls = [known[id_] for id_ in row["calls"] if id_ in known]
+        cards[row["entry"]] = Card(stored.store, trial, row, calls)
+    return [cards[entry] for entry in entries]

@@ -1,73 +1,50 @@
 """Images inside the page, with true and predicted boxes over them."""
 
-from __future__ import annotations
-
 import base64
-import functools
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+
+from markupsafe import Markup
 
 from isokit.core import InputError
-from isokit.files import read_bytes
 from isokit.loaders import images
+from isokit.reports.html.elements import tag
+from isokit.scorers.boxes import Box, corners
 
-# A larger file would make a page turn slow, so the page gets a smaller copy of it.
-MOST_BYTES = 1_000_000
-SMALLER_SIDE = 1200
+# A larger file would make a page slow, so the page gets a smaller copy of it.
+MOST_BYTES, SMALLER_SIDE = 300_000, 800
 MOST_BOXES = 50
 
 
-@dataclass(frozen=True)
-class Picture:
-    """`uri` is empty where there is no image, and `remark` then says why. Boxes are in the
-    coordinates of `size`; each true one comes with its IoU, or None."""
-
-    uri: str = ""
-    size: Sequence[float] = ()
-    remark: str = ""
-    truth: Sequence[tuple[Sequence[float], float | None]] = ()
-    predicted: Sequence[Sequence[float]] = ()
+def _rectangle(kind: str, box: Box) -> Markup:
+    left, top, right, bottom = corners(box)
+    return tag(f"rect.{kind}", x=left, y=top, width=right - left, height=bottom - top)
 
 
-def from_bytes(data: bytes) -> Picture:
-    large = len(data) > MOST_BYTES
-    ready = images.prepare(data, SMALLER_SIDE if large else images.MAX_SIDE)
-    kind = "png" if ready.data.startswith(b"\x89PNG") else "jpeg"
-    uri = f"data:image/{kind};base64,{base64.b64encode(ready.data).decode()}"
-    return Picture(uri, ready.size, "" if ready.sent == ready.size else "A smaller copy is shown.")
+def picture(
+    load: Callable[[], bytes] | None,
+    truth: Sequence[Box] = (),
+    predicted: Sequence[Box] = (),
+    size: Sequence[float] | None = None,
+) -> Markup:
+    """An image that a click enlarges or, with no `load`, a blank frame for the boxes.
 
-
-@functools.lru_cache(32)
-def _stored(path: Path) -> Picture:
-    return from_bytes(read_bytes(path, images.MAX_IMAGE_BYTES))
-
-
-def from_file(path: Path) -> Picture:
-    try:
-        return _stored(path)
-    except InputError:
-        return Picture(remark="The image is missing from the store, or damaged.")
-
-
-def _boxes(values: Any) -> list[list[float]]:
-    def whole(box: Any) -> bool:
-        return isinstance(box, list | tuple) and len(box) == 4 and all(map(finite, box))
-
-    def finite(value: Any) -> bool:
-        return isinstance(value, int | float) and math.isfinite(value)
-
-    boxes = filter(whole, values[:MOST_BOXES]) if isinstance(values, list | tuple) else ()
-    return [[min(a, c), min(b, d), max(a, c), max(b, d)] for a, b, c, d in boxes]
-
-
-def with_boxes(
-    picture: Picture, size: Any, truth: Any, predicted: Any = (), ious: Sequence[float] = ()
-) -> Picture:
-    """`size` is that of the upright original, which the boxes are measured on, if it is known."""
-    true, given = _boxes(truth), _boxes(predicted)
-    reach = [1.1 * max(box[i] for box in [*true, *given, [1.0] * 4]) for i in (2, 3)]
-    scored = [(box, ious[n] if n < len(ious) else None) for n, box in enumerate(true)]
-    return Picture(picture.uri, size or picture.size or reach, picture.remark, scored, given)
+    Boxes are measured on an image of `size`, which is the image's own unless it is given.
+    """
+    image = remark = None
+    if load:
+        try:
+            data = load()
+            ready = images.prepare(
+                data, SMALLER_SIDE if len(data) > MOST_BYTES else images.MAX_SIDE
+            )
+        except (OSError, InputError) as error:
+            return tag("p.dim", f"The image is missing or damaged: {error}")
+        # Browsers tell PNG from JPEG by the content.
+        source = f"data:image/png;base64,{base64.b64encode(ready.data).decode()}"
+        image, size = tag("img", src=source, alt="The problem's image"), size or ready.size
+        remark = tag("p.dim", "This is a smaller copy.") if ready.sent != ready.size else None
+    boxes = [_rectangle("true", box) for box in truth]
+    boxes += [_rectangle("predicted", box) for box in predicted[:MOST_BOXES]]
+    width, height = size or [1.1 * max(map(max, truth), default=1)] * 2
+    drawing = tag("svg", *boxes, viewBox=f"0 0 {width} {height}") if boxes else None
+    return tag("figure", tag("div.frame", image, drawing, tabindex=0), remark)
