@@ -137,7 +137,7 @@ def million(lab: Lab) -> Iterator[Line]:
 
 def explorer(lab: Lab) -> Iterator[Line]:
     lab.python("-c", "import isokit; isokit.load_results('ten_copies')")
-    seconds, _ = lab.timed("isokit.explore('ten_copies').widget()")
+    seconds, _ = lab.timed("isokit.explore('ten_copies').view")
     yield "Opening the explorer on 67,480 replies, seconds", seconds, ""
 
 

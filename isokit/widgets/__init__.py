@@ -1,53 +1,50 @@
 """Widgets for JupyterLab. docs/explorer.md describes them.
 
-ipywidgets is imported only where someone can click, so a headless notebook pays nothing for it.
+Each is imported when it is first shown, so a headless notebook pays nothing for them.
 """
 
-import os
+from pathlib import Path
 from typing import Any
 
 from isokit.settings import Settings, notebook_settings, parameters_in
 from isokit.widgets.frontend import interactive
 
-Folder = Settings | str | os.PathLike[str]
 
-
-def _settings(folder: Folder) -> Settings:
+def _settings(folder: Settings | str | Path) -> Settings:
     return folder if isinstance(folder, Settings) else Settings.check({"output_dir": folder})
 
 
-def form(variables: dict[str, Any] | None = None) -> None:
+def form(variables: dict | None = None) -> None:
     """Show the parameters in a notebook's `globals()` as a form, which sets them as it is edited.
 
     With none it has every parameter. A form that has `models` and `data` can start the run.
     """
-    if variables is not None:
-        notebook_settings(variables)
+    notebook_settings(variables or {})  # which checks them, and may move to the project's folder
     if interactive():
-        from isokit.widgets.form_view import FormView
+        from isokit.widgets.forms import form_view
 
-        FormView(variables).show()
+        form_view(variables).show()
     elif variables:
-        print(
-            *(f"{name} = {variables[name]!r:.200}" for name in parameters_in(variables)), sep="\n"
-        )
+        for name in parameters_in(variables):
+            print(f"{name} = {variables[name]!r:.200}")
 
 
-def offer_folders(variables: dict[str, Any]) -> None:
+def offer_folders(variables: dict) -> None:
     """In JupyterLab, offer the result folders, and take the latest if `output_dir` is not set."""
+    notebook_settings(variables)
     if interactive():
-        from isokit.widgets.folders_view import FoldersView
+        from isokit.widgets.forms import folders_view
 
-        FoldersView(variables).show()
+        folders_view(variables).show()
 
 
-def live(folder: Folder) -> None:
+def live(folder: Settings | str | Path) -> None:
     """Show how the run in an output folder is going, and keep that up to date."""
     settings = _settings(folder)
     if interactive():
-        from isokit.widgets.live_view import view_of
+        from isokit.widgets.progress import live_view
 
-        view_of(settings).show()
+        live_view(settings).show()
     # JupyterLab may be unable to restore a busy kernel's widgets, but it restores printed text.
     print(f"To watch this run from any notebook, call isokit.live({settings.output_dir!r}).")
 
@@ -59,7 +56,7 @@ def browse(settings: Settings | None = None, **parameters: Any) -> Any:
     return Browser(Settings.check(dict(settings or ()) | parameters))
 
 
-def explore(folder: Folder, **filters: Any) -> Any:
+def explore(folder: Settings | str | Path, **filters: Any) -> Any:
     """The `Explorer` of an output folder. `filters` are those of its `select`."""
     from isokit.widgets.explorer import Explorer
 

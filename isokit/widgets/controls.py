@@ -2,26 +2,25 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 from IPython.display import display
 
 from isokit.core import Stop
-from isokit.reports.html.elements import STYLE, tag
+from isokit.reports.html.elements import styled, tag
+from isokit.widgets.frontend import interactive
 
 DOUBLE_CLICK_SECONDS = 0.4
-_STYLE = f"<style>{STYLE}{Path(__file__).with_name('widgets.css').read_text('utf-8')}</style>"
 
 
-def box(kind: str, *children: Any) -> Any:
-    """`kind` is a class of widgets.css, such as `row` or `stack`."""
+def box(kind: str, *children: Any) -> w.Box:
+    """`kind` is a class of style.css, such as `row` or `stack`."""
     return w.Box(children).add_class(kind)
 
 
-def text_box(label: str = "", kind: Any = w.Text, **options: Any) -> Any:
+def text_box(label: str = "", kind: type = w.Text, **options: Any) -> Any:
     """It sends its text at Enter, or when it is left. Key by key, a click could overtake it."""
     return kind(description=label, continuous_update=False, **options)
 
@@ -30,79 +29,90 @@ def visible(widget: Any, is_shown: object) -> None:
     widget.layout.display = None if is_shown else "none"
 
 
-def offer(control: Any, options: Mapping[str, Any], value: Any) -> None:
+def offer(control: Any, options: dict, value: Any) -> None:
     """Set the labels and the values of a drop-down or a row of buttons, and pick one."""
     with control.hold_sync():
-        control.options = tuple(options.items())
+        control.options = options
         control.index = list(options.values()).index(value)
 
 
 class Panel:
-    """A view of some state. After each thing that a person does, `draw` shows that state anew.
+    """A view of some state. After each thing that a person does, `draws` show that state anew.
 
     So no control can go on showing a choice that failed. The failure itself goes to `message`.
     """
 
     def __init__(self) -> None:
-        self.message, self.root = w.HTML(), box("isokit")
-        self._lock, self._is_busy, self._deaf_until = threading.RLock(), False, 0.0
+        self.message, self.draws = w.HTML(), list[Callable]()
+        self._lock, self._is_busy = threading.RLock(), False
 
-    def lay_out(self, *children: Any) -> None:
-        self.root.children = [w.HTML(_STYLE).add_class("style"), *children]
+    def lay_out(self, *children: Any) -> "Panel":
+        self.root = box("isokit", w.HTML(styled()), *children)
         self.refresh()
+        return self
 
     def show(self) -> None:
         display(self.root)
 
-    def draw(self) -> None:
-        raise NotImplementedError
-
-    def refresh(self, action: Callable[[], object] | None = None) -> None:
+    def refresh(self, *actions: Callable) -> None:
         """Act, and draw. What that does to the controls is not taken for a person's doing."""
         with self._lock:
             if self._is_busy:
                 return
             self._is_busy = True
+            if actions:
+                self.message.value = ""
             try:
-                try:
-                    if action:
-                        self.message.value = ""
-                        action()
-                finally:
-                    self.draw()
-            except Exception as error:  # JupyterLab would hide it in its log
-                self.message.value = tag(
-                    "p.wrong", error if isinstance(error, Stop) else repr(error)
-                )
+                for step in [*actions, *self.draws]:
+                    self._report(step)
             finally:
                 self._is_busy = False
 
-    def watch(self, control: Any, action: Callable[[Any], object]) -> Any:
+    def _report(self, step: Callable) -> None:
+        try:
+            step()
+        except Exception as error:  # JupyterLab would hide it in its log
+            self.message.value = tag("p.wrong", error if isinstance(error, Stop) else repr(error))
+
+    def watch(self, control: Any, action: Callable) -> Any:
         control.observe(lambda change: self.refresh(lambda: action(change.new)), "value")
         return control
 
-    def button(self, text: str, action: Callable[[], object], once: bool = False) -> Any:
+    def button(self, text: str, action: Callable, once: bool = False) -> w.Button:
         """With `once`, a double click counts as one."""
+        button, last = w.Button(description=text), 0.0
 
+        @button.on_click
         def clicked(_: Any) -> None:
-            if not once or time.monotonic() > self._deaf_until:
+            nonlocal last
+            if not once or time.monotonic() > last + DOUBLE_CLICK_SECONDS:
                 self.refresh(action)
-                self._deaf_until = time.monotonic() + once * DOUBLE_CLICK_SECONDS
+                last = time.monotonic()
 
-        button = w.Button(description=text)
-        button.on_click(clicked)
         return button
 
+    def pager(self, paged: Any) -> w.Box:
+        """Previous, next and a number, for what has a `position`, a `count` and `move`."""
+        number, total = self.watch(w.BoundedIntText(min=1), lambda n: paged.move(n - 1)), w.Label()
+        back = self.button("Previous", lambda: paged.move(max(paged.position - 1, 0)))
+        forth = self.button("Next", lambda: paged.move(min(paged.position + 1, paged.count - 1)))
 
-class Pager:
-    """Previous, next, and a number to type. `go` gets a position that is counted from 0."""
+        def draw() -> None:
+            number.max, number.value = max(paged.count, 1), paged.position + 1
+            total.value = f"of {paged.count:,}"
 
-    def __init__(self, panel: Panel, go: Callable[[int], object]) -> None:
-        self.number = panel.watch(w.BoundedIntText(1, min=1), lambda number: go(number - 1))
-        self.back = panel.button("Previous", lambda: go(max(self.number.value - 2, 0)))
-        self.forth = panel.button("Next", lambda: go(min(self.number.value, self.number.max - 1)))
-        self.total = w.Label()
-        self.root = box("pager", self.back, self.number, self.total, self.forth)
+        self.draws.append(draw)
+        return box("pager", back, number, total, forth)
 
-    def draw(self, position: int, count: int) -> None:
-        self.number.max, self.number.value, self.total.value = count, position + 1, f"of {count:,}"
+
+class Shown:
+    """Displays as the widgets of its `view` where they can be used, and else as its `html`."""
+
+    html: Callable
+    view: Any
+
+    def _ipython_display_(self) -> None:
+        if interactive():
+            self.view.show()
+        else:
+            display({"text/html": styled(self.html())}, raw=True)

@@ -1,201 +1,184 @@
-"""The explorer's state: the filters, the trials that pass them, and the two that are in view.
+"""The explorer on screen: the overview, the filters, and two trials with the means to review them."""
 
-A case is one model on one problem. The explorer steps through the cases that the selection has.
-"""
-
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
-import pandas as pd
-from markupsafe import Markup
+import ipywidgets as w
 
-from isokit import registry
-from isokit.core import InputError, suggest
-from isokit.reports.gaps import gap_trials
-from isokit.reports.html.cards import Card, cards_of, heading
-from isokit.reports.html.elements import table, tag
-from isokit.reports.matching import matched
-from isokit.reports.pairing import caveats, grouped
-from isokit.reports.results import Results, open_folder
-from isokit.runs.store import Store
-from isokit.settings import Settings
-from isokit.widgets import reviews
-from isokit.widgets.frontend import Shown
-from isokit.widgets.overview import ALL, LEGEND, overview
-
-FIELDS = ("model", "task", "method", "view", "status")
-OUTCOMES = {
-    "text_only": "Right as text, wrong as image",
-    "image_only": "Wrong as text, right as image",
-    "both_wrong": "Both wrong",
-    "both_right": "Both right",
-    "wrong": "Wrong",
-    "right": "Right",
-    "disagree": "Models disagree",
-    "overruled": "Overruled",
-    "flagged": "Flagged",
-}
+from isokit.reports.html.cards import cards_of, heading
+from isokit.reports.html.elements import tag
+from isokit.reports.pairing import caveats
+from isokit.widgets.blind import blind_view
+from isokit.widgets.controls import Panel, Shown, box, offer, text_box, visible
+from isokit.widgets.overview import LEGEND
+from isokit.widgets.playground import playground_view
+from isokit.widgets.reviews import subject
+from isokit.widgets.trials import FIELDS, OUTCOMES, Trials
 
 
-def _outcomes(trials: pd.DataFrame) -> pd.DataFrame:
-    """Whether each trial has each of the OUTCOMES. Repeats are averaged, as in the tables."""
-    means = trials.groupby(["case", "method", "view"])["score"].transform("mean").round(12)
-    is_text = trials["in_gap"] & (trials["modality"] == "text")
-    text = means.where(is_text).groupby(trials["case"]).transform("first")
-    image = means.where(trials["in_gap"] & ~is_text)
-    of_images = {
-        "text_only": text > image,
-        "image_only": text < image,
-        "both_wrong": (text == 0) & (image == 0),
-        "both_right": (text == 1) & (image == 1),
-    }
-    outcomes = pd.DataFrame(of_images)
-    outcomes[is_text] = outcomes.groupby(trials["case"]).transform("any")
-    of_all_models = means.groupby([trials[name] for name in ("problem", "method", "view")])
-    return outcomes.assign(
-        wrong=trials["score"] < 1,
-        right=trials["score"] == 1,
-        disagree=(of_all_models.transform("nunique") > 1) & trials["score"].notna(),
-        overruled=trials["decided_by"] == "person",
-        flagged=trials["flag"].notna(),
-    )
+class Explorer(Trials, Shown):
+    """The trials of an output folder. `selection` holds those that pass the filters."""
 
-
-class Explorer(Shown):
-    """The trials of an output folder. `selection` holds those that pass the `filters`."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.open(settings)
-
-    def open(self, settings: Settings) -> None:
-        """Read a folder, and clear the filters."""
-        try:
-            store, plans = open_folder(settings.output_dir)
-        except InputError:
-            store, plans = Store(settings.output_dir), []
-        if settings.only:
-            settings.check_names(store.plans)
-            plans = [plan for plan in plans or store.plans if settings.selects(plan)]
-        self.settings, self.stored, self.calls = settings, Results(store, plans), dict[str, Any]()
-        # Here a problem has one number, whichever models were asked it and under whichever ids.
-        trials = matched(grouped(self.stored.frame, "all"))
-        trials["problem"] = trials.groupby(["task", "problem"], sort=False).ngroup()
-        trials["case"] = trials.groupby(["model", "problem"], sort=False).ngroup()
-        self.trials = trials.assign(in_gap=trials.index.isin(gap_trials(self.stored.frame).index))
-        self.outcomes, self.cells = _outcomes(self.trials), overview(self.stored.frame)
-        self.__dict__.pop("_texts", None)
-        self.select()
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        texts = self.trials["reply"].where(self.trials["error"].isna(), self.trials["error"])
-        return [str(text).casefold() for text in texts]
-
-    def values(self, name: str) -> list[str]:
-        return list(OUTCOMES if name == "outcome" else self.trials[name].unique())
-
-    def select(self, **filters: Any) -> pd.DataFrame:
-        """Set the filters, clearing those that are not named, and return the selection."""
-        known = [*FIELDS, "outcome", "row", "search"]
-        for name, value in filters.items():
-            if name not in known:
-                raise InputError(f'There is no filter "{name}". {suggest(name, known)}')
-            if name not in ("row", "search") and value not in (None, *self.values(name)):
-                hint = suggest(value, self.values(name))
-                raise InputError(f'{name}: these results have no "{value}". {hint}')
-        self.narrow(filters)
-        if self.view:
+    def select(self, **filters: Any) -> Any:
+        selection = super().select(**filters)
+        if "view" in vars(self):
             self.view.refresh()
-        return self.selection
+        return selection
 
-    def narrow(self, filters: dict[str, Any]) -> None:
-        self.filters = {name: value for name, value in filters.items() if value not in (None, "")}
-        passes = pd.Series(True, self.trials.index)
-        for name, value in self.filters.items():
-            if name == "search":
-                passes &= pd.Series([value.casefold() in text for text in self._texts], dtype=bool)
-            elif name != "outcome":
-                passes &= self.trials[name] == value
-        self._before_outcome = passes
-        if outcome := self.filters.get("outcome"):
-            passes = passes & self.outcomes[outcome]
-        self._passes, self.cases = passes, self.trials["case"][passes].unique()
-        self.move(0)
-
-    @property
-    def selection(self) -> pd.DataFrame:
-        """One row for each trial that passes the filters, as `load_results` gives it."""
-        return self.stored.frame[self._passes].reset_index(drop=True)
-
-    def counts(self) -> dict[str | None, int]:
-        """How many cases each outcome would leave, and None."""
-        passes, cases = self._before_outcome, self.trials["case"]
-        counts = {name: cases[passes & has_it].nunique() for name, has_it in self.outcomes.items()}
-        return {None: cases[passes].nunique()} | counts
-
-    def of_problem(self, index: int) -> pd.DataFrame:
-        """Every trial of this one's problem, by any model."""
-        return self.trials[self.trials["problem"] == self.trials.at[index, "problem"]]
-
-    def move(self, position: int) -> None:
-        """Put in view the one or two trials that show why this case is in the selection."""
-        self.position, self.sides = position, list[int]()
-        if not len(self.cases):
-            return
-        own, outcome = (
-            self.trials[self.trials["case"] == self.cases[position]],
-            self.filters.get("outcome"),
-        )
-        # Of repeats, take the best of the side that won and the worst of the side that lost.
-        has_lost = (own["modality"] == "text") != (outcome == "text_only")
-        own = own.assign(passes=self._passes, merit=own["score"].mask(has_lost, -own["score"]))
-        own = own.sort_values(["passes", "in_gap", "merit"], ascending=False)
-        first, others = own.iloc[0], own[1:]
-        if outcome == "disagree":
-            others = self.of_problem(own.index[0]).dropna(subset="score")
-            others = others[
-                (others["method"] == first["method"]) & (others["view"] == first["view"])
-            ]
-            fits = (others["model"] != first["model"]) & (others["score"] != first["score"])
-        else:
-            fits = others["modality"] != first["modality"]
-        sides = [own.index[0], *others.index[fits], *others.index][:2]
-        self.sides = sorted(sides, key=lambda index: self.trials.at[index, "modality"] != "text")
-
-    def cards(self, indexes: list[int]) -> list[Card]:
-        return cards_of(self.stored, indexes, self.calls)
-
-    def review(self, kind: str, index: int, **fields: Any) -> None:
-        """The selection stays as it is until a filter changes, so that undo is at hand."""
-        indexes = list(self.of_problem(index).index) if kind == "flag" else [index]
-        reviews.review(self.stored, kind, indexes, **fields)
-        frame, before = self.stored.frame, self.trials["score"]
-        self.trials = self.trials.assign(**frame[["score", "status", "decided_by", "flag"]])
-        self.outcomes = _outcomes(self.trials)
-        if not before.equals(frame["score"]):
-            self.cells = overview(frame)
-
-    def layout(self) -> tuple[list[tuple[str, str]], list[str]]:
-        """The overview's rows, as model and method, and its columns."""
-        tasks = sorted({task for *_, task in self.cells} - {ALL}, key=registry.in_order)
-        return sorted({key[:2] for key in self.cells}), [ALL, *tasks]
-
-    def legend(self) -> Markup:
+    def legend(self) -> str:
         if self.trials.empty:
             return tag("p", f"{self.settings.output_dir} has no results yet. Run 01_inference.")
         notes = [LEGEND, *caveats(self.stored.frame), *self.stored.store.journal.damage[:3]]
         return tag("p.dim", " ".join(notes))
 
-    def heading(self) -> Markup:
+    def heading(self) -> str:
         if not self.sides:
             return tag("p", "No trial passes these filters.")
         trial = self.trials.loc[self.sides[0]]
-        flag = tag("p.wrong", f"The label is flagged: {trial['flag']}.") if trial["flag"] else ""
-        return heading(f"Row {trial['row']} of {trial['task']}", trial["truth"]) + flag
+        flag = f" (flagged: {trial.flag})" if trial.flag else ""
+        return heading(f"Row {trial.row} of {trial.task}{flag}", trial.truth)
 
-    def html(self) -> Markup:
-        runs, tasks = self.layout()
-        texts = {key: tag("pre", cell.text) for key, cell in self.cells.items()}
-        rows = [[*run, *(texts.get((*run, task)) for task in tasks)] for run in runs]
-        sides = tag("div.columns", *(card.html() for card in self.cards(self.sides)))
-        return table(["Model", "Method", *tasks], rows) + self.legend() + self.heading() + sides
+    def html(self) -> str:
+        numbers = self.overview.map(lambda cell: cell[0].replace("\n", " · "), na_action="ignore")
+        cards = tag("div.columns", *(card.html() for card in cards_of(self.stored, self.sides)))
+        return "".join([numbers.to_html(na_rep=""), self.legend(), self.heading(), cards])
+
+    @cached_property
+    def view(self) -> Panel:
+        panel = Panel()
+        trials = box("stack", *_overview(self, panel), *_filters(self, panel), *_case(self, panel))
+        blind, draw_sample = blind_view(self)
+        tabs = w.Tab([trials, blind], titles=["Trials", "Blind review"])
+        tabs.observe(draw_sample, "selected_index")
+        return panel.lay_out(tabs, panel.message)
+
+
+def _overview(explorer: Explorer, panel: Panel) -> list:
+    grid, legend, drawn = box("overview"), w.HTML(), None
+
+    def button(model: str, method: str, task: str, cell: Any) -> w.Button:
+        narrow = partial(
+            explorer.select, model=model, method=method, task="" if task == "All" else task
+        )
+        text, interval, is_shaded = cell if isinstance(cell, tuple) else ("–", "", False)
+        made = panel.button(text, narrow)
+        made.tooltip = interval
+        return made.add_class("shaded") if is_shaded else made
+
+    def draw() -> None:
+        nonlocal drawn
+        if drawn is explorer.overview:
+            return
+        drawn, legend.value = explorer.overview, explorer.legend()
+        children = [w.HTML(tag("div", task.replace("_", " "))) for task in ["", *drawn]]
+        for run, cells in drawn.iterrows():
+            children.append(w.HTML(tag("b", ", ".join(run).removesuffix(", direct"))))
+            children += [button(*run, *cell) for cell in cells.items()]
+        grid.children = children
+        grid.layout.grid_template_columns = f"9em repeat({drawn.shape[1]}, minmax(6em, 10em))"
+
+    button = cache(button)  # each widget costs messages to the page
+    panel.draws.append(draw)
+    return [grid, legend]
+
+
+def _filters(explorer: Explorer, panel: Panel) -> list:
+    controls = {name: w.Dropdown(description=name.title()) for name in FIELDS}
+    controls |= {name: text_box(name.title()) for name in ("row", "search")}
+    reload = panel.button("Reload", lambda: explorer.open(explorer.settings))
+    row = box("row", *controls.values(), panel.button("Clear", explorer.select), reload)
+    controls["outcome"] = outcomes = w.ToggleButtons()
+    for control in controls.values():
+        panel.watch(control, lambda _: explorer.select(**{n: c.value for n, c in controls.items()}))
+
+    def draw() -> None:
+        wanted, cases = explorer.filters, explorer.trials.case[explorer.narrowed]
+        for name in FIELDS:
+            values = filter(None, [*explorer.trials[name].unique(), wanted.get(name)])
+            offer(controls[name], {"(any)": None} | {v: v for v in values}, wanted.get(name))
+        for name in ("row", "search"):
+            controls[name].value = str(wanted.get(name, ""))
+        options: dict = {f"All · {cases.nunique():,}": None}
+        for name, has_it in explorer.outcomes.items():
+            if (count := cases[has_it].nunique()) or name == wanted.get("outcome"):
+                options[
+                    f"{OUTCOMES.get(name, name.replace('_', ' ').capitalize())} · {count:,}"
+                ] = name
+        offer(outcomes, options, wanted.get("outcome"))
+
+    panel.draws.append(draw)
+    return [row, outcomes]
+
+
+def _side(explorer: Explorer, panel: Panel, number: int) -> tuple:
+    """One of the two trials in view, and the function that draws a card there."""
+
+    def pick(index: int) -> None:
+        explorer.sides[number] = index
+
+    def overrule(_: Any) -> None:
+        """A note may stand without a score, and then changes no verdict."""
+        fields = {"score": verdict.value, "note": note.value.strip()}
+        undone = fields == {"score": None, "note": ""}
+        explorer.review("overrule", explorer.sides[number], **fields, undone=undone)
+
+    def draw(card: Any) -> None:
+        index, row = explorer.sides[number], card.row
+        trials = explorer.of_problem(index).itertuples()
+        offer(
+            picker,
+            {f"{t.view} · {t.model} · {t.method} · {t.repeat}": t.Index for t in trials},
+            index,
+        )
+        page.value, note.value = card.html(), row["note"] or ""
+        verdict.value = row["score"] if row["is_reviewed"] else None
+        visible(marks, not row["is_failed"])
+
+    picker, page = panel.watch(w.Dropdown(), pick), w.HTML()
+    options = {"As scored": None, "Mark right": 1.0, "Mark wrong": 0.0}
+    verdict = panel.watch(w.ToggleButtons(options=options), overrule)
+    note = panel.watch(text_box(placeholder="Note"), overrule)
+    marks = box("row", note, verdict)
+    return picker, page, marks, draw
+
+
+def _case(explorer: Explorer, panel: Panel) -> list:
+    def flag(typed: object) -> None:
+        """Typing a note flags the label too."""
+        is_flagged = flagged.value or typed
+        explorer.review("flag", explorer.sides[0], note=note.value.strip(), undone=not is_flagged)
+
+    def play(number: int) -> None:
+        """Each trial has a playground of its own, which keeps its edits and gets its reply."""
+        card = cards_of(explorer.stored, explorer.sides)[number]
+        if card.trial.id not in playgrounds:
+            playgrounds[card.trial.id] = playground_view(card, explorer.settings)
+        playground.children = [playgrounds[card.trial.id]]
+
+    def draw() -> None:
+        title.value, cards = explorer.heading(), cards_of(explorer.stored, explorer.sides)
+        visible(case, cards)
+        visible(columns[1], cards[1:])
+        for draw_side, card in zip(draws, cards, strict=False):
+            draw_side(card)
+        own = [playgrounds.get(card.trial.id) for card in cards]
+        playground.children = [child for child in playground.children if child in own]
+        if cards:
+            query = "SELECT coalesce(note, '') AS note FROM last_review WHERE subject = ?"
+            flags = explorer.stored.database.rows(
+                query, subject(explorer.stored, "flag", cards[0].row)
+            )
+            flagged.value, note.value = bool(flags), flags[0]["note"] if flags else ""
+
+    title, playground, playgrounds = w.HTML(), box("stack"), dict[str, w.Box]()
+    columns, draws = [], []
+    for number in (0, 1):
+        picker, page, marks, draw_side = _side(explorer, panel, number)
+        top = box("row", picker, panel.button("Playground", partial(play, number)))
+        columns.append(box("stack", top, page, marks))
+        draws.append(draw_side)
+    flagged = panel.watch(w.Checkbox(description="Flag the label", indent=False), flag)
+    note = panel.watch(text_box(placeholder="What is wrong with the label?"), flag)
+    case = box("stack", box("columns", *columns), box("row", flagged, note), playground)
+    panel.draws.append(draw)
+    return [box("row", title, panel.pager(explorer)), case]

@@ -1,9 +1,5 @@
 """Models by tasks. Each number comes from the function that the tables use."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
-
 import pandas as pd
 
 from isokit import registry
@@ -11,66 +7,45 @@ from isokit.reports.accuracy import accuracy_table
 from isokit.reports.formats import points
 from isokit.reports.gaps import gap_table
 from isokit.reports.stats import ALPHA
+from isokit.reports.table import interval
 
-ALL = "All"
 LEGEND = (
     "A signed number is the gap in points, above the text and image accuracies. It is shaded where "
     "p is below 0.05 after Holm's correction. Any other number is a score. A star means that some "
-    "replies have no score."
+    "replies have no score. Point at a cell for its 95% interval."
 )
-_SCORE_COLUMNS = {"model", "method", "class", "score", "low", "high"}
 
 
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    detail: str
-    is_significant: bool = False
+def overview(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model and method, and a column for "All" and for each task.
 
-
-def _interval(row: Any) -> str:
-    return f"95% interval {points(row.low) or '?'} to {points(row.high) or '?'}"
-
-
-def _scores(table: pd.DataFrame) -> Iterator[tuple[Any, Cell]]:
-    """A cell has a line for each view."""
-    for key, rows in table.groupby(["model", "method", "group"]):
-        lines, details = [], []
-        for row in rows.itertuples():
-            score = points(row.score) or "no score"
-            lines.append(f"{score} {row.view}{' *' if row.scored < row.problems else ''}")
-            details.append(
-                f"{lines[-1]} ({_interval(row)}), on {row.scored:,} of {row.problems:,} problems."
-            )
-        yield key, Cell("\n".join(lines), " ".join(details))
-
-
-def _gaps(table: pd.DataFrame) -> Iterator[tuple[Any, Cell]]:
-    """A cell has two lines for each image view."""
-    for (model, group), rows in table[table["pairs"] > 0].groupby(["model", "group"]):
-        lines, details = [], []
-        for row in rows.itertuples():
-            gap = f"{100 * row.gap:+z.1f}"
-            lines += [
-                f"{gap} *" if row.unjudged else gap,
-                f"{points(row.text)} / {points(row.image)}",
-            ]
-            details.append(
-                f"Text minus {row.image_view} is {gap} points on {row.pairs:,} pairs ({_interval(row)})."
-            )
-        cell = Cell("\n".join(lines), " ".join(details), rows["p_holm"].min() < ALPHA)
-        yield (model, "direct", group), cell
-
-
-def overview(trials: pd.DataFrame) -> dict[tuple[str, str, str], Cell]:
-    """By model, method and task or ALL: the gap, or else the benchmark's own score, or accuracy."""
-    cells = dict(_scores(accuracy_table(trials)))
+    A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
+    of the benchmark's own score for a class, or of accuracy in each view.
+    """
+    tables = [accuracy_table(trials)]
     for name, own in trials.groupby("benchmark"):
         scores = registry.find(name).scores
-        if scores and _SCORE_COLUMNS <= {*(table := scores(own))}:
-            cells.update(
-                _scores(table.assign(group=table["class"].replace("average", ALL), view=""))
+        if scores and "class" in (table := scores(own)):
+            tables.append(table.assign(group=table["class"].replace("average", "All"), view=""))
+    tables += [
+        gap_table(trials, by).query("pairs > 0").assign(method="direct") for by in ("task", "all")
+    ]
+    cells: dict = {"All": {}}
+    for table in tables:
+        for (group, model, method), own in table.groupby(["group", "model", "method"]):
+            rows, value = own.to_dict("records"), "gap" if "gap" in own else "score"
+            cells.setdefault(group, {})[model, method] = (
+                "\n".join(map(_text, rows)),
+                "\n".join(interval(row, value) for row in rows),
+                rows[0].get("p_holm", 1) < ALPHA,
             )
-    for by in ("task", "all"):
-        cells.update(_gaps(gap_table(trials, by)))
-    return cells
+    return pd.DataFrame(cells).sort_index()[
+        ["All", *sorted(list(cells)[1:], key=registry.in_order)]
+    ]
+
+
+def _text(row: dict) -> str:
+    star = " *" if row["unjudged"] else ""
+    if "gap" in row:
+        return f"{100 * row['gap']:+z.1f}{star}\n{points(row['text'])} / {points(row['image'])}"
+    return f"{points(row['score']) or 'no score'}{star} {row['view']}"

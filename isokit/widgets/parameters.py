@@ -1,8 +1,7 @@
 """A notebook's parameters as widgets set them, and as a params file."""
 
 import json
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -10,7 +9,7 @@ from IPython import get_ipython
 
 from isokit.core import InputError
 from isokit.models.keys import map_header_values
-from isokit.settings import Settings, notebook_settings
+from isokit.settings import Settings
 
 DEFAULTS = Settings().model_dump()
 
@@ -18,15 +17,15 @@ DEFAULTS = Settings().model_dump()
 class Parameters:
     """What is set here outlasts Run All, until the parameters cell gives another value than before.
 
-    `edits` has the cell's value and the widget's, by name. `views` are drawn after each change.
+    `edits` has the cell's value and the widget's, by name. `views` are called after each change.
+    `runs` has the live view of each run that the form has started or found.
     """
 
-    def __init__(self, variables: dict[str, Any]) -> None:
-        notebook_settings(variables)  # which may move to the project's folder
+    def __init__(self, variables: dict) -> None:
         self.variables = variables
-        self.edits: dict[str, tuple[Any, Any]] = {}
-        self.views: dict[str, Callable[[], None]] = {}
-        self.run: Any = None  # the live view of the run that its form started
+        self.edits: dict[str, tuple] = {}
+        self.views: dict[str, Callable] = {}
+        self.runs: set = set()
         if shell := get_ipython():
             shell.events.register("post_run_cell", self._restore)
 
@@ -35,14 +34,10 @@ class Parameters:
         self.edits[name], self.variables[name] = (of_cell, value), value
         self._restore()
 
-    def reset(self) -> None:
-        self.variables |= {name: of_cell for name, (of_cell, _) in self.edits.items()}
-        self.edits = {}
-        self._restore()
-
     def _restore(self, *_: Any) -> None:
         for name, (of_cell, value) in list(self.edits.items()):
-            if self.variables.get(name) is value or repr(self.variables.get(name)) == repr(of_cell):
+            now = self.variables.get(name)
+            if now is value or repr(now) == repr(of_cell):
                 self.variables[name] = value
             else:
                 del self.edits[name]
@@ -50,33 +45,18 @@ class Parameters:
             refresh()
 
 
-# The parameters of a form that belongs to no parameters cell.
-_OWN = DEFAULTS | {"output_dir": "results/my_run"}
-
-
-def parameters_of(variables: dict[str, Any] | None) -> Parameters:
+def parameters_of(variables: dict) -> Parameters:
     """The same one each time, since it is kept among the variables."""
-    variables = _OWN if variables is None else variables
     if "_isokit_parameters" not in variables:
         variables["_isokit_parameters"] = Parameters(variables)
     return variables["_isokit_parameters"]
-
-
-def result_folders() -> list[str]:
-    """Those under the working folder, the latest first."""
-
-    def changed(store: Path) -> float:
-        return max((file.stat().st_mtime for file in store.glob("*/*.jsonl")), default=0)
-
-    stores = (store for depth in range(4) for store in Path().glob("[!.]*/" * depth + "_store"))
-    return [store.parent.as_posix() for store in sorted(stores, key=changed, reverse=True)]
 
 
 def is_plain(value: Any) -> bool:
     """Whether a file can hold the value, as it cannot hold a function or a Task from a cell."""
     try:
         json.dumps(value)
-    except (TypeError, ValueError):
+    except TypeError:
         return False
     return True
 
@@ -86,8 +66,8 @@ def _refuse_header(value: Any) -> None:
         raise InputError("A header may hold a key. Put it in .env, and write ${NAME} in its place.")
 
 
-def params_file(values: dict[str, Any], always: Sequence[str] = ("output_dir", "models")) -> str:
-    """The text of a file with those values that are not the default."""
+def params_file(values: dict) -> str:
+    """The text of a file with the folder, and the values that are not the default."""
     for name, value in values.items():
         if not is_plain(value):
             raise InputError(
@@ -95,5 +75,5 @@ def params_file(values: dict[str, Any], always: Sequence[str] = ("output_dir", "
                 "in a module and write module:attribute."
             )
     map_header_values(values, _refuse_header)
-    given = {name: v for name, v in values.items() if name in always or v != DEFAULTS[name]}
-    return yaml.safe_dump(json.loads(json.dumps(given)), sort_keys=False, allow_unicode=True)
+    given = {n: value for n, value in values.items() if n == "output_dir" or value != DEFAULTS[n]}
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True)

@@ -1,121 +1,157 @@
-"""How far the run in a folder has got, and how it ended, from its store and its sign of life."""
+"""The live view: how far a folder's run has got, how it ended, and its Stop."""
 
+import atexit
 import re
 import subprocess
+import sys
+import threading
 import time
+from functools import cache
 from pathlib import Path
 
+import ipywidgets as w
 import pandas as pd
-from markupsafe import Markup
 
-from isokit.core import Reply, counted
+from isokit.core import InputError, Reply
+from isokit.files import write_atomic
 from isokit.models.prices import dollars
 from isokit.reports import tables
 from isokit.reports.formats import points
-from isokit.reports.html.elements import table, tag
+from isokit.reports.html.elements import tag
 from isokit.reports.results import Results
-from isokit.runs.journal import Record
 from isokit.runs.judging import previewer
-from isokit.runs.locks import runs_at_work
+from isokit.runs.locks import request_stop, runs_at_work
 from isokit.runs.plans import from_record
 from isokit.runs.store import Store
 from isokit.settings import Settings
+from isokit.widgets.controls import Panel, box, visible
 
-LOG_FILE = "receipts/form.log"
+# The view rests this many times as long as it worked, so a run beside it keeps most of the core.
+REST = 9
 
 
-def _tally(trials: pd.DataFrame) -> list[object]:
+def _tally(trials: pd.DataFrame) -> pd.Series:
     """The rules settle a lopsided part of what needs a judge, so only bounds are honest."""
-    scores = trials.loc[trials["status"] != "failed", "score"]
+    scores = trials.score[trials.error.isna()]
     bounds = dict.fromkeys(points(scores.fillna(end).mean()) for end in (0, 1))
-    costs = trials.loc[trials["calls"] > 0, "cost"]
+    costs = trials.cost[trials.calls > 0]
     cost = dollars(costs.sum()) if costs.notna().all() else "price unknown"
-    bar = tag("progress", value=len(scores), max=len(trials))
-    return [bar + f" {len(scores):,} of {len(trials):,}", " to ".join(bounds), cost]
+    return pd.Series({"replies": len(scores), "accuracy so far": " to ".join(bounds), "cost": cost})
 
 
-class Progress:
-    """`process` is the command that a form has started here, if any, and `run_id` is its run's."""
+class LiveView(Panel):
+    """`process` is the command that a form started here, if any, at the time `since`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.folder = settings, Path(settings.output_dir).absolute()
-        self.process: subprocess.Popen[bytes] | None = None
-        self.run_id, self.earlier_runs = "", set[str]()
-        self._previews: dict[str, float | None] = {}
+    settings = Settings()  # how replies with no verdict yet are scored
 
-    @property
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder, self.log = folder, folder / "receipts" / "form.log"
+        self.process: subprocess.Popen | None = None
+        self.since, self.seen, self.previews = 0.0, object(), dict[str, float | None]()
+        self.page, self.stop = w.HTML(), self.button("Stop", self.request_stop, once=True)
+        self.draws.append(self.draw)
+        self.lay_out(self.page, box("row", self.stop), self.message)
+        # A reloaded page drops the updates that come while it loads. It counts when it has drawn.
+        self.root._view_count = 0
+        self.root.observe(lambda _: [each.send_state() for each in (self.page, self.stop.layout)])
+        threading.Thread(target=self.follow, daemon=True).start()
+
+    def follow(self) -> None:
+        while True:
+            began = time.thread_time()
+            self.refresh()
+            time.sleep(max(1, REST * (time.thread_time() - began)))
+
     def is_running(self) -> bool:
         return bool(runs_at_work(self.folder) or (self.process and self.process.poll() is None))
 
-    def _runs(self, store: Store) -> list[Record]:
-        """Those at work, or else the latest one that asked for replies."""
-        runs = [run for run in store.merged("runs", "run").values() if "plans" in run]
-        if signs := "".join(sign.name for sign in runs_at_work(self.folder)):
-            return [run for run in runs if run["run"] in signs]
-        return [run for run in runs if run["run"] not in self.earlier_runs][-1:]
+    def start(self, params: str) -> None:
+        """`isokit run` on a params file with this text, in a process that leaves the kernel free."""
+        if self.is_running():
+            raise InputError("A run is at work in this folder. Stop it, or wait for its end.")
+        file, self.since = write_atomic(self.log.with_suffix(".yaml"), params), time.time()
+        with self.log.open("wb") as log:
+            # In a session of its own, since the kernel's interrupt button is not this run's.
+            command = [sys.executable, "-m", "isokit", "run", str(file)]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        atexit.register(self.process.terminate)  # an orderly stop when the kernel is shut down
+        self.refresh()
 
-    def _with_previews(self, stored: Results) -> pd.DataFrame:
-        """A reply with no verdict yet gets the rules' score. Each is read only once."""
+    def request_stop(self) -> None:
+        if self.process:  # a second request would drop the calls in flight
+            atexit.unregister(self.process.terminate)
+        request_stop(self.folder)
+        self.message.value = "Waiting for the calls in flight. Stop again to drop them."
+
+    def draw(self) -> None:
+        # Signs of life first, or a run that ends just now would seem to have been killed.
+        signs = "".join(sign.name for sign in runs_at_work(self.folder))
+        is_running, store = self.is_running(), Store(self.folder)
+        visible(self.stop, signs)
+        if self.seen == (now := (signs, is_running, self.since, store.stamp())):
+            return
+        runs = [
+            run
+            for run in store.merged("runs", "run").values()
+            if "plans" in run and run["time"] > self.since and run["run"] in (signs or run["run"])
+        ]
+        run = runs[-1] if runs else {"plans": [], "ending": "No run has begun yet."}
+        ending = run.get("ending", "Stopped before its end.")
+        if not is_running and self.process and self.process.returncode and len(runs) < 2:
+            # Only the command knows why it ended before its first call, or after its last.
+            log = (
+                self.log.read_text("utf-8", "replace")
+                if self.log.exists()
+                else "isokit: bad input."
+            )
+            ending = "".join(re.findall(r"(?ms)^(?:Interrupted|isokit: ).*", log)) or ending
+        plans = [plan for plan in store.plans if plan.time in run["plans"]]
+        self.page.value = self.html(Results(store, plans, replies=False), run, is_running, ending)
+        self.seen = now
+        if not is_running:
+            self.message.value = ""
+
+    def html(self, stored: Results, run: dict, is_running: bool, ending: str) -> str:
         trials, preview = stored.frame, previewer(self.settings)
-        waiting = trials.loc[trials["scorer"].isna() & (trials["status"] != "failed"), "reply_id"]
-        new = [index for index, id_ in waiting.items() if id_ not in self._previews]
-        for trial, call, _ in stored.outcomes(new) if new else ():
-            self._previews[call["id"]] = preview(trial, from_record(Reply, call)).score
-        return trials.assign(
-            score=trials["score"].fillna(waiting.map(self._previews).astype(float))
-        )
-
-    def _ending(self, runs: list[Record]) -> str:
-        """Why the run is not whole. A run that was killed has left no word on that."""
-        ending = runs[-1].get("ending", "Stopped before its end.") if runs else ""
-        if not self.process or (runs and runs[-1]["run"] != self.run_id):
-            return ending
-        # The command may also have been stopped before its first call, or after its last.
-        log = (self.folder / LOG_FILE).read_text("utf-8", "replace") if self.folder.exists() else ""
-        said = re.search(r"(?ms)^(Interrupted|isokit: ).*", log)
-        if said or self.process.returncode not in (0, 1):
-            return said[0].strip() if said else f"Stopped before its end. {LOG_FILE} says more."
-        return ending
-
-    def html(self) -> Markup:
-        is_running = self.is_running  # first, or a run that ends just now would seem killed
-        runs = self._runs(store := Store(self.folder))
-        ending = "" if is_running else self._ending(runs)
-        times = {time for run in runs for time in run["plans"]}
-        plans = [plan for plan in store.plans if plan.time in times and self.settings.selects(plan)]
-        if not plans:
-            state = "Running." if is_running else f"Waiting for a run in {self.folder.name}."
-            return tag("p.wrong", ending) if ending else tag("p.badge", state)
-        stored = Results(store, plans, replies=False)
-        trials = self._with_previews(stored)
-        errors = trials.loc[trials["cause"] != "not_asked", "error"].dropna()
-        left = (trials["cause"] == "not_asked").sum()
-        counts = (
-            f"Of {counted(len(trials), 'trial')} in {self.folder.name}, "
-            f"{len(trials) - left - len(errors):,} have a reply, {len(errors):,} failed and "
-            f"{left:,} are not asked yet."
-        )
-        began = runs[0]["time"]
+        left = (trials.cause == "not_asked").sum()
+        errors = trials.error[trials.cause != "not_asked"].dropna()
         if is_running:
-            state = tag("p.badge", "Running.")
-            if left and (done := len(stored.database.rows("FROM link WHERE time > ?", began))):
-                counts += f" At this pace that takes {left / done * (time.time() - began) / 60:,.1f} minutes."
+            state = tag("p.badge", f"Running in {self.folder.name}.")
         elif ending or len(errors):
             state = tag(
-                "p.wrong", ending or "Ended with failed calls, which the next run asks again."
+                "p.wrong", ending or "Ended with failed calls. The next run asks them again."
             )
         else:
-            state = tag("p.right", "Finished.")
-        reasons = errors.str[:300].value_counts().head(2).items()
-        side = trials["view"].mask(trials["primary"], trials["modality"])
-        rows = [[*key, *_tally(own)] for key, own in trials.groupby(["model", "method", side])]
-        parts = [
-            state,
-            tag("p", counts),
-            *(tag("p.wrong", f"{number:,} × {error}") for error, number in reasons),
-            table(["Model", "Method", "View", "Replies", "Accuracy so far", "Cost"], rows),
-        ]
-        if not is_running and trials["scorer"].notna().any():
-            result = tables.gaps(stored.frame) or tables.accuracy(stored.frame)
-            parts.append(Markup(result._repr_html_() if result else ""))
-        return tag("div", *parts)
+            state = tag("p.right", f"Finished in {self.folder.name}.")
+        if trials.empty:
+            return state
+        counts = (
+            f"{trials.error.isna().sum():,} of {len(trials):,} trials have a reply, "
+            f"{len(errors):,} failed, and {left:,} are not asked yet."
+        )
+        done = len(stored.database.rows("FROM link WHERE time > ?", run["time"]))
+        if is_running and left and done:
+            counts += f" Minutes left: {left / done * (time.time() - run['time']) / 60:,.1f}."
+        reasons = [tag("p.wrong", error[:300]) for error in errors.value_counts().index[:2]]
+        # A reply with no verdict yet gets the rules' score. Each is read only once.
+        waiting = trials.reply_id[trials.scorer.isna() & trials.error.isna()]
+        for trial, call, _ in stored.outcomes(waiting.index[~waiting.isin(self.previews)]):
+            self.previews[call["id"]] = preview(trial, from_record(Reply, call)).score
+        so_far = trials.assign(score=trials.score.fillna(waiting.map(self.previews)))
+        tallies = so_far.groupby(["model", "method", "modality"], as_index=False).apply(_tally)
+        page = tag("div", state, tag("p", counts), *reasons)
+        table = (
+            not is_running and waiting.empty and (tables.gaps(trials) or tables.accuracy(trials))
+        )
+        return "".join([page, tallies.to_html(index=False), table._repr_html_() if table else ""])
+
+
+_view_of = cache(LiveView)
+
+
+def live_view(settings: Settings) -> LiveView:
+    """A folder has one view, which outlasts any cell or form that shows it."""
+    view = _view_of(Path(settings.output_dir).resolve())
+    view.settings = settings
+    return view

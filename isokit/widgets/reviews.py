@@ -6,9 +6,7 @@ from typing import Any
 from isokit.reports import results
 from isokit.reports.bundle import mark_stale
 from isokit.reports.results import Results
-from isokit.runs.journal import Record
 
-# The columns of the results that an overruled verdict changes.
 _CHANGED = [
     "score",
     "status",
@@ -21,42 +19,36 @@ _CHANGED = [
 ]
 
 
-def flag_subject(stored: Results, row: Record) -> str:
-    """A flag is about a problem's label, whoever was asked."""
-    return f"{stored.all_plans[row['plan']].full_task}:{row['problem']}:{row['truth_text']}"
+def subject(stored: Results, kind: str, row: dict) -> str:
+    """A flag is about a problem's label, whoever was asked. The others are about one reply."""
+    if kind == "flag":
+        return f"{stored.all_plans[row['plan']].full_task}:{row['problem']}:{row['truth_text']}"
+    return f"{row['trial']}:{row['reply_id']}"
 
 
-def append(stored: Results, kind: str, row: Record, **fields: Any) -> None:
+def append(stored: Results, kind: str, row: dict, **fields: Any) -> None:
     """Store a review of a row of `result`, and let the tables of trials.sql know of it."""
-    is_flag = kind == "flag"
-    subject = flag_subject(stored, row) if is_flag else f"{row['trial']}:{row['reply_id']}"
+    record = {"kind": kind, "subject": subject(stored, kind, row), "label": row["label"], **fields}
     with stored.store as store:
         store.journal.read("reviews")  # so that this one is the latest, whatever the clocks say
-        about = {"kind": kind, "subject": subject, "label": row["label"]}
-        time = store.journal.append("reviews", about | fields)
-    stored.database.rows(
-        """INSERT INTO review (kind, subject, label, score, note, undone, time)
-        VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        kind,
-        *([subject, ""] if is_flag else [row["reply_id"], row["label"]]),
-        *map(fields.get, ["score", "note", "undone"]),
-        time,
-    )
+        record["time"] = store.journal.append("reviews", record)
+    record |= {"label": ""} if kind == "flag" else {"subject": row["reply_id"]}
+    values = map(record.get, ["kind", "subject", "label", "score", "note", "undone", "time"])
+    insert = "INSERT INTO review (kind, subject, label, score, note, undone, time) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    stored.database.rows(insert, *values)
     mark_stale(store.output_dir)
 
 
-def review(stored: Results, kind: str, indexes: list[int], **fields: Any) -> None:
+def review(stored: Results, kind: str, indexes: Any, **fields: Any) -> None:
     """Overrule one trial of the frame, or flag the label of some. The frame is then up to date."""
     # An import may know the problem by another id, and each id needs a flag.
-    for row in {flag_subject(stored, row): row for row in stored.rows(indexes)}.values():
+    for row in {subject(stored, kind, row): row for row in stored.rows(indexes)}.values():
         append(stored, kind, row, **fields)
     query = Path(results.__file__).with_suffix(".sql").read_text("utf-8")
-    frame, entries = stored.frame, stored.places["entry"]
-    for row in stored.database.rows(
-        f"FROM ({query}\n) WHERE problem IN ?", [*frame.loc[indexes, "problem"]]
-    ):
-        index = entries.index[entries == row["entry"]][0]
+    frame, index_of = stored.frame, dict(zip(stored.places.entry[indexes], indexes, strict=True))
+    for row in stored.database.rows(f"FROM ({query}) WHERE entry IN ?", list(index_of)):
+        index = index_of[row["entry"]]
         for name in frame.columns.intersection(_CHANGED):
             frame.at[index, name] = row[name]
-        of_audit = (frame.at[index, "flag"] or "").removesuffix("review").removesuffix(", ")
-        frame.at[index, "flag"] = ", ".join(filter(None, [of_audit, row["flag"]])) or None
+        of_audit = (frame.flag[index] or "").removesuffix("review")
+        frame.at[index, "flag"] = f"{of_audit.strip(', ')}, {row['flag'] or ''}".strip(", ") or None

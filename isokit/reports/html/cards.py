@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -107,14 +108,21 @@ class Card:
         )
 
 
-def cards_of(stored: Results, indexes: Sequence[int], known: dict[str, Record]) -> list[Card]:
-    """The cards of some rows of the frame. `known` keeps the calls that have been read, by id."""
+@lru_cache(1)
+def _calls_read(root: Path) -> dict[str, Record]:
+    """By id. Finding one call reads its whole file, so the others are kept for the next page."""
+    return {}
+
+
+def cards_of(stored: Results, indexes: Sequence[int]) -> list[Card]:
+    """The cards of some rows of the frame."""
     entries = stored.places["entry"].loc[indexes].tolist()
     found = stored.database.rows(
         """SELECT result.*, list_append(earlier, reply_id) AS calls
         FROM result LEFT JOIN link USING (trial) WHERE entry IN ?""",
         entries,
     )
+    known = _calls_read(stored.store.root)
     if missing := {id_ for row in found for id_ in row["calls"] if id_ and id_ not in known}:
         known |= stored.store.calls(missing)
     cards = {}

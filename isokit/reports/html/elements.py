@@ -1,6 +1,5 @@
 """HTML elements, in which any text is escaped unless it is `Markup` already."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from markupsafe import Markup
@@ -19,11 +18,6 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
 
 def folded(summary: str, *children: object) -> Markup:
     return tag("details", tag("summary", summary), *children)
-
-
-def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> Markup:
-    head = tag("tr", *(tag("th", heading) for heading in headings))
-    return tag("table", head, *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
 
 
 def styled(*children: object) -> Markup:

@@ -32,7 +32,7 @@ def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     pairs = pairs.iloc[(pairs["score_x"] == pairs["score_y"]).argsort(kind="stable")]
     turns = pairs.groupby(gap).cumcount()
     chosen = pairs.loc[turns[turns < MOST_OF_A_GAP].nsmallest(MOST_IN_ALL).index]
-    cards = iter(cards_of(stored, chosen[["index_x", "index_y"]].to_numpy().ravel(), {}))
+    cards = iter(cards_of(stored, chosen[["index_x", "index_y"]].to_numpy().ravel()))
     shown, size = {}, 0
     for pair, left, right in zip(chosen.itertuples(), cards, cards, strict=False):
         if size < MOST_BYTES:

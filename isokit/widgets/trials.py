@@ -1,0 +1,140 @@
+"""The explorer's state: the filters, the trials that pass them, and the two that are in view.
+
+A case is one model on one problem. The explorer steps through the cases that the selection has.
+"""
+
+from typing import Any
+
+import pandas as pd
+
+from isokit.core import InputError, suggest
+from isokit.reports.gaps import gap_trials
+from isokit.reports.matching import matched
+from isokit.reports.pairing import grouped
+from isokit.reports.results import Results, open_folder
+from isokit.runs.store import Store
+from isokit.settings import Settings
+from isokit.widgets import reviews
+from isokit.widgets.overview import overview
+
+FIELDS = ("model", "task", "method", "view", "status")
+OUTCOMES = {
+    "text_only": "Right as text, wrong as image",
+    "image_only": "Wrong as text, right as image",
+}
+
+
+def _outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+    """Whether each trial has each outcome. Repeats are averaged, as in the tables."""
+    means = trials.groupby(["case", "method", "view"]).score.transform("mean").round(12)
+    is_text = trials.in_gap & (trials.modality == "text")
+    text = means.where(is_text).groupby(trials.case).transform("first")
+    image = means.where(trials.in_gap & ~is_text)
+    outcomes = pd.DataFrame().assign(
+        text_only=text > image,
+        image_only=text < image,
+        both_wrong=text + image == 0,
+        both_right=text + image == 2,
+    )
+    outcomes[is_text] = outcomes.groupby(trials.case).transform("any")
+    verdicts = means.groupby([trials.problem, trials.method, trials["view"]]).transform("nunique")
+    return outcomes.assign(
+        wrong=trials.score < 1,
+        right=trials.score == 1,
+        disagree=(verdicts > 1) & means.notna(),
+        overruled=trials.decided_by == "person",
+        flagged=trials.flag.notna(),
+    )
+
+
+class Trials:
+    """`passes` says which rows of `trials` pass the `filters`, and `sides` which are in view."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.open(settings)
+
+    def open(self, settings: Settings) -> None:
+        """Read a folder, and clear the filters."""
+        try:
+            store, plans = open_folder(settings.output_dir)
+        except InputError:
+            store, plans = Store(settings.output_dir), []
+        if settings.only:
+            settings.check_names(store.plans)
+            plans = list(filter(settings.selects, plans or store.plans))
+        self.settings, self.stored = settings, Results(store, plans)
+        frame = self.stored.frame
+        # Here a problem has one number, whichever models were asked it and under whichever ids.
+        trials = matched(grouped(frame, "all"))
+        trials["problem"] = trials.groupby(["task", "problem"]).ngroup()
+        self.trials = trials.assign(
+            case=trials.groupby(["model", "problem"]).ngroup(),
+            in_gap=trials.index.isin(gap_trials(frame).index),
+            words=frame.error.fillna(frame.reply).map(str.casefold),
+        )
+        self.outcomes, self.overview = _outcomes(self.trials), overview(frame)
+        self.select()
+
+    def select(self, **filters: Any) -> pd.DataFrame:
+        """Set the filters, clearing those that are not named, and return the selection."""
+        known = {name: self.trials[name].unique() for name in FIELDS} | {"outcome": self.outcomes}
+        filters = {name: value for name, value in filters.items() if value not in (None, "")}
+        passes = pd.Series(True, self.trials.index)
+        for name, value in filters.items():
+            if name == "search":
+                passes &= self.trials.words.str.contains(value.casefold(), regex=False)
+            elif name == "row":
+                passes &= self.trials.row.astype(str) == str(value).strip()
+            elif name not in known:
+                raise InputError(f'No filter "{name}". {suggest(name, [*known, "row", "search"])}')
+            elif value not in known[name]:
+                raise InputError(f'{name}: no "{value}" here. {suggest(value, known[name])}')
+            elif name != "outcome":
+                passes &= self.trials[name] == value
+        self.filters, self.narrowed = filters, passes
+        self.passes = passes & self.outcomes.get(filters.get("outcome"), True)
+        self.cases = self.trials.case[self.passes].unique()
+        self.count = len(self.cases)
+        self.move(0)
+        return self.selection
+
+    @property
+    def selection(self) -> pd.DataFrame:
+        """One row for each trial that passes the filters, as `load_results` gives it."""
+        return self.stored.frame[self.passes].reset_index(drop=True)
+
+    def of_problem(self, index: int) -> pd.DataFrame:
+        """Every trial of this one's problem, by any model."""
+        return self.trials[self.trials.problem == self.trials.problem[index]]
+
+    def move(self, position: int) -> None:
+        """Put in view the one or two trials that show why this case is in the selection."""
+        self.position, self.sides = position, list[int]()
+        if not self.count:
+            return
+        own, outcome = (
+            self.trials[self.trials.case == self.cases[position]],
+            self.filters.get("outcome"),
+        )
+        # Of repeats, take the best of the side that won and the worst of the side that lost.
+        has_lost = (own.modality == "text") != (outcome == "text_only")
+        own = own.assign(passes=self.passes, merit=own.score.mask(has_lost, -own.score))
+        own = own.sort_values(["passes", "in_gap", "merit"], ascending=False)
+        first = own.iloc[0]
+        others = own[own.modality != first.modality]
+        if outcome == "disagree":
+            others = self.of_problem(first.name).query(
+                "method == @first.method and view == @first['view'] and abs(score - @first.score) > 0"
+            )
+        sides = [first.name, *others.index, *own.index[1:]][:2]
+        self.sides = sorted(sides, key=lambda index: self.trials.modality[index] != "text")
+
+    def review(self, kind: str, index: int, **fields: Any) -> None:
+        """The selection stays as it is until a filter changes, so that undo is at hand."""
+        indexes = self.of_problem(index).index if kind == "flag" else [index]
+        reviews.review(self.stored, kind, indexes, **fields)
+        frame = self.stored.frame
+        if not frame.score.equals(self.trials.score):
+            self.overview = overview(frame)
+        self.trials = self.trials.assign(**frame[["score", "status", "decided_by", "flag"]])
+        self.outcomes = _outcomes(self.trials)
