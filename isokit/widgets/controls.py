@@ -1,150 +1,118 @@
-"""The few kinds of control that every view is built from."""
+"""The few things that every view is built from."""
 
-from __future__ import annotations
-
-import contextlib
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
+from IPython.display import display
 
 from isokit.core import Stop
-from isokit.reports.html.pages import note, render
-from isokit.widgets.frontend import shell
+from isokit.reports.html.elements import styled, tag
+from isokit.widgets.frontend import interactive
 
-DOUBLE_CLICK_SECONDS = 0.35
-
-
-def styled(widget: Any, classes: str) -> Any:
-    for name in classes.split():
-        widget.add_class(f"ik-{name}")
-    return widget
+DOUBLE_CLICK_SECONDS = 0.4
 
 
-def box(classes: str, *children: Any) -> Any:
-    return styled(w.Box(children), classes)
+def box(kind: str, *children: Any) -> w.Box:
+    """`kind` is a class of style.css, such as `row` or `stack`."""
+    return w.Box(children).add_class(kind)
 
 
-def html(classes: str = "", value: str = "") -> Any:
-    return styled(w.HTML(value), f"html {classes}")
+def text_box(label: str = "", kind: type = w.Text, **options: Any) -> Any:
+    """It sends its text at Enter, or when it is left. Key by key, a click could overtake it."""
+    return kind(description=label, continuous_update=False, **options)
 
 
-def _send_again(widget: Any) -> None:
-    """What only the kernel sets. What a person types or picks may be newer on the page."""
-    names = {"_dom_classes", "children", "description", "disabled"}
-    if isinstance(widget, w.HTML):
-        names.add("value")
-    widget.send_state(names.intersection(widget.keys))
-    for child in getattr(widget, "children", ()):
-        _send_again(child)
+def visible(widget: Any, is_shown: object) -> None:
+    widget.layout.display = None if is_shown else "none"
 
 
-def root(name: str, *children: Any) -> Any:
-    """A reloaded page drops the updates that come while it loads, so it gets them once it shows."""
-    view = box(f"root column {name}", html("style", render("common.style")), *children)
-    view._view_count = 0  # the front end counts from here each time that it draws the widget
-    view.observe(lambda _: _send_again(view), "_view_count")
-    return view
-
-
-def labelled(label: str, control: Any, classes: str = "") -> Any:
-    """The label is HTML of ours: a widget's own description would be typeset by MathJax."""
-    return box(f"field column {classes}", html("", render("common.label", label)), control)
-
-
-def text_box(value: str = "", kind: Any = w.Text, **options: Any) -> Any:
-    """It sends its whole text at Enter, or when it is left.
-
-    Sent key by key, the text would queue behind a busy kernel, and a click would overtake it.
-    """
-    return kind(value, continuous_update=False, **options)
-
-
-def set_text(control: Any, text: str) -> None:
-    """Any change to a box wipes what is being typed in it, so there is none without need."""
-    if control.value.strip() != text:
-        control.value = text
-
-
-def visible(widget: Any, shown: object) -> None:
-    (widget.remove_class if shown else widget.add_class)("ik-hidden")
-
-
-def offer(control: Any, options: Sequence[tuple[str, Any]], value: Any) -> None:
-    """Set the options of a drop-down or a row of buttons, and pick a value if it is there."""
-    values = [item for _, item in options]
+def offer(control: Any, options: dict, value: Any) -> None:
+    """Set the labels and the values of a drop-down or a row of buttons, and pick one."""
     with control.hold_sync():
-        if tuple(options) != control.options:
-            control.options = tuple(options)
-        control.index = values.index(value) if value in values else None
+        control.options = options
+        control.index = list(options.values()).index(value)
 
 
 class Panel:
-    """A view whose handlers report a failure in `message`, where the user is looking."""
+    """A view of some state. After each thing that a person does, `draws` show that state anew.
 
-    def __init__(self) -> None:
-        self.message, self._drawing = html("message"), False
-        self._deaf_until = 0.0
-
-    @contextlib.contextmanager
-    def drawing(self) -> Iterator[None]:
-        """Changes that the view makes to its own controls are not the user's."""
-        before, self._drawing = self._drawing, True
-        try:
-            yield
-        finally:
-            self._drawing = before
-
-    @contextlib.contextmanager
-    def reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            expected = isinstance(error, Stop)
-            self.message.value = note(
-                error if expected else f"{type(error).__name__}: {error}", "bad"
-            )
-
-    def _handle(self, action: Callable[..., object], *values: Any) -> None:
-        if not self._drawing:
-            self.message.value = ""
-            with self.reporting():
-                action(*values)
-
-    def watch(self, control: Any, action: Callable[[Any], object], trait: str = "value") -> Any:
-        control.observe(lambda change: self._handle(action, change["new"]), trait)
-        return control
-
-    def button(
-        self, text: str, action: Callable[[], object], classes: str = "", tip: str = ""
-    ) -> Any:
-        button = styled(w.Button(description=text, tooltip=tip or text), classes)
-        button.on_click(lambda _: self._handle(action))
-        return button
-
-    def deciding(self, text: str, action: Callable[[], object], classes: str = "") -> Any:
-        """A button that changes what lies under the pointer, so a double click counts once."""
-
-        def once() -> None:
-            if not shell() or time.monotonic() > self._deaf_until:
-                action()
-                self._deaf_until = time.monotonic() + DOUBLE_CLICK_SECONDS
-
-        return self.button(text, once, classes)
-
-
-class Clickable:
-    """HTML whose cells can be clicked: one widget of clear buttons lies over it, on the same grid.
-
-    That takes two widgets however many cells there are, and the keyboard reaches each cell.
+    So no control can go on showing a choice that failed. The failure itself goes to `message`.
     """
 
-    def __init__(self, panel: Panel, name: str, action: Callable[[Any], object]) -> None:
-        self.face = html()
-        self.buttons = panel.watch(styled(w.ToggleButtons(), "overlay"), action)
-        self.root = box(f"clickable {name}", self.face, self.buttons)
+    def __init__(self) -> None:
+        self.message, self.draws = w.HTML(), list[Callable]()
+        self._lock, self._is_busy = threading.RLock(), False
 
-    def show(self, face: str, cells: Sequence[tuple[str, Any]], chosen: Any) -> None:
-        self.face.value = face
-        offer(self.buttons, cells, chosen)
+    def lay_out(self, *children: Any) -> "Panel":
+        self.root = box("isokit", w.HTML(styled()), *children)
+        self.refresh()
+        return self
+
+    def show(self) -> None:
+        display(self.root)
+
+    def refresh(self, *actions: Callable) -> None:
+        """Act, and draw. What that does to the controls is not taken for a person's doing."""
+        with self._lock:
+            if self._is_busy:
+                return
+            self._is_busy = True
+            if actions:
+                self.message.value = ""
+            try:
+                for step in [*actions, *self.draws]:
+                    self._report(step)
+            finally:
+                self._is_busy = False
+
+    def _report(self, step: Callable) -> None:
+        try:
+            step()
+        except Exception as error:  # JupyterLab would hide it in its log
+            self.message.value = tag("p.wrong", error if isinstance(error, Stop) else repr(error))
+
+    def watch(self, control: Any, action: Callable) -> Any:
+        control.observe(lambda change: self.refresh(lambda: action(change.new)), "value")
+        return control
+
+    def button(self, text: str, action: Callable, once: bool = False) -> w.Button:
+        """With `once`, a double click counts as one."""
+        button, last = w.Button(description=text), 0.0
+
+        @button.on_click
+        def clicked(_: Any) -> None:
+            nonlocal last
+            if not once or time.monotonic() > last + DOUBLE_CLICK_SECONDS:
+                self.refresh(action)
+                last = time.monotonic()
+
+        return button
+
+    def pager(self, paged: Any) -> w.Box:
+        """Previous, next and a number, for what has a `position`, a `count` and `move`."""
+        number, total = self.watch(w.BoundedIntText(min=1), lambda n: paged.move(n - 1)), w.Label()
+        back = self.button("Previous", lambda: paged.move(max(paged.position - 1, 0)))
+        forth = self.button("Next", lambda: paged.move(min(paged.position + 1, paged.count - 1)))
+
+        def draw() -> None:
+            number.max, number.value = max(paged.count, 1), paged.position + 1
+            total.value = f"of {paged.count:,}"
+
+        self.draws.append(draw)
+        return box("pager", back, number, total, forth)
+
+
+class Shown:
+    """Displays as the widgets of its `view` where they can be used, and else as its `html`."""
+
+    html: Callable
+    view: Any
+
+    def _ipython_display_(self) -> None:
+        if interactive():
+            self.view.show()
+        else:
+            display({"text/html": styled(self.html())}, raw=True)

@@ -1,183 +1,184 @@
-"""The explorer's state: a filter, the cases that pass it, and the one in view."""
+"""The explorer on screen: the overview, the filters, and two trials with the means to review them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from markupsafe import Markup
+import ipywidgets as w
 
-from isokit.core import InputError, suggest
-from isokit.reports.bundle import mark_stale
-from isokit.reports.html import cards
-from isokit.reports.html.pages import count, render
-from isokit.reports.results import open_folder
-from isokit.reports.rows import COLUMNS
-from isokit.runs.plans import caveats_of
-from isokit.runs.store import ReviewKind
-from isokit.settings import Settings
-from isokit.widgets import overview
-from isokit.widgets.frontend import Shown
-from isokit.widgets.trials import OUTCOMES, PAIRED, Filter, Trials
-
-PAGE = 5
+from isokit.reports.html.cards import cards_of, heading
+from isokit.reports.html.elements import tag
+from isokit.reports.pairing import caveats
+from isokit.widgets.blind import blind_view
+from isokit.widgets.controls import Panel, Shown, box, offer, text_box, visible
+from isokit.widgets.overview import LEGEND
+from isokit.widgets.playground import playground_view
+from isokit.widgets.reviews import subject
+from isokit.widgets.trials import FIELDS, OUTCOMES, Trials
 
 
-@dataclass(frozen=True)
-class Line:
-    """A case in the list: its one or two trials, as places and as rows of the results."""
-
-    places: list[int]
-    rows: list[dict[str, Any]]
-
-
-class Explorer(Shown):
+class Explorer(Trials, Shown):
     """The trials of an output folder. `selection` holds those that pass the filters."""
 
-    def __init__(self, settings: Settings, make_view: Callable[[Explorer], Any]) -> None:
-        super().__init__(make_view)
-        self.settings, self.filter, self.position = settings, Filter(), 0
-        self.reload()
+    def select(self, **filters: Any) -> Any:
+        selection = super().select(**filters)
+        if "view" in vars(self):
+            self.view.refresh()
+        return selection
 
-    def open(self, settings: Settings) -> None:
-        self.settings = settings
-        self.reload()
-        if self._view:
-            self._view.refresh()
+    def legend(self) -> str:
+        if self.trials.empty:
+            return tag("p", f"{self.settings.output_dir} has no results yet. Run 01_inference.")
+        notes = [LEGEND, *caveats(self.stored.frame), *self.stored.store.journal.damage[:3]]
+        return tag("p.dim", " ".join(notes))
 
-    def reload(self) -> None:
-        """Read the folder again. A filter stays as far as the results still have its values."""
-        try:
-            store, plans = open_folder(self.settings.output_dir)
-        except InputError:
-            plans = []
-        if plans:
-            self.settings.check_only(plans)
-        plans = [plan for plan in plans if self.settings.selects(plan) and plan.entries]
-        self.empty = not plans
-        vars(self).pop("rows", None)
-        if plans:
-            self.trials = Trials(store, plans)
-            try:
-                self._apply(self.trials.check(self.filter))
-            except InputError:
-                self._apply(Filter())
+    def heading(self) -> str:
+        if not self.sides:
+            return tag("p", "No trial passes these filters.")
+        trial = self.trials.loc[self.sides[0]]
+        flag = f" (flagged: {trial.flag})" if trial.flag else ""
+        return heading(f"Row {trial.row} of {trial.task}{flag}", trial.truth)
 
-    def _apply(self, wanted: Filter) -> None:
-        self.filter, self.position = wanted, 0
-        self._narrowed = self._mask = self.trials.narrowed(wanted)
-        if wanted.outcome:
-            self._mask = self._narrowed & self.trials.outcomes[wanted.outcome]
-        self.cases = self.trials.cases(self._mask)
-
-    def select(self, **filters: Any) -> pd.DataFrame:
-        """Set the filters, clearing those that are not named, and return the selection."""
-        if unknown := sorted(filters.keys() - vars(self.filter).keys()):
-            hint = suggest(unknown[0], vars(self.filter))
-            raise InputError(f'There is no filter "{unknown[0]}". {hint}')
-        if not self.empty:
-            self._apply(self.trials.check(Filter(**filters)))
-            if self._view:
-                self._view.refresh()
-        return self.selection
-
-    def narrow(self, **changes: Any) -> None:
-        self._apply(replace(self.filter, **changes))
-
-    @property
-    def selection(self) -> pd.DataFrame:
-        """One row for each trial that passes the filters, as `load_results` gives it."""
-        if self.empty:
-            return pd.DataFrame(columns=list(COLUMNS))
-        return self.trials.frame[self._mask].reset_index(drop=True)
+    def html(self) -> str:
+        numbers = self.overview.map(lambda cell: cell[0].replace("\n", " · "), na_action="ignore")
+        cards = tag("div.columns", *(card.html() for card in cards_of(self.stored, self.sides)))
+        return "".join([numbers.to_html(na_rep=""), self.legend(), self.heading(), cards])
 
     @cached_property
-    def rows(self) -> list[overview.Row]:
-        return sorted(overview.rows_of(self.trials.frame), key=lambda row: row.model)
+    def view(self) -> Panel:
+        panel = Panel()
+        trials = box("stack", *_overview(self, panel), *_filters(self, panel), *_case(self, panel))
+        blind, draw_sample = blind_view(self)
+        tabs = w.Tab([trials, blind], titles=["Trials", "Blind review"])
+        tabs.observe(draw_sample, "selected_index")
+        return panel.lay_out(tabs, panel.message)
 
-    def counts(self) -> dict[str | None, int]:
-        """How many cases each outcome would leave. One that these results cannot have is left
-        out, and so is one that only splits a side where there are pairs."""
-        trials, narrowed = self.trials, self._narrowed
-        found = {name: len(trials.cases(narrowed & trials.outcomes[name])) for name in OUTCOMES}
-        pairs = any(found[name] for name in PAIRED)
-        single = not pairs or self.filter.view is not None
-        always = [self.filter.outcome]
-        if pairs:
-            always += PAIRED
-        if single:
-            always += ["wrong", "right"]
-        return {None: len(trials.cases(narrowed))} | {
-            name: number
-            for name, number in found.items()
-            if name in always or (number and name not in ("wrong", "right"))
-        }
 
-    def move(self, position: int) -> None:
-        self.position = int(np.clip(position, 0, max(0, len(self.cases) - 1)))
+def _overview(explorer: Explorer, panel: Panel) -> list:
+    grid, legend, drawn = box("overview"), w.HTML(), None
 
-    @property
-    def page_start(self) -> int:
-        return self.position - self.position % PAGE
-
-    def page(self) -> list[Line]:
-        lines = []
-        shown = ["model", "task", "row", "view", "method", "status", "answer", "truth", "score"]
-        for case in self.cases[self.page_start : self.page_start + PAGE]:
-            places = self.trials.side_by_side(case, self._mask, self.filter.outcome)
-            names = [*shown, "decided_by", "flag"]
-            at = self.trials.frame.at
-            lines.append(Line(places, [{n: at[place, n] for n in names} for place in places]))
-        return lines
-
-    def review(self, kind: ReviewKind, place: int, **fields: Any) -> None:
-        """The selection stays as it is until a filter changes, so that undo is at hand."""
-        self.trials.review(kind, place, **fields)
-        mark_stale(self.trials.store.output_dir)
-        if kind == "overrule" and "rows" in vars(self):
-            plan, frame = self.trials.trials[place].plan, self.trials.frame
-            run = frame[(frame["model"] == plan.model) & (frame["method"] == plan.method)]
-            (new,) = overview.rows_of(run)
-            same = (new.model, new.method)
-            self.rows = [new if (row.model, row.method) == same else row for row in self.rows]
-
-    def overview_html(self, plain: bool = False) -> Markup:
-        macro = "explorer.plain_overview" if plain else "explorer.overview"
-        return render(macro, self.rows, overview.columns_of(self.rows))
-
-    def legend_html(self) -> Markup:
-        wanted = self.filter
-        cells = [
-            row.cells.get(wanted.task)
-            for row in self.rows
-            if row.model == wanted.model and wanted.method in (None, row.method)
-        ]
-        detail = cells[0].detail if len(cells) == 1 and cells[0] else ""
-        gaps = any("/" in c.under for row in self.rows for c in row.cells.values())
-        fragile = any("!" in c.figure for row in self.rows for c in row.cells.values())
-        notices = [*caveats_of(self.trials.plans), *self.trials.store.damage[:3]]
-        return render("explorer.legend", detail, gaps, fragile, notices)
-
-    def empty_html(self) -> Markup:
-        return render("explorer.no_results", self.settings.output_dir)
-
-    def html(self) -> Markup:
-        if self.empty:
-            return self.empty_html()
-        lines = self.page()
-        first = lines[0].places if lines else []
-        return render(
-            "explorer.static",
-            self.overview_html(plain=True),
-            self.legend_html(),
-            {OUTCOMES.get(name or "", "All"): number for name, number in self.counts().items()},
-            [cards.card(self.trials.store, self.trials.trials[place]) for place in first],
+    def button(model: str, method: str, task: str, cell: Any) -> w.Button:
+        narrow = partial(
+            explorer.select, model=model, method=method, task="" if task == "All" else task
         )
+        text, interval, is_shaded = cell if isinstance(cell, tuple) else ("–", "", False)
+        made = panel.button(text, narrow)
+        made.tooltip = interval
+        return made.add_class("shaded") if is_shaded else made
 
-    def __repr__(self) -> str:
-        held = "no results" if self.empty else f"{count(int(self._mask.sum()), 'trial')} selected"
-        return f"Explorer of {self.settings.output_dir}: {held}"
+    def draw() -> None:
+        nonlocal drawn
+        if drawn is explorer.overview:
+            return
+        drawn, legend.value = explorer.overview, explorer.legend()
+        children = [w.HTML(tag("div", task.replace("_", " "))) for task in ["", *drawn]]
+        for run, cells in drawn.iterrows():
+            children.append(w.HTML(tag("b", ", ".join(run).removesuffix(", direct"))))
+            children += [button(*run, *cell) for cell in cells.items()]
+        grid.children = children
+        grid.layout.grid_template_columns = f"9em repeat({drawn.shape[1]}, minmax(6em, 10em))"
+
+    button = cache(button)  # each widget costs messages to the page
+    panel.draws.append(draw)
+    return [grid, legend]
+
+
+def _filters(explorer: Explorer, panel: Panel) -> list:
+    controls = {name: w.Dropdown(description=name.title()) for name in FIELDS}
+    controls |= {name: text_box(name.title()) for name in ("row", "search")}
+    reload = panel.button("Reload", lambda: explorer.open(explorer.settings))
+    row = box("row", *controls.values(), panel.button("Clear", explorer.select), reload)
+    controls["outcome"] = outcomes = w.ToggleButtons()
+    for control in controls.values():
+        panel.watch(control, lambda _: explorer.select(**{n: c.value for n, c in controls.items()}))
+
+    def draw() -> None:
+        wanted, cases = explorer.filters, explorer.trials.case[explorer.narrowed]
+        for name in FIELDS:
+            values = filter(None, [*explorer.trials[name].unique(), wanted.get(name)])
+            offer(controls[name], {"(any)": None} | {v: v for v in values}, wanted.get(name))
+        for name in ("row", "search"):
+            controls[name].value = str(wanted.get(name, ""))
+        options: dict = {f"All · {cases.nunique():,}": None}
+        for name, has_it in explorer.outcomes.items():
+            if (count := cases[has_it].nunique()) or name == wanted.get("outcome"):
+                options[
+                    f"{OUTCOMES.get(name, name.replace('_', ' ').capitalize())} · {count:,}"
+                ] = name
+        offer(outcomes, options, wanted.get("outcome"))
+
+    panel.draws.append(draw)
+    return [row, outcomes]
+
+
+def _side(explorer: Explorer, panel: Panel, number: int) -> tuple:
+    """One of the two trials in view, and the function that draws a card there."""
+
+    def pick(index: int) -> None:
+        explorer.sides[number] = index
+
+    def overrule(_: Any) -> None:
+        """A note may stand without a score, and then changes no verdict."""
+        fields = {"score": verdict.value, "note": note.value.strip()}
+        undone = fields == {"score": None, "note": ""}
+        explorer.review("overrule", explorer.sides[number], **fields, undone=undone)
+
+    def draw(card: Any) -> None:
+        index, row = explorer.sides[number], card.row
+        trials = explorer.of_problem(index).itertuples()
+        offer(
+            picker,
+            {f"{t.view} · {t.model} · {t.method} · {t.repeat}": t.Index for t in trials},
+            index,
+        )
+        page.value, note.value = card.html(), row["note"] or ""
+        verdict.value = row["score"] if row["is_reviewed"] else None
+        visible(marks, not row["is_failed"])
+
+    picker, page = panel.watch(w.Dropdown(), pick), w.HTML()
+    options = {"As scored": None, "Mark right": 1.0, "Mark wrong": 0.0}
+    verdict = panel.watch(w.ToggleButtons(options=options), overrule)
+    note = panel.watch(text_box(placeholder="Note"), overrule)
+    marks = box("row", note, verdict)
+    return picker, page, marks, draw
+
+
+def _case(explorer: Explorer, panel: Panel) -> list:
+    def flag(typed: object) -> None:
+        """Typing a note flags the label too."""
+        is_flagged = flagged.value or typed
+        explorer.review("flag", explorer.sides[0], note=note.value.strip(), undone=not is_flagged)
+
+    def play(number: int) -> None:
+        """Each trial has a playground of its own, which keeps its edits and gets its reply."""
+        card = cards_of(explorer.stored, explorer.sides)[number]
+        if card.trial.id not in playgrounds:
+            playgrounds[card.trial.id] = playground_view(card, explorer.settings)
+        playground.children = [playgrounds[card.trial.id]]
+
+    def draw() -> None:
+        title.value, cards = explorer.heading(), cards_of(explorer.stored, explorer.sides)
+        visible(case, cards)
+        visible(columns[1], cards[1:])
+        for draw_side, card in zip(draws, cards, strict=False):
+            draw_side(card)
+        own = [playgrounds.get(card.trial.id) for card in cards]
+        playground.children = [child for child in playground.children if child in own]
+        if cards:
+            query = "SELECT coalesce(note, '') AS note FROM last_review WHERE subject = ?"
+            flags = explorer.stored.database.rows(
+                query, subject(explorer.stored, "flag", cards[0].row)
+            )
+            flagged.value, note.value = bool(flags), flags[0]["note"] if flags else ""
+
+    title, playground, playgrounds = w.HTML(), box("stack"), dict[str, w.Box]()
+    columns, draws = [], []
+    for number in (0, 1):
+        picker, page, marks, draw_side = _side(explorer, panel, number)
+        top = box("row", picker, panel.button("Playground", partial(play, number)))
+        columns.append(box("stack", top, page, marks))
+        draws.append(draw_side)
+    flagged = panel.watch(w.Checkbox(description="Flag the label", indent=False), flag)
+    note = panel.watch(text_box(placeholder="What is wrong with the label?"), flag)
+    case = box("stack", box("columns", *columns), box("row", flagged, note), playground)
+    panel.draws.append(draw)
+    return [box("row", title, panel.pager(explorer)), case]

@@ -1,106 +1,51 @@
 """Models by tasks. Each number comes from the function that the tables use."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-
 import pandas as pd
 
 from isokit import registry
 from isokit.reports.accuracy import accuracy_table
+from isokit.reports.formats import points
 from isokit.reports.gaps import gap_table
-from isokit.reports.html.pages import count, points
 from isokit.reports.stats import ALPHA
+from isokit.reports.table import interval
+
+LEGEND = (
+    "A signed number is the gap in points, above the text and image accuracies. It is shaded where "
+    "p is below 0.05 after Holm's correction. Any other number is a score. A star means that some "
+    "replies have no score. Point at a cell for its 95% interval."
+)
 
 
-@dataclass(frozen=True)
-class Cell:
-    """`tint` runs from -1 to 1, and `detail` is the whole story in a sentence."""
+def overview(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model and method, and a column for "All" and for each task.
 
-    figure: str
-    under: str = ""
-    detail: str = ""
-    tint: float = 0
-
-
-@dataclass(frozen=True)
-class Row:
-    """Cells by task, and None for all tasks together."""
-
-    model: str
-    method: str
-    cells: dict[str | None, Cell] = field(default_factory=dict)
-
-
-def _interval(row: pd.Series, signed: bool = False) -> str:
-    return f"95% interval {points(row['low'], signed)} to {points(row['high'], signed)}"
-
-
-def _gap(row: pd.Series) -> Cell:
-    both = f"{points(row['text'])} / {points(row['image'])}"
-    detail = (
-        f"Text {points(row['text'])}, image {points(row['image'])}: a gap of "
-        f"{points(row['gap'], True)} points on {count(row['pairs'], 'pair')} "
-        f"({_interval(row, True)})."
-    )
-    figure = points(row["gap"], True)
-    if row["fragile"]:
-        figure += " !"
-        detail += " Trials with no clear answer could change it."
-    return Cell(figure, both, detail, row["gap"] if row["p_holm"] < ALPHA else 0)
-
-
-def _score(row: pd.Series, under: str) -> Cell:
-    if pd.isna(row["score"]):
-        return Cell(
-            "–", "no score", "No score yet: the trials are unjudged, or their calls failed."
-        )
-    scored = f"{int(row['scored']):,} of {count(int(row['problems']), 'problem')} scored"
-    return Cell(
-        points(row["score"]), under, f"{points(row['score'])} ({_interval(row)}), {scored}."
-    )
-
-
-def _views(rows: pd.DataFrame) -> Cell:
-    if len(rows) == 1 or rows["score"].isna().all():
-        return _score(rows.iloc[0], rows["view"].iloc[0])
-    each = ", ".join(f"{v} {points(s)}" for v, s in zip(rows["view"], rows["score"], strict=True))
-    ends = dict.fromkeys(f"{100 * end:.0f}" for end in (rows["score"].min(), rows["score"].max()))
-    return Cell("–".join(ends), count(len(rows), "view"), f"By view: {each}.")
-
-
-def _cells(
-    trials: pd.DataFrame, gaps: pd.DataFrame, overall: pd.DataFrame
-) -> Iterator[tuple[str | None, Cell]]:
-    """Later cells replace earlier ones: a task shows its gap if it has one."""
-    yield None, Cell("", count(len(trials), "trial"))
-    benchmark, *others = trials["benchmark"].unique()
-    if (own_scores := registry.find(benchmark).scores) and not others:
-        for _, row in own_scores(trials).iterrows():
-            if row["class"] == "average":
-                yield None, _score(row, f"mean of {row['classes']}")
-            else:
-                yield row["class"], _score(row, f"of {row['scored']:,}")
-        return
-    if len(unpaired := trials[~trials["task"].isin(gaps["group"])]):
-        for task, rows in accuracy_table(unpaired).groupby("task"):
-            yield task, _views(rows)
-    yield from ((row["group"], _gap(row)) for _, row in gaps.iterrows())
-    yield from ((None, _gap(row)) for _, row in overall.iterrows())
-
-
-def rows_of(results: pd.DataFrame) -> list[Row]:
-    """One row for each model and method."""
-    tables, rows = [gap_table(results, by).query("pairs > 0") for by in ("task", "all")], []
-    for (model, method), trials in results.groupby(["model", "method"], sort=False):
-        own = [table[(table["model"] == model) & (method == "direct")] for table in tables]
-        rows.append(Row(model, method, dict(_cells(trials, *own))))
-    return rows
-
-
-def columns_of(rows: list[Row]) -> list[str | None]:
-    return [
-        None,
-        *sorted({task for row in rows for task in row.cells if task}, key=registry.in_order),
+    A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
+    of the benchmark's own score for a class, or of accuracy in each view.
+    """
+    tables = [accuracy_table(trials)]
+    for name, own in trials.groupby("benchmark"):
+        scores = registry.find(name).scores
+        if scores and "class" in (table := scores(own)):
+            tables.append(table.assign(group=table["class"].replace("average", "All"), view=""))
+    tables += [
+        gap_table(trials, by).query("pairs > 0").assign(method="direct") for by in ("task", "all")
     ]
+    cells: dict = {"All": {}}
+    for table in tables:
+        for (group, model, method), own in table.groupby(["group", "model", "method"]):
+            rows, value = own.to_dict("records"), "gap" if "gap" in own else "score"
+            cells.setdefault(group, {})[model, method] = (
+                "\n".join(map(_text, rows)),
+                "\n".join(interval(row, value) for row in rows),
+                rows[0].get("p_holm", 1) < ALPHA,
+            )
+    return pd.DataFrame(cells).sort_index()[
+        ["All", *sorted(list(cells)[1:], key=registry.in_order)]
+    ]
+
+
+def _text(row: dict) -> str:
+    star = " *" if row["unjudged"] else ""
+    if "gap" in row:
+        return f"{100 * row['gap']:+z.1f}{star}\n{points(row['text'])} / {points(row['image'])}"
+    return f"{points(row['score']) or 'no score'}{star} {row['view']}"
