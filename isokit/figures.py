@@ -5,19 +5,7 @@ from typing import Any
 from isokit import benchmarks
 from isokit.reports import figures
 
-__all__ = [
-    *(
-        "boxes",
-        "boxes_by_model",
-        "checkpoints",
-        "contrasts",
-        "controls",
-        "forest",
-        "heat_map",
-        "levels",
-    ),
-    *("methods", "outcomes", "parts", "renderings", *benchmarks.FIGURES),
-]
+__all__ = [*figures.__all__, *benchmarks.FIGURES]  # noqa: PLE0604
 
 
 def __getattr__(name: str) -> Any:

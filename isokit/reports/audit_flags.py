@@ -1,7 +1,5 @@
 """The labels that an audit has put in doubt."""
 
-from __future__ import annotations
-
 import contextlib
 from pathlib import Path
 

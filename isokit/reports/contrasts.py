@@ -1,133 +1,90 @@
 """Any two selections of trials, compared: two conditions, two models, or a run's checkpoints."""
 
-from __future__ import annotations
-
 import itertools
-import numbers
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+from pandas import DataFrame, Series
 
 from isokit.core import InputError, counted, listed, suggest
-from isokit.reports.accuracy import accuracy_by
-from isokit.reports.gaps import gap_pairs, gap_table, sides
+from isokit.reports.accuracy import scores
+from isokit.reports.gaps import check_has, gap_table, sides
 from isokit.reports.matching import matched
 from isokit.reports.pairing import (
+    CARRIED,
+    COUNTS,
     PROBLEM,
+    ROW,
     SIDES,
-    TROUBLES,
     by_name,
-    by_problem,
-    difference,
+    caveats,
+    differences,
     grouped,
     pair,
-    split,
     table_of,
 )
 
-CONTRAST_COLUMNS = (
-    *("model", "group", "pairs", "a", "b", "difference", "low", "high", "p", "p_holm"),
-    *("a_only", "b_only", "unpaired", "unjudged", "same_request", "differs"),
-)
-Side = Mapping[str, Any]
+DIFFERENCE = ["difference", "low", "high", "p", "p_holm", "a_only", "b_only", "unpaired"]
+DIFFERENCE += ["unjudged", "same_request", "differs"]
 
 
-def _selected(trials: pd.DataFrame, side: Side, name: str) -> pd.DataFrame:
-    if not isinstance(side, Mapping) or not side:
+def _selected(trials: DataFrame, side: Mapping[str, Any], name: str) -> DataFrame:
+    if not (side and isinstance(side, Mapping)):
         raise InputError(f'contrast: {name} maps columns to values, as in {{"method": "cot"}}.')
     for column, wanted in side.items():
         if column not in trials:
-            near = f"tag_{column}" if f"tag_{column}" in trials else column
-            raise InputError(f'contrast: no column "{column}". {suggest(near, trials.columns)}')
-        found = trials[
-            trials[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])
-        ]
-        if found.empty:
-            known = [*map(str, trials[column].dropna().unique()[:50])]
-            hint = (
-                "Write it as a number, or as a text."
-                if str(wanted) in known
-                else suggest(wanted, known)
-            )
-            raise InputError(f'contrast: no trial of {name} has the {column} "{wanted}". {hint}')
-        trials = found
+            raise InputError(f'contrast: no column "{column}". {suggest(column, trials)}')
+        is_wanted = trials[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])
+        if not is_wanted.any():
+            hint = suggest(wanted, map(str, trials[column].dropna().unique()[:50]))
+            raise InputError(f"contrast: no trial of {name} has the {column} {wanted!r}. {hint}")
+        trials = trials[is_wanted]
     return trials
 
 
-def _check_one(trials: pd.DataFrame, column: str, name: str) -> None:
-    is_mixed = trials.groupby(PROBLEM, sort=False)[column].transform("nunique") > 1
-    if len(values := trials.loc[is_mixed, column].unique()):
+def _check_one(trials: DataFrame, column: str, name: str) -> None:
+    is_mixed = trials.groupby(PROBLEM)[column].transform("nunique") > 1
+    if len(values := trials[column][is_mixed].unique()):
         raise InputError(
             f"contrast: {name} has several {column}s of one problem ({listed(values)}). "
             f'Name the column {column}, as in {{"{column}": "{values[0]}"}}.'
         )
 
 
-def _problems(trials: pd.DataFrame, name: str, measure: str) -> pd.DataFrame:
-    """`by_problem` of one side. For the measure `gap`, a problem's score is its gap."""
+def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
+    """One side's trials or, for the measure `gap`, a trial for each problem that scores its gap."""
     _check_one(trials, "method", name)
     if measure == "score":
         _check_one(trials, "view", name)
-        return by_problem(trials)
-    text, image = sides(trials)
+        return trials
+    text, image = sides(trials.assign(method="direct"))
     _check_one(image, "view", name)
-    both = gap_pairs(text, image)
-    ends = (("score", "score"), ("lowest", "highest"), ("highest", "lowest"))
-    gaps = {own: both[f"a_{own}"] - both[f"b_{other}"] for own, other in ends}
-    if gaps["lowest"].isna().all():
+    both = pair(text, image)
+    if both.lowest.isna().all():
         raise InputError(f"contrast: {name} has no problem that was asked as text and as image.")
-    both = both.filter(regex="^(?!b_)").rename(columns=lambda column: column.removeprefix("a_"))
-    return both.assign(**gaps, reply_id=None)
+    return both.assign(**{name: both[f"a_{name}"] for name in CARRIED + COUNTS} | {"reply_id": None})
 
 
-def _couples(a: pd.DataFrame, b: pd.DataFrame) -> list[tuple[str, str]]:
-    """A model that has the same trials on both sides stays on the side where it is alone."""
-    ones, others = (side.groupby("model", sort=False).groups for side in (a, b))
-    shared = [model for model in ones if model in others]
-    if own := [model for model in shared if not ones[model].equals(others[model])]:
-        return list(zip(own, own, strict=True))
-    if len(shared) == len(ones) == len(others):
-        raise InputError("contrast: a and b are the same trials. Name a column that parts them.")
-    if len(ones) > 1 and len(others) > 1:
-        raise InputError(
-            f"contrast: a has the models {listed(ones)}, and b has {listed(others)}. Name the "
-            "column model, or a further tag, so that one side has one model."
+def _coupled(a: DataFrame, b: DataFrame, couples: list[Any]) -> list[DataFrame]:
+    """Both sides, with each couple of models under one name. Two may be asked in other ways."""
+    names = DataFrame(couples, columns=["one", "other"], dtype=object)
+    names["couple"] = names.one + " minus " + names.other
+    return [
+        trials.merge(names, left_on="model", right_on=column).assign(
+            model=lambda own: own.couple, setup=None
         )
-    return [(one, other) for one, other in itertools.product(ones, others) if one != other]
-
-
-def _rows(
-    a: pd.DataFrame,
-    b: pd.DataFrame,
-    couples: Sequence[tuple[str, str]],
-    keys: Sequence[str],
-    largest: int = 1,
-) -> Iterator[dict[str, Any]]:
-    """For each couple of models and value of `keys`, the first one's `a` minus the second's `b`."""
-    models = pd.DataFrame(couples, columns=["first", "second"], dtype=object)
-    a, b = (
-        models.merge(a, left_on="first", right_on="model"),
-        models.merge(b, left_on="second", right_on="model"),
-    )
-    keys = ["first", "second", *keys]
-    for key, own in split(pair(a, b, [*keys, "task", "problem"]), keys):
-        names = dict.fromkeys([key["first"], key["second"]])
-        troubles = {
-            f"{side}_{name}": own[f"{side}_{name}"] for side in "ab" for name in TROUBLES.values()
-        }
-        counts = {name: int(pd.Series(values).sum()) for name, values in troubles.items()}
-        yield (
-            counts
-            | key
-            | difference(own, len(names) == 1, largest)
-            | {"model": " minus ".join(names)}
-        )
+        for trials, column in ((a, "one"), (b, "other"))
+    ]
 
 
 def contrast(
-    results: pd.DataFrame, a: Side, b: Side, by: str = "all", measure: str = "score"
-) -> pd.DataFrame:
+    results: DataFrame,
+    a: Mapping[str, Any],
+    b: Mapping[str, Any],
+    by: str = "all",
+    measure: str = "score",
+) -> DataFrame:
     """`a` minus `b`, which map columns to values, on the problems that are scored in both.
 
     There is a row for each group and each model that is on both sides, or else for the two
@@ -136,126 +93,104 @@ def contrast(
     differ in anything else, which `differs` names.
     """
     if measure not in ("score", "gap"):
-        raise InputError(f'measure: no "{measure}". {suggest(measure, ("score", "gap"))}')
-    trials = matched(grouped(results, by).reset_index(drop=True))
+        raise InputError(f'measure: no "{measure}". Choose score or gap.')
+    trials = grouped(results, by).reset_index(drop=True)
     one, two = _selected(trials, a, "a"), _selected(trials, b, "b")
-    problems = _problems(one, "a", measure), _problems(two, "b", measure)
-    rows = _rows(*problems, _couples(one, two), ["group"], 2 if measure == "gap" else 1)
-    return table_of(rows, CONTRAST_COLUMNS, results)
+    ones, others = (side.groupby("model").groups for side in (one, two))
+    # A model that has the same trials on both sides stays on the side where it is alone.
+    shared = [model for model in ones if model in others and not ones[model].equals(others[model])]
+    if shared:
+        both = [side[side.model.isin(shared)] for side in (one, two)]
+    elif one.index.equals(two.index):
+        raise InputError("contrast: a and b are the same trials. Name a column that parts them.")
+    elif len(ones) > 1 and len(others) > 1:
+        raise InputError(
+            f"contrast: a has the models {listed(ones)}, and b has {listed(others)}. Name the "
+            "column model, or a further tag, so that one side has one model."
+        )
+    else:
+        trials = matched(trials)
+        couples = [(x, y) for x in ones for y in others if x != y]
+        both = _coupled(trials.loc[one.index], trials.loc[two.index], couples)
+    pairs = pair(_measured(both[0], "a", measure), _measured(both[1], "b", measure))
+    table = differences(pairs, ROW, 2 if measure == "gap" else 1)
+    return table_of(table, [*ROW, "pairs", "a", "b", *DIFFERENCE], results)
 
 
 def compare_models(
-    results: pd.DataFrame,
+    results: DataFrame,
     a: str | None = None,
     b: str | None = None,
     by: str = "all",
     baseline: str | None = None,
-) -> pd.DataFrame:
-    """Model `a` minus model `b`, for each method and view of the problems that both were scored on.
+) -> DataFrame:
+    """Model `a` minus model `b`, for each method and side of the problems that both have.
 
-    With no names it compares every two models, or each with `baseline`.
+    With no names it compares every two models, or each with `baseline`. `view` is blank unless a
+    side has several.
     """
-    models = sorted(results["model"].unique(), key=by_name)
-    named = [name for name in (a, b, baseline) if name is not None]
-    if absent := [name for name in named if name not in models]:
-        raise InputError(f'These results have no model "{absent[0]}". {suggest(absent[0], models)}')
-    couples = [two for two in itertools.combinations(models, 2) if {*named} <= {*two}]
-    if (a and b) or baseline:
-        couples = (
-            [(a, b)]
-            if a and b
-            else [(model, str(baseline)) for model in models if model != baseline]
-        )
+    for parameter, name in {"a": a, "b": b, "baseline": baseline}.items():
+        check_has(results, "model", name, parameter)
+    models, b = sorted(results.model.unique(), key=by_name), b or baseline
+    couples = itertools.permutations(models, 2) if a or b else itertools.combinations(models, 2)
+    couples = [(x, y) for x, y in couples if a in (x, None) and b in (y, None)]
     trials = matched(grouped(results, by))
-    is_direct, answers = (
-        trials["method"] == "direct",
-        trials["method_kind"].isin(["method", "control"]),
-    )
-    keys = ["benchmark", "method", "modality", "group"]
-    problems = by_problem(
-        pd.concat([*sides(trials[is_direct]), trials[answers & ~is_direct]]),
-        [*PROBLEM, *keys[:3], "view"],
-    )
-    problems["problem"] = problems["problem"].map(str) + problems["view"].where(
-        problems.duplicated([*PROBLEM, *keys[:3]], keep=False), ""
-    )
-    rows = [
-        row | {"score_a": row["a"], "score_b": row["b"], "a": row["first"], "b": row["second"]}
-        for row in _rows(problems, problems, couples, keys)
-        if row["pairs"] or row["differs"]
-    ]
-    troubles = [f"{side}_{name}" for side in "ab" for name in TROUBLES.values()]
-    columns = [
-        "a",
-        "b",
-        *keys,
-        "score_a",
-        "score_b",
-        "model",
-        "pairs",
-        *CONTRAST_COLUMNS[5:],
-        *troubles,
-    ]
-    return table_of(rows, columns, results)
+    others = trials.query("method != 'direct' and method_kind in ['method', 'control']")
+    trials = pd.concat([*sides(trials), others], ignore_index=True)
+    has_several = trials.groupby(["task", "method", "modality"]).view.transform("nunique") > 1
+    trials["view"] = trials.view.where(has_several, "")
+    keys = [*ROW, "one", "other", "benchmark", "method", "modality", "view"]
+    table = differences(pair(*_coupled(trials, trials, couples), keys), keys).reset_index()
+    table = table.rename(columns={"a": "score_a", "b": "score_b", "one": "a", "other": "b"})
+    columns = ["a", "b", *ROW, *keys[4:], "pairs", "score_a", "score_b", *DIFFERENCE]
+    columns += [f"{side}_{name}" for side in "ab" for name in COUNTS]
+    return table_of(comparable(table), columns, results)
 
 
-def numeric_tags(results: pd.DataFrame) -> list[str]:
-    """The columns of the tags that are numbers, and that differ between models."""
-    tags = {
-        name: column.dropna().unique() for name, column in results.filter(regex="^tag_").items()
-    }
-    return [
-        name
-        for name, values in tags.items()
-        if len(values) > 1
-        and all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
-    ]
+def comparable(table: DataFrame) -> DataFrame:
+    """The rows of a comparison in which some problem has a reply on both sides."""
+    return table[(table.pairs > 0) | table.low.notna() | (table.differs != "")]
 
 
-def _parts_runs(tag: pd.Series, steps: pd.Series) -> bool:
+def _parts_runs(tag: Series, steps: Series) -> bool:
     """Whether a tag tells runs apart, as a seed does. An epoch, a loss or a path does not."""
     names = tag.map(str)
-    in_step_order = names.iloc[steps.argsort(kind="stable")]
+    in_step_order = names[steps.sort_values(kind="stable").index]
     takes_turns = (in_step_order != in_step_order.shift()).sum() > names.nunique()
     shares_steps = names.groupby(steps).nunique().max() > 1
     return names.nunique() < len(names) and (takes_turns or shares_steps)
 
 
-def checkpoint_table(results: pd.DataFrame, tag: str | None = None) -> pd.DataFrame:
+def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
     """Each tagged model's overall gap, with intervals for both sides, in the order of its `value`.
 
     `tag` is by default the first numeric one. Other tags that tell runs apart name their
     `series`. Only the problems that every model has a pair of count, so that rows compare.
     """
-    known = numeric_tags(results)
-    column = f"tag_{tag.removeprefix('tag_')}" if tag else next(iter(known), "")
-    if column not in known:
-        hint = suggest(column, known) if known else "Give models tags, as in tags: {step: 500}."
-        raise InputError(f'tag: "{tag or ""}" is no number that differs between models. {hint}')
-    trials = matched(grouped(results.dropna(subset=column), "all"))
-    trials = pd.concat(
-        sides(trials[(trials["method"] == "direct") & (trials["status"] != "failed")])
-    )
-    have = trials.drop_duplicates([*PROBLEM, "modality"]).groupby(["task", "problem"]).size()
-    shared = have.index[have == 2 * trials["model"].nunique()]
-    if trials["draw"].isna().all():
-        trials = trials[pd.MultiIndex.from_frame(trials[["task", "problem"]]).isin(shared)]
-    if trials.empty:
+    tags = results.drop_duplicates("model").set_index("model").filter(regex="^tag_")
+    tags = tags.rename(columns=lambda name: name.removeprefix("tag_")).infer_objects()
+    known = [name for name in tags.select_dtypes("number") if tags[name].nunique() > 1]
+    tag = tag.removeprefix("tag_") if tag else next(iter(known), "")
+    if tag not in known:
+        hint = suggest(tag, known) if known else "Give models tags, as in tags: {step: 500}."
+        raise InputError(f'tag: "{tag}" is no number that differs between models. {hint}')
+    tags = tags.dropna(subset=tag)
+    trials = matched(grouped(results[results.model.isin(tags.index)], "all"))
+    trials = pd.concat(sides(trials[~trials.failed]), ignore_index=True)
+    problems = trials.assign(side=trials.model + trials.modality).groupby(["task", "problem"])
+    is_shared = (problems.side.transform("nunique") == 2 * trials.model.nunique()) | trials.draw.notna()
+    if not is_shared.any():
         raise InputError("The tagged models share no pair. Run them on the same data.")
-    table, scores = gap_table(trials, "all"), accuracy_by(trials, ["modality"]).set_index("model")
-    for side, end in itertools.product(SIDES, ("low", "high")):
-        table[f"{side}_{end}"] = table["model"].map(scores.loc[scores["modality"] == side, end])
-    tags = (
-        trials.drop_duplicates("model").set_index("model").filter(regex="^tag_").loc[table["model"]]
-    )
-    others = [name for name in tags if name != column and _parts_runs(tags[name], tags[column])]
-    table["series"] = [
-        ", ".join(f"{name.removeprefix('tag_')} {own[name]}" for name in others)
-        for _, own in tags.iterrows()
+    trials = trials[is_shared]
+    table = gap_table(trials, "all")
+    for side in SIDES:
+        ends = scores(trials[trials.modality == side], ["model"])[["low", "high"]]
+        table = table.join(ends.add_prefix(f"{side}_"), on="model")
+    runs = [name for name in tags if name != tag and _parts_runs(tags[name], tags[tag])]
+    series = {model: listed(f"{n} {tags[n][model]}" for n in runs) for model in tags.index}
+    table = table.assign(series=table.model.map(series), tag=tag, value=table.model.map(tags[tag]))
+    table.attrs["caveats"] = [
+        f"Only the {counted(table.pairs.max(), 'pair')} that every model has count.",
+        *caveats(trials),
     ]
-    table["tag"], table["value"] = column.removeprefix("tag_"), tags[column].to_numpy(float)
-    if len(shared) < len(have):
-        table.attrs["caveats"] += [
-            f"Only the {counted(len(shared), 'pair')} that every model has count."
-        ]
     return table.sort_values(["series", "value"], ignore_index=True)

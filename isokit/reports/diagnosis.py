@@ -1,72 +1,72 @@
 """Why there is a gap: methods and controls beside `direct`, its parts, and sweeps."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-import numpy as np
 import pandas as pd
+from pandas import DataFrame
 
 from isokit.reports import stats
-from isokit.reports.accuracy import BASELINES, SCORES, accuracy_by, scores
-from isokit.reports.gaps import gap_pairs, sides
+from isokit.reports.accuracy import ACCURACY, scores
+from isokit.reports.gaps import RUN, sides
 from isokit.reports.pairing import (
     PROBLEM,
+    ROW,
+    SCORES,
     SIDES,
-    Columns,
-    agreement,
     by_problem,
-    difference,
+    differences,
     grouped,
-    mean,
     pair,
-    split,
+    summed,
     table_of,
-    take,
 )
 
-PARTS = ("misread", "reasoned_wrong", "cannot_tell", "image_only", "fails_as_text")
-_VERSUS = ("", "_low", "_high", "_pairs", "_p", "_p_holm")
+PARTS = ["misread", "reasoned_wrong", "cannot_tell", "image_only", "fails_as_text"]
+_VERSUS = {"difference": "", **{end: f"_{end}" for end in ("low", "high", "pairs", "p", "p_holm")}}
 
 
-def _direct(trials: pd.DataFrame, text_view: str | None = None) -> dict[str, pd.DataFrame]:
-    """The two sides of the gap. Of several image views, a method is compared with the first."""
-    text, image = sides(trials[trials["method"] == "direct"], text_view)
-    is_first = image["view"] == image.groupby(["model", "task"])["view"].transform("first")
-    return {"text": text, "image": image[is_first]}
+def _beside_direct(
+    results: DataFrame, by: str, kinds: list[str], text_view: str | None = None
+) -> list[DataFrame]:
+    """The gap's text side, its image side, and the trials of other methods of these kinds.
+
+    Those are without any that show another of the gap's views. Where each image view has a gap
+    of its own, it has groups of its own, as in `task: view`.
+    """
+    trials = grouped(results, by)
+    text, image = sides(trials, text_view)
+    others = trials[trials.method_kind.isin(kinds) & (trials.method != "direct")]
+    every = trials[trials.method == "direct"].groupby(RUN).view.agg(set)
+    used = pd.concat([text, image]).groupby([*RUN, "apart"]).view.agg(set)
+    views = others[[*RUN, "view"]].drop_duplicates()
+    views = views.merge(used.index.to_frame(index=False), how="left").fillna("")
+    fits = [
+        {*view.split("+")} & every.get((model, task), set()) <= used.get((model, task, apart), set())
+        for model, task, view, apart in views.to_numpy()
+    ]
+    return [
+        own.assign(group=own.group.mask(own.apart != "", own.group.astype(str) + ": " + own.apart))
+        for own in (text, image, others.merge(views.loc[fits]))
+    ]
 
 
-def _beside(
-    problems: pd.DataFrame, key: str, others: Mapping[str, pd.DataFrame]
-) -> Iterator[dict[str, Any]]:
-    """For each value of `key`, its scores and its difference from each of the `others`."""
-    keys = ["model", "group", key]
-    versus = {
-        name: split(pair(problems, by_problem(trials), how="left"), [*keys[:2], f"a_{key}"])
-        for name, trials in others.items()
-    }
-    for names, own in split(problems, keys):
-        row = names | scores(own) | {"view": ", ".join(dict.fromkeys(own["view"])), "differs": ""}
-        row["same_answer"] = mean(own.get("agreement", np.array([])).astype(float))
-        for side, groups in versus.items():
-            found = difference(next(groups)[1])
-            if names[key] not in (side, "text", "original") and (names[key], side) != (
-                "image",
-                "text",
-            ):
-                row |= {f"vs_{side}{end}": found.get(end[1:] or "difference") for end in _VERSUS}
-                row["differs"] = row["differs"] or found["differs"]
-        yield row
+def _versus(trials: DataFrame, key: str, **others: DataFrame) -> DataFrame:
+    """The scores for each value of `key`, and its difference from each of the `others`."""
+    keys = [*ROW, key]
+    table = scores(trials, keys).assign(differs="")
+    for name, other in others.items():
+        own = trials[~trials[key].isin([name, "image", "original"])]
+        other = other.drop(columns=key, errors="ignore").merge(own[keys].drop_duplicates())
+        found = differences(pair(own, other, keys), keys).reindex(table.index)
+        table["differs"] = found.differs.where(found.differs > "", table.differs)
+        table[f"same_as_{name}"] = found.agreement
+        table = table.assign(**{f"vs_{name}{end}": found.get(n) for n, end in _VERSUS.items()})
+    return table
 
 
-def _versus(*names: str) -> list[str]:
-    return [f"vs_{name}{end}" for name in names for end in _VERSUS]
+def _columns(table: DataFrame, *keys: str) -> list[str]:
+    return [*ROW, *keys, *ACCURACY, *table.filter(regex="^(vs_|same_answer|differs)")]
 
 
-def method_table(
-    results: pd.DataFrame, by: str = "task", text_view: str | None = None
-) -> pd.DataFrame:
+def method_table(results: DataFrame, by: str = "task", text_view: str | None = None) -> DataFrame:
     """One row for each model, group and method, where `direct` appears as `text` and `image`.
 
     A method that takes both has a row for each, as in `vote_5: text`. `vs_image` and `vs_text` are
@@ -74,145 +74,105 @@ def method_table(
     settings, which `differs` names. `same_answer` is the share with the answer that `direct` gave:
     to the text if the row shows any, and else to the image.
     """
-    trials = grouped(results, by)
-    direct = _direct(trials, text_view)
-    others = trials[
-        trials["method_kind"].isin(["method", "control"]) & (trials["method"] != "direct")
-    ]
-    # Of a method's views, only those that `direct` is scored in, if it has any of that task.
-    used = pd.concat(direct.values()).groupby(["model", "task"])["view"].agg(set)
-    views = others[["model", "task", "method", "view"]].drop_duplicates()
-    fits = [
-        {*view.split("+")} <= used.get((model, task), set())
-        for model, task, _, view in views.to_numpy()
-    ]
-    best = views.assign(fits=fits).groupby(["model", "task", "method"])["fits"].transform("max")
-    others = others.merge(views[best == fits])
-    is_two_sided = others.groupby("method")["modality"].transform("nunique") > 1
-    others["method"] = others["method"].mask(
-        is_two_sided, others["method"] + ": " + others["modality"]
-    )
-    others = others.sort_values(["method_kind", "method"], ascending=[False, True], kind="stable")
-    shows_text = others["modality"].isin(["text", "both"])
-    agreed = [
-        agreement(own, direct[side], PROBLEM, ["method"])
-        for side, own in zip(SIDES, (others[shows_text], others[~shows_text]), strict=True)
-    ]
-    every = pd.concat([*(own.assign(method=side) for side, own in direct.items()), others])
-    problems = by_problem(every, [*PROBLEM, "method"]).merge(pd.concat(agreed), how="left")
-    columns = ["model", "group", "method", "view", *SCORES, *BASELINES, *_versus("image", "text")]
-    return table_of(
-        _beside(problems, "method", direct), [*columns, "same_answer", "differs"], results
-    )
+    text, image, others = _beside_direct(results, by, ["method", "control"], text_view)
+    is_two_sided = others.groupby("method").modality.transform("nunique") > 1
+    others["method"] = others.method.mask(is_two_sided, others.method + ": " + others.modality)
+    others = others.sort_values(["method_kind", "method"], ascending=[False, True])
+    trials = pd.concat([text.assign(method="text"), image.assign(method="image"), others])
+    table = _versus(trials, "method", image=image, text=text)
+    groups = trials.groupby([*ROW, "method"], sort=False)
+    shows_text = groups.modality.first().isin(["text", "both"])
+    table["same_answer"] = table.same_as_text.where(shows_text, table.same_as_image)
+    table["view"] = groups.view.unique().map(", ".join)
+    return table_of(table, _columns(table, "method", "view"), results)
 
 
-def rendering_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
+def rendering_table(results: DataFrame, by: str = "task") -> DataFrame:
     """One row for each model, group and rendering, and then their `mean` and `worst case`.
 
-    Only problems with a reply in every rendering of their task count. The worst case takes each
+    Only problems that are scored in every rendering of their task count. The worst case takes each
     problem's lowest score. `original` is the direct image of the same problems.
     """
-    trials = grouped(results, by)
-    drawn, image = trials[trials["method_kind"] == "rendering"], _direct(trials)["image"]
-    each = by_problem(
-        drawn.assign(rendering=[view.rpartition(":")[2] for view in drawn["view"]]),
-        [*PROBLEM, "rendering"],
-    )
-    asked = each.groupby(["model", "task"])["rendering"].transform("nunique")
-    each = each[each.groupby(PROBLEM)["lowest"].transform("count") == asked]
-    numbers = ["score", "lowest", "highest", "min", "max"]
-    summaries = [
-        each.assign(
-            **each.groupby(PROBLEM)[numbers].transform(how), rendering=name
-        ).drop_duplicates(PROBLEM)
-        for name, how in (("mean", "mean"), ("worst case", "min"))
-    ]
-    summaries[1]["chance"] = np.nan  # a guesser's worst case depends on how often it guesses
-    original = by_problem(image).merge(summaries[0][PROBLEM]).assign(rendering="original")
-    rows = _beside(pd.concat([original, each, *summaries]), "rendering", {"image": image})
-    columns = ["model", "group", "rendering", *SCORES, *BASELINES, *_versus("image"), "differs"]
-    return table_of(rows, columns, results)
+    _, image, drawn = _beside_direct(results, by, ["rendering"])
+    drawn["rendering"] = drawn.view.str.replace(".*:", "", regex=True)
+    each = by_problem(drawn, [*PROBLEM, "rendering"])
+    asked = each.groupby(RUN).rendering.transform("nunique")
+    is_whole = each.groupby(PROBLEM)[SCORES].transform("count").eq(asked, axis=0)
+    each[SCORES] = each[SCORES].where(is_whole)
+    mean = by_problem(each)
+    # What a guesser's worst case is depends on how often it guesses.
+    worst = mean.assign(**summed(each, PROBLEM, min=SCORES).reset_index(), chance=None)
+    original = by_problem(image).merge(mean[PROBLEM][mean.score.notna()])
+    named = {"original": original, "mean": mean, "worst case": worst}
+    first, *last = (own.assign(rendering=name) for name, own in named.items())
+    trials = pd.concat([first, each, *last]).astype({"chance": float})
+    table = _versus(trials, "rendering", image=image)
+    return table_of(table, _columns(table, "rendering"), results)
 
 
-def level_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
+def level_table(results: DataFrame, by: str = "task") -> DataFrame:
     """One row for each model, group, method, view and level of generated problems."""
+    keys = [*ROW, "method", "view", "level", "modality", "method_kind"]
     trials = grouped(results.dropna(subset="level"), by).astype({"level": int})
-    trials = trials.sort_values(["method_kind", "method", "view", "level"])
-    return accuracy_by(trials, ["method", "view", "modality", "level", "method_kind"])
+    # A transcript that cannot be read is no evidence.
+    trials.loc[trials.unreadable & (trials.method_kind == "transcript"), SCORES] = None
+    return table_of(scores(trials.sort_values(keys[2:5]), keys), keys + ACCURACY, results)
 
 
-def _parts(problems: Columns) -> dict[str, Any]:
-    """With repeats, a problem is shared out as if a trial of each kind were drawn at random."""
-    row = difference(problems)
-    pairs = take(problems, ~np.isnan(problems["a_score"] + problems["b_score"]))
-    text, image = pairs["a_score"], pairs["b_score"]
-    right, wrong = np.nan_to_num(pairs["read_right"]), np.nan_to_num(pairs["read_wrong"])
-    lost = text * pairs["answered_wrong"]
-    shares = [lost * wrong, lost * right, (text * (1 - image) - lost * (right + wrong)).round(12)]
-    shares += [(1 - text) * image, (1 - text) * (1 - image)]
-    for name, share in zip(PARTS, shares, strict=True):
-        low, high = stats.wilson(share.sum(), share.size)
-        row |= {name: mean(share), f"{name}_low": low, f"{name}_high": high}
-    for name, weight in (("misread_if_wrong", 1 - image), ("misread_if_right", image)):
-        total = (weight * (right + wrong)).sum()
-        row |= {name: (weight * wrong).sum() / total if total else np.nan, f"{name}_of": total}
-    return row | {
-        "text": row["a"],
-        "image": row["b"],
-        "gap": row["difference"],
-        "transcripts": (right + wrong).sum(),
-    }
+def _evidence(trials: DataFrame, name: str) -> DataFrame:
+    """Each problem's shares of trials whose whole reply is right, and whose whole reply is wrong."""
+    score = trials.score.where(trials.status == "answered")
+    shares = trials.assign(right=score.fillna(0), wrong=(1 - score).fillna(0))
+    return summed(shares, PROBLEM, mean=["right", "wrong"]).add_prefix(name).reset_index()
 
 
-def _where_answered(trials: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """Each problem's shares of whole replies that are right, and wrong. Only those are evidence."""
-    trials = trials[trials["status"] != "failed"]
-    score = trials["score"].where(trials["status"] == "answered")
-    shares = {names[0]: score.fillna(0), names[1]: (1 - score).fillna(0)}
-    return trials.assign(**shares).groupby(PROBLEM, as_index=False)[list(names)].mean()
-
-
-def gap_parts(
-    results: pd.DataFrame, by: str = "task", text_view: str | None = None
-) -> pd.DataFrame:
+def gap_parts(results: DataFrame, by: str = "task", text_view: str | None = None) -> DataFrame:
     """The gap of each model and group of the tasks that were transcribed, in shares of its pairs.
 
     gap = misread + reasoned_wrong + cannot_tell - image_only, and the image's failures are the
-    first three and `fails_as_text`.
+    first three and `fails_as_text`. With repeats, a problem is shared out as if a trial of each
+    kind were drawn at random.
     """
-    trials = grouped(results, by)
-    transcripts = trials[trials["method_kind"] == "transcript"]
-    text, image = _direct(
-        trials.merge(transcripts[["model", "task"]].drop_duplicates()), text_view
-    ).values()
-    both = gap_pairs(text, image).merge(
-        _where_answered(transcripts, ["read_right", "read_wrong"]), how="left"
-    )
-    both = both.merge(
-        _where_answered(image.dropna(subset="score"), ["answered_right", "answered_wrong"]),
-        how="left",
-    )
-    columns = ["model", "group", "pairs", *SIDES, "gap", "low", "high", "unjudged", "transcripts"]
-    columns += [name + end for name in PARTS for end in _VERSUS[:3]]
-    columns += [f"misread_if_{side}{end}" for side in ("wrong", "right") for end in ("", "_of")]
-    return table_of(
-        (key | _parts(own) for key, own in split(both, ["model", "group"])), columns, results
-    )
+    text, image, transcripts = _beside_direct(results, by, ["transcript"], text_view)
+    both = pair(text, image).merge(transcripts[RUN].drop_duplicates())
+    table = differences(both).rename(columns={"a": "text", "b": "image", "difference": "gap"})
+    pairs = both.dropna(subset="score").merge(_evidence(image.dropna(subset="score"), "seen_"))
+    pairs = pairs.merge(_evidence(transcripts[~transcripts.failed], "read_"), how="left")
+    as_text, as_image = pairs.a_score, pairs.b_score
+    right, wrong = pairs.read_right.fillna(0), pairs.read_wrong.fillna(0)
+    lost, readable = as_text * pairs.seen_wrong, right + wrong
+    shares = {
+        "misread": lost * wrong,
+        "reasoned_wrong": lost * right,
+        "cannot_tell": (as_text * (1 - as_image) - lost * readable).round(12),
+        "image_only": (1 - as_text) * as_image,
+        "fails_as_text": (1 - as_text) * (1 - as_image),
+        "transcripts": readable,
+        "misread_if_wrong": (1 - as_image) * wrong,
+        "misread_if_right": as_image * wrong,
+        "misread_if_wrong_of": (1 - as_image) * readable,
+        "misread_if_right_of": as_image * readable,
+    }
+    sums = summed(pairs.assign(**shares), ROW, sum=[*shares]).reindex(table.index)
+    for name in PARTS:
+        sums[f"{name}_low"], sums[f"{name}_high"] = stats.wilson(sums[name], table.pairs)
+        sums[name] /= table.pairs
+    for name in ("misread_if_wrong", "misread_if_right"):
+        sums[name] /= sums[f"{name}_of"]
+    columns = [*ROW, "pairs", *SIDES, "gap", "low", "high", "unjudged", *sums]
+    return table_of(table.join(sums), columns, results)
 
 
-def conflict_table(results: pd.DataFrame, by: str = "task") -> pd.DataFrame:
+def conflict_table(results: DataFrame, by: str = "task") -> DataFrame:
     """The scored trials of the control `conflict`, as shares of each model's and group's `problems`.
 
     `neither` includes the replies that decline to answer.
     """
-    trials = grouped(results[(results["method"] == "conflict") & results["score"].notna()], by)
-    trials = trials.assign(
-        follows_text=trials["score"], follows_image=trials.get("score_as_image", 0.0)
-    )
+    asked = results[results.method == "conflict"]
+    trials = grouped(asked.dropna(subset="score"), by)
+    trials = trials.assign(follows_image=trials.get("score_as_image", 0), follows_text=trials.score)
+    trials["neither"] = (1 - trials.follows_text - trials.follows_image).clip(lower=0)
     shares = ["follows_image", "follows_text", "neither"]
-    trials["neither"] = (1 - trials["follows_text"] - trials["follows_image"]).clip(lower=0)
-    groups = (
-        trials.groupby(PROBLEM, sort=False)[shares].mean().groupby(["model", "group"], sort=False)
-    )
-    rows = groups.mean().assign(problems=groups.size()).reset_index().to_dict("records")
-    return table_of(rows, ["model", "group", "problems", *shares], results)
+    problems = summed(trials, PROBLEM, mean=shares).assign(problems=1)
+    table = summed(problems, ROW, sum=["problems"], mean=shares)
+    return table_of(table, [*ROW, *table], asked)

@@ -1,7 +1,5 @@
 """Prompts and views in a notebook."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from isokit.core import Part, Request

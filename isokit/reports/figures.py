@@ -1,24 +1,26 @@
 """The standard figures. Each takes a DataFrame, and returns a matplotlib figure."""
 
-from __future__ import annotations
-
+import contextlib
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from pandas import DataFrame
 
 from isokit.reports import charts
 from isokit.reports.contrasts import checkpoint_table
 from isokit.reports.diagnosis import PARTS
 from isokit.reports.formats import points
-from isokit.reports.look import captioned, current
+from isokit.reports.look import COLOURS, captioned, current
 from isokit.reports.pairing import SIDES, TROUBLES, caveats
 
-Draw = Callable[[Any], Any]
+__all__ = ["boxes", "checkpoints", "contrasts", "controls", "forest", "heat_map", "levels"]
+__all__ += ["methods", "outcomes", "parts", "renderings"]
+Draw = Callable[[DataFrame], Any]
 INTERVALS = "Bars are 95% intervals."
-OUTCOMES = ("right", "wrong", "partly right", *TROUBLES)
+BANDS = "Bands are 95% intervals."
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Drawing:
     draw: Draw
     data: Any
     place: str = ""
+    caption: str = ""
 
 
 def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
@@ -36,12 +39,10 @@ def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
 
     def decorate(draw: Draw) -> Draw:
         @functools.wraps(draw)
-        def with_words(table: Any) -> Any:
-            table = table if isinstance(table, pd.DataFrame) else table.data
+        def with_words(table: DataFrame) -> Any:
+            own = caveats(table) if "status" in table else table.attrs.get("caveats", ())
             with current():
-                return captioned(
-                    draw(table), title, [*notes, *table.attrs.get("caveats", caveats(table))]
-                )
+                return captioned(draw(table), title, [*notes, *own])
 
         return with_words
 
@@ -49,117 +50,121 @@ def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
 
 
 @titled("The gap between text and image", INTERVALS, "To the right of the line, text was easier.")
-def forest(gaps: pd.DataFrame) -> Any:
+def forest(gaps: DataFrame) -> Any:
     """Of a `gap_table`."""
-    is_apart = gaps.duplicated(["model", "group"], keep=False)
-    groups = gaps["group"].mask(is_apart, gaps["group"].map(str) + ": " + gaps["image_view"])
-    return charts.dots(gaps.assign(group=groups), "gap", axis="Text minus image, in points")
+    if gaps.duplicated(["model", "group"]).any():
+        gaps = gaps.assign(group=charts.row_names(gaps, "group", "image_view"))
+    return charts.dots(gaps, "gap", "Gap, in points")
 
 
-@titled("Paired differences", INTERVALS)
-def contrasts(table: pd.DataFrame) -> Any:
+@titled("", INTERVALS)
+def contrasts(table: DataFrame) -> Any:
     """Of one `contrast`, or of several with a column `contrast` that names each."""
-    if "contrast" not in table or table["contrast"].nunique() == 1:
-        name = current().named(table["contrast"].iloc[0]) if "contrast" in table else "a minus b"
-        return charts.dots(table, "difference", axis=f"{name}, in points")
-    return charts.dots(
-        table.assign(group=charts.row_names(table, "group", "contrast")),
-        "difference",
-        axis="Points",
-    )
+    table = table.assign(contrast=table.get("contrast", "a minus b"))
+    names, axis = table.contrast.unique(), "Difference, in points"
+    if len(names) == 1:
+        title = f"Paired differences: {current().named(names[0])}"
+        return captioned(charts.dots(table, "difference", axis), title)
+    # Unless each contrast is of the same models, a row names its own.
+    colour = "model" if table.groupby("model").contrast.nunique().min() == len(names) else ""
+    rows = charts.row_names(table, "contrast", "group", colour and "contrast" or "model")
+    figure = charts.dots(table.assign(group=rows), "difference", axis, colour=colour)
+    return captioned(figure, "Paired differences")
 
 
-@titled("Accuracy in each view, in percent", "A blank has no score.")
-def heat_map(accuracy: pd.DataFrame) -> Any:
+def runs(table: DataFrame) -> DataFrame:
+    """With the column `run`, such as `luna: image`, in the order of the report's models.
+
+    It names the view in place of the side if a task has several views of one.
+    """
+    views = table.groupby(["model", "method", "modality", "group" if "group" in table else "task"])
+    side = "view" if views.view.nunique().max() > 1 else "modality"
+    order = current().ordered(table.model)
+    table = table.sort_values("model", key=lambda models: models.map(order.index), kind="stable")
+    return table.assign(run=charts.row_names(table, "model", "method", side))
+
+
+@titled("Accuracy, in percent", "A blank has no score.")
+def heat_map(accuracy: DataFrame) -> Any:
     """Of an `accuracy_table`."""
-    accuracy = accuracy[accuracy["method_kind"] != "transcript"]
-    rows = charts.row_names(accuracy, "model", "method", "modality")
-    grid = accuracy.pivot_table("score", "group", rows, sort=False)
-    return charts.heat_map(grid if len(grid) >= grid.shape[1] else grid.T)
+    import seaborn
+
+    accuracy = runs(accuracy[accuracy.method_kind != "transcript"])
+    for axes, grid in charts.grid_panels(accuracy.pivot_table("score", "run", "group", sort=False)):
+        options = {"cmap": "cividis", "vmin": 0, "vmax": 100, "annot": True, "fmt": ".0f"}
+        seaborn.heatmap(100 * grid, ax=axes, cbar=False, **options)
+    return axes.figure.figure
 
 
 @titled("What became of the trials")
-def outcomes(trials: pd.DataFrame) -> Any:
-    """Of results."""
-    by_score = pd.cut(trials["score"], [-1, 0, 0.999, 1], labels=["wrong", "partly right", "right"])
-    outcome = trials["status"].mask(
-        (trials["status"] == "answered") | (trials["score"] > 0), by_score
-    )
-    runs = charts.row_names(trials, "model", "method", "modality")
-    shares = pd.crosstab(runs, outcome, normalize="index").reindex(runs.unique())
-    return charts.stacked_bars(shares.reindex(columns=OUTCOMES, fill_value=0), "Percent of trials")
+def outcomes(trials: DataFrame) -> Any:
+    """Of results. A partial score is partly right and partly wrong."""
+    trials = runs(trials)
+    right = trials.score.fillna(0)
+    rest = trials.status.replace("answered", "wrong")
+    shares = {name: (1 - right) * (rest == name) for name in ("wrong", *TROUBLES)}
+    shares = DataFrame({"right": right, **shares}).groupby(trials.run, sort=False).mean()
+    return charts.stacked_bars(shares, "Percent of trials")
 
 
-@titled("Text, image and gap along training", "Bands are 95% intervals.")
-def checkpoints(table: pd.DataFrame) -> Any:
+@titled("Text, image and gap along training", BANDS)
+def checkpoints(table: DataFrame) -> Any:
     """Of a `checkpoint_table`, or of results with a numeric tag."""
     table = table if "series" in table else checkpoint_table(table)
-    tag = table["tag"].iloc[0]
-    parts = [
-        table.assign(
-            line=side, share=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"]
-        )
+    sides = (
+        table.assign(line=side, score=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"])
         for side in SIDES
-    ]
-    every = pd.concat([*parts, table.assign(line="gap", share=table["gap"])])
-    return charts.lines(
-        every.assign(**{tag: every["value"]}), tag, "share", "line", "series", "Percent"
     )
-
-
-def _scores(table: pd.DataFrame, row: str) -> Any:
-    return charts.dots(table, "score", row, panel="group", axis="Accuracy, in percent", zero=False)
+    every, tag = pd.concat([*sides, table.assign(line="gap", score=table.gap)]), table.tag.iloc[0]
+    return charts.lines(every.assign(**{tag: every.value}), tag, "Percent", "line", "series")
 
 
 @titled("Methods and controls", INTERVALS)
-def methods(table: pd.DataFrame) -> Any:
+def methods(table: DataFrame) -> Any:
     """Of a `method_table`."""
-    return _scores(table, "method")
+    return charts.dots(table, "score", "Accuracy (%)", "method", "group")
 
 
-@titled(
-    "Is the image used?",
-    INTERVALS,
-    "A model that looks scores lower when it is dropped or swapped.",
-)
-def controls(table: pd.DataFrame) -> Any:
+def controls(table: DataFrame) -> Any:
     """Of a `method_table`: the controls that take the image away, or put another in its place."""
-    return _scores(
-        table[table["method"].str.match("image|dropped|swapped|conflict|shuffled")], "method"
-    )
+    return methods(table[table.method.str.match("image|dropped|swapped|conflict|shuffled")])
 
 
 @titled("The same problems in other drawings", INTERVALS)
-def renderings(table: pd.DataFrame) -> Any:
+def renderings(table: DataFrame) -> Any:
     """Of a `rendering_table`."""
-    return _scores(table, "rendering")
+    return charts.dots(table, "score", "Accuracy (%)", "rendering", "group")
 
 
-@titled("Accuracy by level", "Bands are 95% intervals. Each level has other problems.")
-def levels(table: pd.DataFrame) -> Any:
+@titled("Accuracy by level", BANDS, "Each level has other problems.")
+def levels(table: DataFrame) -> Any:
     """Of a `level_table`."""
-    table = table.assign(
-        line=charts.row_names(table, "method", "view"),
-        panel=charts.row_names(table, "model", "group"),
-    )
-    return charts.lines(table, "level", "score", "line", "panel", "Accuracy, in percent")
+    line, panel = charts.row_names(table, "method", "view"), charts.row_names(table, "model", "group")
+    return charts.lines(table.assign(line=line, panel=panel), "level", "Accuracy (%)", "line", "panel")
 
 
-@titled("The gap in parts", "The gap is the first three parts less the fourth.")
-def parts(table: pd.DataFrame) -> Any:
+@titled("The gap in parts", "The gap is misread, reasoned wrong and cannot tell, less image only.")
+def parts(table: DataFrame) -> Any:
     """Of `gap_parts`."""
-    shares = table.set_index(charts.row_names(table, "model", "group"))[list(PARTS)]
+    shares = table.set_index(charts.row_names(table, "model", "group"))[PARTS]
     return charts.stacked_bars(shares, "Percent of pairs")
 
 
 @titled("True boxes and the model's", "The model's are shown as the scoring protocol read them.")
-def boxes(trials: pd.DataFrame) -> Any:
-    """Of results with boxes."""
-    names = trials["task"] + ", " + trials["problem"].map(str)
-    for axes, name, (_, trial) in zip(
-        charts.panels([*names], 2.3, 2.9), names, trials.iterrows(), strict=True
-    ):
-        given = trial["answer"] if isinstance(trial["answer"], list) else []
-        charts.boxes_on_image(axes, trial["image"], trial.get("image_size"), trial["truth"], given)
-        axes.set_title(f"{current().label(name)}\nscore {points(trial['score']) or 'unknown'}")
+def boxes(trials: DataFrame) -> Any:
+    """Of results with boxes. With no image they are on a blank frame."""
+    from PIL import Image, ImageOps
+
+    names = [f"{t.task}: {t.problem}: {points(t.score, '%') or 'no score'}" for t in trials.itertuples()]
+    for axes, trial in zip(charts.panels(names, 1.7, 2.2), trials.to_dict("records"), strict=True):
+        kinds = {"true": trial["truth"], "model's": (trial["answer"] or [])[:50]}
+        for (name, own), colour, dashes in zip(kinds.items(), COLOURS, ("-", "--"), strict=False):
+            for x1, y1, x2, y2 in own:
+                axes.plot([x1, x2, x2, x1, x1], [y1, y1, y2, y2, y1], dashes, c=colour, label=name)
+        width, height = trial.get("image_size") or axes.dataLim.max * 1.1
+        with contextlib.suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
+            picture.thumbnail((1200, 1200))
+            axes.imshow(ImageOps.exif_transpose(picture).convert("RGB"), extent=(0, width, height, 0))
+        axes.set(xlim=(0, width), ylim=(height, 0), xticks=[], yticks=[], aspect="equal")
+        axes.spines[:].set(visible=True, color="0.7")
     return charts.legend(axes)

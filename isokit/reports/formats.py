@@ -1,16 +1,11 @@
 """Values in CSV, Markdown and LaTeX. In each of them, text stays text."""
 
-from __future__ import annotations
-
 import csv
-import functools
+import html
 import io
-import math
 import re
 import unicodedata
-from typing import Any
 
-import jinja2
 import pandas as pd
 
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?%?")
@@ -21,22 +16,15 @@ _LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "‡": r"\ddag{}", "–": "--", "’": "'"},
 }
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("isokit.reports"), autoescape=True, trim_blocks=True
-)
-
-
-def missing(value: Any) -> bool:
-    return value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value))
 
 
 def points(share: float, suffix: str = "") -> str:
     """A share as a percentage to one decimal. Blank if it is missing."""
-    return "" if missing(share) else f"{share * 100:z.1f}{suffix}"
+    return "" if pd.isna(share) else f"{share * 100:z.1f}{suffix}"
 
 
-def _cell(value: Any) -> str:
-    text = "" if missing(value) else str(value).replace("\0", "")
+def _cell(value: object) -> str:
+    text = str(value).replace("\0", "")
     sign = unicodedata.normalize("NFKC", text[:50].lstrip()[:1])
     is_formula = sign in ("=", "+", "-", "@") or text.startswith(("\t", "\r"))
     if is_formula and not _NUMBER.fullmatch(text.strip()):
@@ -45,19 +33,17 @@ def _cell(value: Any) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _cells(column: pd.Series) -> list[str]:
+    texts = [*map(str, column.astype(object).where(column.notna(), "").tolist())]
+    cells = {text: _cell(text) for text in {*texts}}  # most columns have few values
+    return [*map(cells.__getitem__, texts)]
+
+
 def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not."""
-    once = functools.lru_cache(1024, typed=True)(_cell)
-    columns = [
-        [
-            _cell(value) if isinstance(value, list | dict) else once(value)
-            for value in column.tolist()
-        ]
-        for _, column in frame.items()
-    ]
-    csv.writer(buffer := io.StringIO(), lineterminator="\n").writerows(
-        [map(_cell, frame.columns), *zip(*columns, strict=True)]
-    )
+    rows = zip(*(_cells(column) for _, column in frame.items()), strict=True)
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows([map(_cell, frame.columns), *rows])
     return buffer.getvalue()
 
 
@@ -66,12 +52,8 @@ def one_line(text: object) -> str:
 
 
 def markdown(text: object) -> str:
-    return re.sub(r"[\\`*\[\]|$~]|(?<!\w)_|_(?!\w)|__|[<>&]", _escape_markdown, one_line(text))
-
-
-def _escape_markdown(found: re.Match[str]) -> str:
-    entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-    return entities.get(found[0]) or "".join("\\" + sign for sign in found[0])
+    escaped = re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+    return html.escape(escaped, quote=False)
 
 
 def latex(text: object) -> str:

@@ -1,155 +1,136 @@
 """The gap: the comparison of a problem's text with its image."""
 
-from __future__ import annotations
-
-import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from pandas import DataFrame
 
 from isokit.core import InputError, suggest
 from isokit.reports import stats
 from isokit.reports.pairing import (
-    PROBLEM,
+    COUNTS,
+    ROW,
     SIDES,
-    TROUBLES,
-    Columns,
-    agreement,
-    baselines,
-    by_problem,
-    difference,
+    differences,
     grouped,
-    mean,
+    majority,
     pair,
-    split,
+    summed,
     table_of,
-    take,
 )
 from isokit.sequential import ConfidenceSequence
 
-GAP_COLUMNS = (
-    *("model", "group", "pairs", "text", "image", "gap", "low", "high", "p", "p_holm", "unjudged"),
-    *("text_only", "image_only", "agreement", "text_view", "image_view", "optimistic", "gap_min"),
-    *("gap_max", "fragile", "detectable", "chance", "majority", "differs"),
-    *(f"{side}_{name}" for side in SIDES for name in TROUBLES.values()),
-)
-_RUN = ["model", "task"]
+GAP_COLUMNS = [
+    *(*ROW, "text_view", "image_view", "pairs", *SIDES, "gap", "low", "high", "p", "p_holm"),
+    *("unjudged", "text_only", "image_only", "agreement", "optimistic", "gap_min", "gap_max"),
+    *("fragile", "detectable", "chance", "majority", "differs"),
+    *(f"{side}_{name}" for side in SIDES for name in COUNTS),
+]
+RUN = ["model", "task"]
 
 
-def _check_has(trials: pd.DataFrame, column: str, wanted: str | None, parameter: str) -> None:
-    if wanted and wanted not in (known := list(trials[column].unique())):
+def check_has(results: DataFrame, column: str, wanted: Any, parameter: str) -> None:
+    if wanted is not None and wanted not in (known := list(results[column].unique())):
         raise InputError(f'{parameter}: these results have no "{wanted}". {suggest(wanted, known)}')
 
 
 def sides(
-    trials: pd.DataFrame, text_view: str | None = None, image_view: str | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Of each model's trials of a task, those of one text view, and those of its image views.
+    trials: DataFrame,
+    text_view: str | None = None,
+    image_view: str | None = None,
+    method: str = "direct",
+) -> tuple[DataFrame, DataFrame]:
+    """Of each model's `grouped` trials of a task, those of the text view and of the image view.
 
     The text view is the named one, the `best`, or else the default. The image view is the named
-    one, or else the one that the benchmark names, or else each.
+    one, or the one that the benchmark names. Failing that, each is set `apart` under its name,
+    with a copy of the text side.
     """
-    text, image = (trials[trials["modality"].isin([side])] for side in SIDES)
-    _check_has(image, "view", image_view, "image_view")
-    views = text.groupby([*_RUN, "view"], sort=False)[["score", "primary"]].mean().reset_index()
-    if text_view and text_view != "best":
-        views = views[views["view"] == text_view]
-    views = views.sort_values(
-        "score" if text_view == "best" else "primary", ascending=False, kind="stable"
-    )
-    chosen = pd.MultiIndex.from_frame(views.drop_duplicates(_RUN)[[*_RUN, "view"]])
-    rank = image["primary"].astype(int) + 2 * (image["view"] == image_view)
-    is_named = rank == rank.groupby([image[name] for name in _RUN]).transform("max")
-    return text[pd.MultiIndex.from_frame(text[[*_RUN, "view"]]).isin(chosen)], image[is_named]
+    trials = trials[trials.method == method]
+    groups = trials.groupby([*RUN, "modality", "view"], sort=False)
+    views = groups[["score", "primary"]].mean().reset_index().reset_index(names="view_number")
+    text, image = (views[views.modality == side] for side in SIDES)
+    check_has(image, "view", image_view, "image_view")
+    if text_view not in (None, "best"):
+        check_has(text, "view", text_view, "text_view")
+        text = text[text.view == text_view]
+    rank = "score" if text_view == "best" else "primary"
+    text = text.sort_values(rank, ascending=False, kind="stable").drop_duplicates(RUN)
+    image = image.assign(rank=image.primary.mask(image.view == image_view, 2))
+    image = image[image["rank"] == image.groupby(RUN)["rank"].transform("max")]
+    image = image.assign(apart=image.view.where(image.duplicated(RUN, keep=False), ""))
+    text = text.merge(image[[*RUN, "apart"]], how="left").fillna({"apart": ""})
+    trials = trials.assign(view_number=groups.ngroup())
+    return tuple(trials.merge(own[["view_number", "apart"]]) for own in (text, image))
 
 
 def gap_trials(
-    results: pd.DataFrame, text_view: str | None = None, image_view: str | None = None
-) -> pd.DataFrame:
-    """The trials that gaps are made of: `direct`, in the text view and the image view of each task."""
-    trials = grouped(results, "all").drop(columns="group")
-    return pd.concat(
-        sides(trials[trials["method"] == "direct"], text_view, image_view)
-    ).sort_index()
+    results: DataFrame, text_view: str | None = None, image_view: str | None = None
+) -> DataFrame:
+    """The trials that gaps are made of: `direct`, in each task's text view and image view."""
+    trials = grouped(results, "all").assign(place=range(len(results)))
+    text, image = sides(trials, text_view, image_view)
+    return results.take(np.union1d(text.place, image.place))
 
 
-def gap_pairs(text: pd.DataFrame, image: pd.DataFrame) -> pd.DataFrame:
-    """`pair` for the two `sides`. Where a problem has several images, each is `apart` by its view."""
-    images = by_problem(image, [*PROBLEM, "view"])
-    has_several = (
-        images.duplicated(PROBLEM).groupby([images[name] for name in _RUN]).transform("any")
-    )
-    images["apart"] = images["view"].where(has_several, "")
-    slots = images[[*_RUN, "apart"]].drop_duplicates()
-    texts = by_problem(text).merge(slots, how="left", on=_RUN).fillna({"apart": ""})
-    agreed = agreement(image, text, PROBLEM, ["view"]).rename(columns={"view": "b_view"})
-    return pair(texts, images, [*PROBLEM, "apart"]).merge(
-        agreed, how="left", on=[*PROBLEM, "b_view"]
-    )
-
-
-def _is_fragile(both: Columns, row: dict[str, Any]) -> bool:
-    """Whether the trials with no clear answer could change the gap's sign or leave its interval."""
-    extremes = both["a_best"] - both["b_min"], both["a_min"] - both["b_best"]
-    intervals = [stats.paired_interval(extreme) for extreme in extremes]
-    signs = {int(low > 0) - int(high < 0) for low, high in [*intervals, (row["low"], row["high"])]}
-    leaves = any(not row["low"] - 1e-9 <= mean(own) <= row["high"] + 1e-9 for own in extremes)
-    return not np.array_equal(*extremes) and (len(signs) > 1 or leaves)
-
-
-def gap_row(problems: Columns, all_pairs: int = 0) -> dict[str, Any]:
-    """A run that could stop early has an interval only in a row with `all_pairs` of its model."""
-    row = difference(problems)
-    both = take(problems, ~np.isnan(problems["a_min"] + problems["b_min"]))
-    replied = take(both, ~np.isnan(both["a_lowest"] + both["b_lowest"]))
-    if row["pairs"] == all_pairs > 0 and not np.isnan(replied["a_draw"]).any():
-        replied = take(replied, np.argsort(replied["a_draw"]))
-        ends = (
-            replied["a_lowest"] - replied["b_highest"],
-            replied["a_highest"] - replied["b_lowest"],
-        )
-        row["low"], row["high"] = ConfidenceSequence(zip(*ends, strict=True)).interval
-    if row["pairs"] and not math.isnan(row["p"]):
-        row["detectable"] = stats.detectable_gap(
-            row["pairs"], (row["a_only"] + row["b_only"]) / row["pairs"]
-        )
-    pairs = take(both, ~np.isnan(both["a_score"] + both["b_score"]))
-    for side, letter in zip(SIDES, "ab", strict=True):
-        views = problems[f"{letter}_view"][~np.isnan(problems[f"{letter}_min"])]
-        row |= {side: row[letter], f"{side}_only": row[f"{letter}_only"]}
-        row[f"{side}_view"] = ", ".join(dict.fromkeys(views))
-        row |= {f"{side}_{n}": int(np.nansum(problems[f"{letter}_{n}"])) for n in TROUBLES.values()}
-    return row | {
-        **baselines(pairs["task"], pairs["a_label"], pairs["a_chance"]),
-        "gap": row["difference"],
-        "agreement": mean(pairs["agreement"].astype(float)),
-        "gap_min": mean(both["a_min"] - both["b_max"]),
-        "gap_max": mean(both["a_max"] - both["b_min"]),
-        "fragile": bool(len(both["task"])) and _is_fragile(both, row),
-    }
+def _sign(low: Any, high: Any) -> Any:
+    return np.sign(low) + np.sign(high)
 
 
 def gap_table(
-    results: pd.DataFrame,
+    results: DataFrame,
     by: str = "task",
     text_view: str | None = None,
     image_view: str | None = None,
     method: str = "direct",
-) -> pd.DataFrame:
-    """Text minus image accuracy by `method`, for each model and group, on the problems scored both ways.
+) -> DataFrame:
+    """Text minus image accuracy for each model and group, on the problems scored both ways.
 
     `by` is task, domain, all, or any column. `text_view` is a view's name, or "best" for each
     task's highest-scoring one, which is picked on the same problems and so marked `optimistic`.
     Where a problem has several image views and none is named, each has a row.
     """
-    _check_has(results, "method", method if method != "direct" else None, "method")
-    trials = grouped(results, by)
-    both = gap_pairs(*sides(trials[trials["method"] == method], text_view, image_view))
-    is_pair = both["a_score"].notna() & both["b_score"].notna()
-    totals = is_pair.groupby([both["model"], both["apart"]]).sum()
-    rows = [
-        key | gap_row(own, totals[key["model"], key["apart"]]) | {"optimistic": text_view == "best"}
-        for key, own in split(both, ["model", "group", "apart"])
-    ]
-    return table_of(rows, GAP_COLUMNS, results)
+    check_has(results, "method", None if method == "direct" else method, "method")
+    keys = [*ROW, "apart"]
+    both = pair(*sides(grouped(results, by), text_view, image_view, method), keys)
+    table, pairs = differences(both, keys), both[both.score.notna()]
+
+    # A run that could stop early has an interval only for the row with all of its pairs.
+    drawn = both.dropna(subset=["a_draw", "lowest"]).sort_values("a_draw")
+    for (model, apart), own in drawn.groupby(["model", "apart"]):
+        rows = table.xs((model, apart), level=["model", "apart"], drop_level=False)
+        if len(rows) == 1 and rows.pairs.sum() == own.score.count():
+            sequence = ConfidenceSequence(zip(own.lowest, own.highest, strict=True))
+            table.loc[rows.index, ["low", "high"]] = sequence.interval
+
+    # The gap is fragile if the trials with no clear answer could change what it shows.
+    both["worst"] = both.a_least - both.b_best
+    groups, is_fragile = both.groupby(keys, sort=False), False
+    for extreme in (groups.worst, groups.best):
+        signs = extreme.agg(lambda values: _sign(*stats.paired_interval(values)))
+        is_fragile |= signs != _sign(table.low, table.high)
+        is_fragile |= ~extreme.mean().between(table.low, table.high)
+
+    table = table.assign(
+        **{f"{side}_view": groups[f"{side}_view"].unique().map(_names) for side in "ab"},
+        gap=table.difference,
+        gap_min=table.least,
+        gap_max=table.most,
+        optimistic=text_view == "best",
+        fragile=is_fragile & table.low.notna() & (groups.worst.sum() < groups.best.sum()),
+        chance=summed(pairs, keys, mean=["a_chance"]).a_chance,
+        majority=majority(pairs, keys, pairs.a_label),
+        detectable=[
+            stats.detectable_gap(row.pairs, (row.a_only + row.b_only) / row.pairs)
+            if row.pairs and row.p >= 0
+            else np.nan
+            for row in table.itertuples()
+        ],
+    )
+    table.columns = table.columns.str.replace(r"^a(?=_|$)", "text", regex=True)
+    table.columns = table.columns.str.replace(r"^b(?=_|$)", "image", regex=True)
+    return table_of(table, GAP_COLUMNS, results)
+
+
+def _names(views: Any) -> str:
+    return ", ".join(view for view in views if isinstance(view, str))

@@ -1,95 +1,97 @@
 """A report in words: its findings, and the methods paragraph for a paper."""
 
-from __future__ import annotations
-
 import datetime
+import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
+from pandas import DataFrame
 
 from isokit import registry
 from isokit.core import counted, digest, listed
-from isokit.reports.accuracy import accuracy_table
-from isokit.reports.formats import missing, points
+from isokit.reports import tables
+from isokit.reports.contrasts import comparable
+from isokit.reports.formats import points
+from isokit.reports.gaps import gap_table
 from isokit.reports.pairing import caveats
-from isokit.runs.plans import Plan
+from isokit.reports.stats import ALPHA, wilson
+from isokit.reports.table import interval
+from isokit.runs.plans import GROUP, Plan
 from isokit.setting_types import several
 
 # With more rows than this, a finding gives their range.
 MOST_IN_FULL = 3
 _DECIDERS = {"rule": "by rule", "model": "by a model", "log": "as logged", "person": "by a person"}
+_DETAILS = {"served_by": "reported as", "helper": "reader or judge", "convention": "box convention"}
+_DETAILS |= {name: name for name in ("scorer", "protocol", "tolerance")}
 
 
-def _estimate(row: Any, value: str) -> str:
-    if row["differs"]:
-        return f"unknown, since the two sides also differ in {row['differs']}."
-    text = (
-        "unknown"
-        if missing(row[value])
-        else f"{points(row[value])} points on {counted(row['pairs'], 'problem')}"
+def _difference(row: Any, named: Callable[[Any], str]) -> str:
+    """One row of a comparison, with all that a reader must know of it."""
+    subject = f"For {named(row.model)}, {named(row.contrast)} is"
+    if row.differs:
+        return f"{subject} unknown, since the two sides also differ in {row.differs}."
+    ends = f"95% interval {points(row.low)} to {points(row.high)}" if row.low <= row.high else "no interval"
+    estimate = (
+        f"{points(row.difference)} points ({ends}): {points(row.a)} against {points(row.b)} "
+        f"on {counted(row.pairs, 'problem')}"
     )
-    if missing(row["low"]):
-        return f"{text}."
-    unscored = (
-        f", whichever way {counted(row['unjudged'], 'problem')} with no score fall"
-        if row["unjudged"]
-        else ""
-    )
-    text += f" (95% interval {points(row['low'])} to {points(row['high'])}{unscored})."
+    remarks = {
+        f"{subject} {estimate if row.pairs else 'unknown'}.": True,
+        f"The interval also allows for {counted(row.unjudged, 'problem')} with a reply that has no "
+        "score, which those numbers leave out.": row.unjudged,
+        f"Both sides made the same request for {row.same_request:,.0f} of them.": row.same_request > 0,
+        "This does not show a difference.": row.low <= 0 <= row.high,
+        f"Both sides are near chance, which is {points(row.chance)}%.": (
+            row.pairs and wilson(max(row.a, row.b) * row.pairs, row.pairs)[0] <= row.chance > 0
+        ),
+    }
+    return " ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def _range(rows: DataFrame, column: str, named: Callable[[Any], str]) -> str:
+    least, most = (rows.loc[place] for place in rows.difference.agg(["idxmin", "idxmax"]))
     return (
-        f"{text} These problems do not show a difference."
-        if row["low"] <= 0 <= row["high"]
-        else text
+        f"{named(least.contrast)} runs from {points(least.difference)} points "
+        f"({named(least[column])}) to {points(most.difference)} ({named(most[column])}). After "
+        f"Holm's correction, {(rows.p_holm < ALPHA).sum()} of the {len(rows)} differ from 0."
     )
 
 
-def differences(
-    table: pd.DataFrame, value: str, what: str, named: Callable[[Any], Any]
-) -> Iterator[str]:
-    """Each model's overall difference or, of many, their range. The table may have groups too."""
-    is_single = table.groupby("model")["group"].transform("nunique") == 1
-    totals = table[(table["group"] == "All") | is_single]
-    if len(known := totals.dropna(subset=value).sort_values(value)) > MOST_IN_FULL:
-        least, most = known.iloc[0], known.iloc[-1]
-        yield (
-            f"Over {len(known)} rows, {what} runs from {points(least[value])} points ({named(least['model'])}) "
-            f"to {points(most[value])} ({named(most['model'])}). Its 95% interval is above 0 for {(known['low'] > 0).sum()}."
-        )
-        return
-    for _, row in totals.iterrows():
-        a, b = (points(row[side], "%") for side in (("text", "image") if value == "gap" else "ab"))
-        view = (
-            f" in the view {named(row['image_view'])}"
-            if value == "gap" and totals["model"].duplicated().any()
-            else ""
-        )
-        scores = f" ({a} against {b})" if row["pairs"] and "gap minus" not in what else ""
-        yield f"For {named(row['model'])}, {what}{view}{scores} is {_estimate(row, value)}"
+def _comparisons(report: Any, by: str | None) -> Iterator[DataFrame]:
+    """The gap and then each contrast, in a contrast's columns. Their rows are a table's."""
+    gaps = tables.gaps(report.results, by).data if by else comparable(gap_table(report.results, "all"))
+    gaps = gaps.rename(columns={"text": "a", "image": "b", "gap": "difference"})
+    every = pd.concat([gaps.assign(contrast="text minus " + gaps.image_view), report.contrasts(by)])
+    every = every.reset_index(drop=True).assign(same_request=lambda rows: rows.get("same_request", 0))
+    return (rows for _, rows in every.groupby("contrast", sort=False))
 
 
-def spread(
-    table: pd.DataFrame, value: str, column: str, named: Callable[[Any], Any]
-) -> Iterator[str]:
-    """How one difference varies over the groups of a column."""
-    groups = table[table["group"] != "All"].dropna(subset=value).sort_values(value)
-    if len(groups) > 1 and not groups["group"].duplicated().any():
-        least, most = groups.iloc[0], groups.iloc[-1]
-        yield (
-            f"By {column.removeprefix('meta_')}, it runs from {points(least[value])} points ({named(least['group'])}) to "
-            f"{points(most[value])} ({named(most['group'])}). After Holm's correction, "
-            f"{(groups['p_holm'] < 0.05).sum()} of the {len(groups)} differ from 0."
-        )
-
-
-def scores(results: pd.DataFrame, named: Callable[[Any], Any]) -> Iterator[str]:
-    """For results with nothing to compare."""
-    table = accuracy_table(results[results["method"] == "direct"], "all").dropna(subset="score")
-    for row in table[:MOST_IN_FULL].itertuples():
-        ends = f"95% interval {points(row.low)} to {points(row.high)}"
-        yield f"{named(row.model)} scores {points(row.score)}% on {counted(row.scored, 'problem')} in the view {named(row.view)} ({ends})."
+def findings(report: Any) -> Iterator[str]:
+    """The first few overall differences, and how the first varies. Failing those, some scores."""
+    named, found = report.look.named, [*_comparisons(report, None)]
+    for rows in found[:MOST_IN_FULL]:
+        totals = rows.drop_duplicates("model", keep="last")
+        if len(known := totals.dropna(subset="difference")) > MOST_IN_FULL:
+            yield f"Over the models, {_range(known, 'model', named)}"
+        else:
+            yield from (_difference(row, named) for row in totals[:MOST_IN_FULL].itertuples())
+    for column in report.group_by if found else ():
+        for rows in itertools.islice(_comparisons(report, column), 1):
+            groups = rows[rows.group != "All"].dropna(subset="difference")
+            if len(groups) > 1 and groups.model.nunique() == 1:
+                yield f"By {column.removeprefix('meta_')}, {_range(groups, 'group', named)}"
+    if not found:
+        table = tables.accuracy(report.results, "all").data.dropna(subset="score")
+        for row in table[:MOST_IN_FULL].to_dict("records"):
+            yield (
+                f"{named(row['model'])} scores {interval(row, 'score')} percent by {row['method']} in "
+                f"the view {named(row['view'])}, on the {row['scored']:,} of "
+                f"{counted(row['problems'], 'problem')} that have a score."
+            )
 
 
 def _source(source: Mapping[str, Any]) -> str:
@@ -103,105 +105,78 @@ def _source(source: Mapping[str, Any]) -> str:
 
 
 def _model(name: str, identity: Mapping[str, Any]) -> str:
-    options = (
-        f"options {json.dumps(identity['options'])}"
-        if identity.get("options")
-        else "default options"
-    )
-    return f"{name} ({identity.get('provider', 'custom')} model {identity.get('model', name)}; {options})"
+    provider, options = identity.get("provider", "custom"), json.dumps(identity.get("options") or "default")
+    return f"{name} ({provider} model {identity.get('model', name)}; options {options})"
 
 
-def _run(plans: Sequence[Plan], trials: pd.DataFrame) -> Iterator[str]:
+def _run(plans: Sequence[Plan], trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
-    first = plans[0]
-    scope = "; ".join(
-        f"{name}s: {listed(getattr(plan, name) for plan in plans)}"
-        for name in ("task", "view", "method")
-    )
+    first, setups = plans[0], [plan.setup for plan in plans]
+    scope = "; ".join(f"{name}s: {listed(trials[name].unique())}" for name in ("task", "view", "method"))
     if first.imported:
-        files = digest(sorted({plan.setup["sha256"] for plan in plans}))[:12]
-        source = (
-            "a table"
-            if first.setup["imported"] == "table"
-            else f"a reference tool's logs (SHA-256 {files})"
-        )
-        yield f"The replies of {first.model} ({scope}) were made elsewhere, and imported from {source}."
+        files = {setup["sha256"] for setup in setups} - {""}
+        source = f"a reference tool's logs (SHA-256 {digest(sorted(files))[:12]})" if files else "a table"
+        yield f"The replies of {first.model} ({scope}) were imported from {source}."
     else:
-        prompts = [plan.setup["prompts"] for plan in plans]
+        prompts = DataFrame(setup["prompts"] for setup in setups)
         yield (
-            f"{_model(first.model, first.setup['model'])} was asked ({scope}; trials of each problem: "
-            f"{listed(plan.repeats for plan in plans)}) in a run begun on {datetime.date.fromtimestamp(first.time)} "
-            f"with isokit {listed(plan.isokit for plan in plans)}. The data came from "
-            f"{listed(_source(plan.setup['data']) for plan in plans)}. The prompts were "
-            f"{'our own' if any(own['replaced'] for own in prompts) else 'isokit’s'} {listed(own['style'] for own in prompts)} "
-            f"templates (version {digest(sorted({own['version'] for own in prompts}))[:12]})."
+            f"{_model(first.model, first.setup['model'])} was asked ({scope}; trials of each "
+            f"problem: {listed(plan.repeats for plan in plans)}) in a run begun on "
+            f"{datetime.date.fromtimestamp(first.time)} with isokit {first.isokit}. The data came "
+            f"from {listed(_source(setup['data']) for setup in setups)}. The prompts were "
+            f"{'our own' if any(prompts.replaced) else 'isokit’s'} {listed(prompts['style'])} "
+            f"templates (version {digest(sorted({*prompts.version}))[:12]})."
         )
-    for plan in plans:
-        if system := plan.setup.get("system"):
+    for setup in setups:
+        if system := setup.get("system"):
             yield f'The system prompt was "{system}".'
-        if second := plan.setup.get("second"):
-            yield f"The second model of {plan.method} was {_model(second['name'], second['model'])}."
-    titles = {
-        "served_by": "reported as",
-        "scorer": "scorer",
-        "helper": "reader or judge",
-        "protocol": "protocol",
-    }
-    titles |= {"tolerance": "tolerance", "convention": "box convention"}
-    about = {
-        title: listed(trials[name].dropna().unique())
-        for name, title in titles.items()
-        if name in trials
-    }
-    counts = [
-        f"{count:,} {_DECIDERS[way]}" for way, count in trials["decided_by"].value_counts().items()
-    ]
-    details = "; ".join(f"{title} {value}" for title, value in about.items() if value)
-    yield f"Of its {counted(len(trials), 'trial')}, these were scored: {listed(counts) or 'none'} ({details})."
+        if second := setup.get("second"):
+            yield f"The second model was {_model(second['name'], second['model'])}."
+    details = "; ".join(
+        f"{_DETAILS[name]} {listed(values.dropna().unique())}"
+        for name, values in trials.filter(_DETAILS).items()
+        if values.notna().any()
+    )
+    ways = (f"{count:,} {_DECIDERS[way]}" for way, count in trials.decided_by.value_counts().items())
+    yield f"Of its {counted(len(trials), 'trial')}, we scored {listed(ways) or 'none'} ({details})."
 
 
-def short_methods(plans: Sequence[Plan], results: pd.DataFrame) -> str:
+def short_methods(plans: Sequence[Plan], results: DataFrame) -> str:
     if not plans:
         return f"This report was made with isokit {version('isokit')}, from cited numbers."
-    models = results["model"].unique()
-    benchmarks = [registry.find(name) for name in results["benchmark"].unique()]
-    titles = [
-        "our own data"
-        if own.name == registry.CUSTOM
-        else f"{own.title or own.name} ({own.citation})".removesuffix(" ()")
+    models, benchmarks = results.model.unique(), [*map(registry.find, results.benchmark.unique())]
+    titles = (
+        f"{own.title or own.name} ({own.citation})".removesuffix(" ()")
+        if own.name != registry.CUSTOM
+        else "our own data"
         for own in benchmarks
-    ]
-    problems = counted(len(results.drop_duplicates(["benchmark", "task", "problem"])), "problem")
-    decided = listed(_DECIDERS[way] for way in results["decided_by"].value_counts().index)
-    failed = (results["status"] == "failed").sum()
+    )
+    problems = len(results.drop_duplicates(["benchmark", "task", "problem"]))
+    ways = listed(map(_DECIDERS.get, results.decided_by.dropna().unique()))
+    failed = (results.status == "failed").sum()
     sentences = [
-        f"We evaluated {listed(models) if len(models) <= MOST_IN_FULL else counted(len(models), 'model')} on "
-        f"{problems} of {listed(titles)}, with isokit {version('isokit')}.",
+        f"We evaluated {listed(models) if len(models) <= MOST_IN_FULL else f'{len(models)} models'} "
+        f"on {counted(problems, 'problem')} of {listed(titles)}, with isokit {version('isokit')}.",
         *caveats(results),
-        f"Replies were scored {decided or 'in no way yet'}, and one that declines to answer counts as wrong. Failed "
-        f"calls ({failed:,}) are left out. So are replies that were unread, cut off or blocked "
-        f"({results['score'].isna().sum() - failed:,}), and intervals and tests hold whichever way those fall.",
-        "Repeats are averaged within a problem, accuracies have 95% Wilson intervals, and a paired difference has "
-        "Bonett and Price's 95% interval and an exact McNemar test under Holm's correction.",
-        "stop_at" in results
-        and "Where a run could stop early, the gap has Waudby-Smith and Ramdas's confidence sequence.",
-        *(own.about for own in benchmarks),
+        f"Replies were scored {ways or 'in no way yet'}, and one that declines to answer counts as "
+        f"wrong. Failed calls ({failed:,}) are left out. So are replies that were unread, cut off "
+        f"or blocked ({results.score.isna().sum() - failed:,}), and intervals and tests hold "
+        "whichever way those fall. Repeats are averaged within a problem, accuracies have 95% "
+        "Wilson intervals, and a paired difference has Bonett and Price's 95% interval and an "
+        "exact McNemar test under Holm's correction.",
+        *(own.about for own in benchmarks if own.about),
     ]
-    return " ".join(filter(None, sentences))  # type: ignore[arg-type]
+    return " ".join(sentences)
 
 
-def full_methods(plans: Sequence[Plan], results: pd.DataFrame) -> str:
+def full_methods(plans: Sequence[Plan], results: DataFrame) -> str:
     """With the versions of the data, the prompts, the models and the scorers."""
-    runs: dict[tuple[str, str], list[Plan]] = {}
+    runs: dict[str, list[Plan]] = {}
     for plan in plans:
-        runs.setdefault((plan.model, digest(plan.setup.get("model"))), []).append(plan)
-    sentences, by_group = (
-        [short_methods(plans, results)],
-        results.groupby(["model", "benchmark", "task", "method"]).indices,
-    )
+        runs.setdefault(digest([plan.model, plan.setup.get("model")]), []).append(plan)
+    sentences, places = [short_methods(plans, results)], results.groupby(list(GROUP)).indices
     for own in runs.values():
-        places = [place for group in {plan.group for plan in own} for place in by_group[group]]
-        sentences += dict.fromkeys(_run(own, results.iloc[sorted(places)]))
-    return " ".join(
-        filter(None, [*sentences, *dict.fromkeys(plan.known_method.about for plan in plans)])
-    )
+        trials = results.take(sorted({place for plan in own for place in places[plan.group]}))
+        sentences += dict.fromkeys(_run(own, trials))
+    sentences += dict.fromkeys(plan.known_method.about for plan in plans)
+    return " ".join(filter(None, sentences))

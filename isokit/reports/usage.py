@@ -1,7 +1,5 @@
 """Tokens, cost and latency. A sum with an unknown part never passes for a total."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pandas as pd
