@@ -119,6 +119,8 @@ class Benchmark:
     domains: Sequence[str] = ()
     # What figures call its tasks.
     titles: Mapping[str, str] = field(default_factory=dict)
+    # Each task's default text view, for results that do not say which it was.
+    text_views: Mapping[str, str] = field(default_factory=dict)
     # The image side of its gaps, where its problems have several image views.
     image_view: str | None = None
     # Whether a table given as `data` is its own. If not, that is a task by itself.
@@ -154,6 +156,7 @@ class Benchmark:
     # Functions of the `Report`, which give tables by name, `Drawing` values, and sentences.
     tables: Callable[[Any], Mapping[str, Any]] = lambda report: {}
     figures: Callable[[Any], Iterable[Any]] = lambda report: ()
+    findings: Callable[[Any], Iterable[str]] = lambda report: ()
     notices: Callable[[Any], Iterable[str]] = lambda report: ()
 
     tool: ReferenceTool | None = None

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from isokit.cli.copies import copy_out, shipped
+from isokit.cli.copies import copy_out
 from isokit.cli.pipeline import EVERY_STEP, INFERENCE, JUDGING, REPORT, run_steps
 from isokit.core import InputError, counted
-from isokit.files import field_name, find, write_atomic
+from isokit.files import field_name, find, shipped, write_atomic
 from isokit.loaders.tables import is_table
 from isokit.models import catalog
 from isokit.runs import batch_files, cluster, model_specs

@@ -6,17 +6,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import isokit
 from isokit.core import InputError, digest
-from isokit.files import write_atomic
+from isokit.files import shipped, write_atomic
 
 COPIES = Path("notebooks")
-
-
-def shipped(name: str) -> Path:
-    """`notebooks` or `params`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(isokit.__file__).parent
-    return package / name if (package / name).is_dir() else package.parent / name
 
 
 def _read(notebook: Path) -> dict[str, Any]:
