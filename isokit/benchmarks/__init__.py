@@ -3,8 +3,6 @@
 These are the functions of theirs that `isokit` and `isokit.figures` offer by name.
 """
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

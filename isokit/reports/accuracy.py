@@ -20,7 +20,7 @@ ACCURACY += ["chance", "majority"]
 
 def scores(trials: DataFrame, keys: list[str]) -> DataFrame:
     """The columns ACCURACY of `grouped` trials, for each value of `keys`, which are the index."""
-    problems = by_problem(trials, [*keys, "task", "problem"])
+    problems = by_problem(trials, [*keys, "task", "problem"]).reset_index()
     problems = problems.assign(
         problems=1, scored=problems.score.notna(), replied=problems.lowest.notna()
     )

@@ -71,7 +71,9 @@ class Bundle:
             file = f"bundle/{kind}/{name}.{suffix}"
             digests[file] = digest(write_atomic(self.folder.parent / file, content).read_bytes())
         part = {"kind": kind, "name": name, "stamp": self.stamp, "time": time.time(), **fields}
-        write_atomic(self.folder / f".parts/{kind}-{name}.json", json.dumps(part | {"files": digests}))
+        write_atomic(
+            self.folder / f".parts/{kind}-{name}.json", json.dumps(part | {"files": digests})
+        )
 
     def remove(self, part: Part) -> None:
         """Only files in the bundle's own folders, and only as they were written."""

@@ -9,7 +9,7 @@ from pandas import DataFrame, Series
 
 from isokit.reports.look import COLOURS, as_bytes, current
 
-__all__ = ["dots", "grid_panels", "legend", "lines", "panels", "row_names", "stacked_bars"]
+__all__ = ["dots", "grid_panels", "legend", "lines", "panels", "row_names", "runs", "stacked_bars"]
 # More colours than this cannot be told apart in one row of dots.
 MOST_COLOURS = 4
 
@@ -25,6 +25,18 @@ def row_names(table: DataFrame, *columns: str) -> Series:
     for name in others:
         names = names + ": " + table[name].map(str)
     return names
+
+
+def runs(table: DataFrame) -> DataFrame:
+    """With the column `run`, such as `luna: image`, in the order of the report's models.
+
+    It names the view in place of the side if a task has several views of one.
+    """
+    views = table.groupby(["model", "method", "modality", "group" if "group" in table else "task"])
+    side = "view" if views.view.nunique().max() > 1 else "modality"
+    order = current().ordered(table.model)
+    table = table.sort_values("model", key=lambda models: models.map(order.index), kind="stable")
+    return table.assign(run=row_names(table, "model", "method", side))
 
 
 def panels(
@@ -57,7 +69,9 @@ def legend(axes: Any) -> Any:
     """Add one for all the panels of these axes' figure, and return the figure."""
     look, figure, found = current(), axes.figure.figure, {}
     for own in figure.axes:
-        found |= {text: handle for handle, text in zip(*own.get_legend_handles_labels(), strict=True)}
+        found |= {
+            text: handle for handle, text in zip(*own.get_legend_handles_labels(), strict=True)
+        }
     if found:
         # It still fits if the figure is made 5 inches wide.
         columns = max(1, min(look.width, 5) // (look.em * (3 + max(map(len, found)) / 2)))
@@ -84,7 +98,12 @@ def _row_panels(names: Sequence[Any], rows: Sequence[Any], least_height: float) 
 
 
 def dots(
-    table: DataFrame, value: str, axis: str, row: str = "group", panel: str = "", colour: str = "model"
+    table: DataFrame,
+    value: str,
+    axis: str,
+    row: str = "group",
+    panel: str = "",
+    colour: str = "model",
 ) -> Any:
     """A dot for each `value`, with a bar from `low` to `high`.
 
@@ -97,13 +116,18 @@ def dots(
     rows, colours, names = (_values(table, column) for column in (row, colour, panel))
     for axes, name in zip(_row_panels(names, rows, 0.05 + 0.1 * len(colours)), names, strict=True):
         for number, shade in enumerate(colours):
-            own, mark = table[(table[panel] == name) & (table[colour] == shade)], current().mark(shade, colours)
+            own, mark = (
+                table[(table[panel] == name) & (table[colour] == shade)],
+                current().mark(shade, colours),
+            )
             places = own[row].map(rows.index) + 0.8 * ((number + 0.5) / len(colours) - 0.5)
             axes.hlines(places, 100 * own.low, 100 * own.high, mark["color"])
             axes.plot(100 * own[value], places, ls="", clip_on=False, **mark)
         stripes = np.arange(len(rows) + 1)
         across = axes.get_yaxis_transform()
-        axes.fill_betweenx(stripes - 0.5, stripes % 2, step="post", transform=across, fc="0.95", zorder=0)
+        axes.fill_betweenx(
+            stripes - 0.5, stripes % 2, step="post", transform=across, fc="0.95", zorder=0
+        )
         if value != "score":
             axes.axvline(0, color="0.3", linewidth=0.8, zorder=1)
         axes.set_xlabel(axis)

@@ -63,7 +63,9 @@ def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
     both = pair(text, image)
     if both.lowest.isna().all():
         raise InputError(f"contrast: {name} has no problem that was asked as text and as image.")
-    return both.assign(**{name: both[f"a_{name}"] for name in CARRIED + COUNTS} | {"reply_id": None})
+    return both.assign(
+        **{name: both[f"a_{name}"] for name in CARRIED + COUNTS} | {"reply_id": None}
+    )
 
 
 def _coupled(a: DataFrame, b: DataFrame, couples: list[Any]) -> list[DataFrame]:
@@ -94,7 +96,7 @@ def contrast(
     """
     if measure not in ("score", "gap"):
         raise InputError(f'measure: no "{measure}". Choose score or gap.')
-    trials = grouped(results, by).reset_index(drop=True)
+    trials = grouped(results, by)
     one, two = _selected(trials, a, "a"), _selected(trials, b, "b")
     ones, others = (side.groupby("model").groups for side in (one, two))
     # A model that has the same trials on both sides stays on the side where it is alone.
@@ -176,9 +178,11 @@ def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
         raise InputError(f'tag: "{tag}" is no number that differs between models. {hint}')
     tags = tags.dropna(subset=tag)
     trials = matched(grouped(results[results.model.isin(tags.index)], "all"))
-    trials = pd.concat(sides(trials[~trials.failed]), ignore_index=True)
+    trials = pd.concat(sides(trials[trials.failed == 0]), ignore_index=True)
     problems = trials.assign(side=trials.model + trials.modality).groupby(["task", "problem"])
-    is_shared = (problems.side.transform("nunique") == 2 * trials.model.nunique()) | trials.draw.notna()
+    is_shared = (
+        problems.side.transform("nunique") == 2 * trials.model.nunique()
+    ) | trials.draw.notna()
     if not is_shared.any():
         raise InputError("The tagged models share no pair. Run them on the same data.")
     trials = trials[is_shared]

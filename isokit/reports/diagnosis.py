@@ -39,7 +39,8 @@ def _beside_direct(
     views = others[[*RUN, "view"]].drop_duplicates()
     views = views.merge(used.index.to_frame(index=False), how="left").fillna("")
     fits = [
-        {*view.split("+")} & every.get((model, task), set()) <= used.get((model, task, apart), set())
+        {*view.split("+")} & every.get((model, task), set())
+        <= used.get((model, task, apart), set())
         for model, task, view, apart in views.to_numpy()
     ]
     return [
@@ -95,14 +96,14 @@ def rendering_table(results: DataFrame, by: str = "task") -> DataFrame:
     """
     _, image, drawn = _beside_direct(results, by, ["rendering"])
     drawn["rendering"] = drawn.view.str.replace(".*:", "", regex=True)
-    each = by_problem(drawn, [*PROBLEM, "rendering"])
+    each = by_problem(drawn, [*PROBLEM, "rendering"]).reset_index()
     asked = each.groupby(RUN).rendering.transform("nunique")
     is_whole = each.groupby(PROBLEM)[SCORES].transform("count").eq(asked, axis=0)
     each[SCORES] = each[SCORES].where(is_whole)
-    mean = by_problem(each)
+    mean = by_problem(each).reset_index()
     # What a guesser's worst case is depends on how often it guesses.
     worst = mean.assign(**summed(each, PROBLEM, min=SCORES).reset_index(), chance=None)
-    original = by_problem(image).merge(mean[PROBLEM][mean.score.notna()])
+    original = image.merge(mean[PROBLEM][mean.score.notna()])
     named = {"original": original, "mean": mean, "worst case": worst}
     first, *last = (own.assign(rendering=name) for name, own in named.items())
     trials = pd.concat([first, each, *last]).astype({"chance": float})
@@ -115,7 +116,7 @@ def level_table(results: DataFrame, by: str = "task") -> DataFrame:
     keys = [*ROW, "method", "view", "level", "modality", "method_kind"]
     trials = grouped(results.dropna(subset="level"), by).astype({"level": int})
     # A transcript that cannot be read is no evidence.
-    trials.loc[trials.unreadable & (trials.method_kind == "transcript"), SCORES] = None
+    trials.loc[(trials.unreadable > 0) & (trials.method_kind == "transcript"), SCORES] = None
     return table_of(scores(trials.sort_values(keys[2:5]), keys), keys + ACCURACY, results)
 
 
@@ -134,10 +135,10 @@ def gap_parts(results: DataFrame, by: str = "task", text_view: str | None = None
     kind were drawn at random.
     """
     text, image, transcripts = _beside_direct(results, by, ["transcript"], text_view)
-    both = pair(text, image).merge(transcripts[RUN].drop_duplicates())
+    both = pair(*(side.merge(transcripts[RUN].drop_duplicates()) for side in (text, image)))
     table = differences(both).rename(columns={"a": "text", "b": "image", "difference": "gap"})
     pairs = both.dropna(subset="score").merge(_evidence(image.dropna(subset="score"), "seen_"))
-    pairs = pairs.merge(_evidence(transcripts[~transcripts.failed], "read_"), how="left")
+    pairs = pairs.merge(_evidence(transcripts.query("failed == 0"), "read_"), how="left")
     as_text, as_image = pairs.a_score, pairs.b_score
     right, wrong = pairs.read_right.fillna(0), pairs.read_wrong.fillna(0)
     lost, readable = as_text * pairs.seen_wrong, right + wrong

@@ -72,24 +72,12 @@ def contrasts(table: DataFrame) -> Any:
     return captioned(figure, "Paired differences")
 
 
-def runs(table: DataFrame) -> DataFrame:
-    """With the column `run`, such as `luna: image`, in the order of the report's models.
-
-    It names the view in place of the side if a task has several views of one.
-    """
-    views = table.groupby(["model", "method", "modality", "group" if "group" in table else "task"])
-    side = "view" if views.view.nunique().max() > 1 else "modality"
-    order = current().ordered(table.model)
-    table = table.sort_values("model", key=lambda models: models.map(order.index), kind="stable")
-    return table.assign(run=charts.row_names(table, "model", "method", side))
-
-
 @titled("Accuracy, in percent", "A blank has no score.")
 def heat_map(accuracy: DataFrame) -> Any:
     """Of an `accuracy_table`."""
     import seaborn
 
-    accuracy = runs(accuracy[accuracy.method_kind != "transcript"])
+    accuracy = charts.runs(accuracy[accuracy.method_kind != "transcript"])
     for axes, grid in charts.grid_panels(accuracy.pivot_table("score", "run", "group", sort=False)):
         options = {"cmap": "cividis", "vmin": 0, "vmax": 100, "annot": True, "fmt": ".0f"}
         seaborn.heatmap(100 * grid, ax=axes, cbar=False, **options)
@@ -99,7 +87,7 @@ def heat_map(accuracy: DataFrame) -> Any:
 @titled("What became of the trials")
 def outcomes(trials: DataFrame) -> Any:
     """Of results. A partial score is partly right and partly wrong."""
-    trials = runs(trials)
+    trials = charts.runs(trials)
     right = trials.score.fillna(0)
     rest = trials.status.replace("answered", "wrong")
     shares = {name: (1 - right) * (rest == name) for name in ("wrong", *TROUBLES)}
@@ -112,7 +100,9 @@ def checkpoints(table: DataFrame) -> Any:
     """Of a `checkpoint_table`, or of results with a numeric tag."""
     table = table if "series" in table else checkpoint_table(table)
     sides = (
-        table.assign(line=side, score=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"])
+        table.assign(
+            line=side, score=table[side], low=table[f"{side}_low"], high=table[f"{side}_high"]
+        )
         for side in SIDES
     )
     every, tag = pd.concat([*sides, table.assign(line="gap", score=table.gap)]), table.tag.iloc[0]
@@ -139,8 +129,13 @@ def renderings(table: DataFrame) -> Any:
 @titled("Accuracy by level", BANDS, "Each level has other problems.")
 def levels(table: DataFrame) -> Any:
     """Of a `level_table`."""
-    line, panel = charts.row_names(table, "method", "view"), charts.row_names(table, "model", "group")
-    return charts.lines(table.assign(line=line, panel=panel), "level", "Accuracy (%)", "line", "panel")
+    line, panel = (
+        charts.row_names(table, "method", "view"),
+        charts.row_names(table, "model", "group"),
+    )
+    return charts.lines(
+        table.assign(line=line, panel=panel), "level", "Accuracy (%)", "line", "panel"
+    )
 
 
 @titled("The gap in parts", "The gap is misread, reasoned wrong and cannot tell, less image only.")
@@ -155,7 +150,9 @@ def boxes(trials: DataFrame) -> Any:
     """Of results with boxes. With no image they are on a blank frame."""
     from PIL import Image, ImageOps
 
-    names = [f"{t.task}: {t.problem}: {points(t.score, '%') or 'no score'}" for t in trials.itertuples()]
+    names = [
+        f"{t.task}: {t.problem}: {points(t.score, '%') or 'no score'}" for t in trials.itertuples()
+    ]
     for axes, trial in zip(charts.panels(names, 1.7, 2.2), trials.to_dict("records"), strict=True):
         kinds = {"true": trial["truth"], "model's": (trial["answer"] or [])[:50]}
         for (name, own), colour, dashes in zip(kinds.items(), COLOURS, ("-", "--"), strict=False):
@@ -164,7 +161,9 @@ def boxes(trials: DataFrame) -> Any:
         width, height = trial.get("image_size") or axes.dataLim.max * 1.1
         with contextlib.suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
             picture.thumbnail((1200, 1200))
-            axes.imshow(ImageOps.exif_transpose(picture).convert("RGB"), extent=(0, width, height, 0))
+            axes.imshow(
+                ImageOps.exif_transpose(picture).convert("RGB"), extent=(0, width, height, 0)
+            )
         axes.set(xlim=(0, width), ylim=(height, 0), xticks=[], yticks=[], aspect="equal")
         axes.spines[:].set(visible=True, color="0.7")
     return charts.legend(axes)

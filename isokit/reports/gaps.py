@@ -1,5 +1,6 @@
 """The gap: the comparison of a problem's text with its image."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from isokit.reports.pairing import (
     SIDES,
     differences,
     grouped,
+    lines_of,
     majority,
     pair,
-    summed,
     table_of,
 )
 from isokit.sequential import ConfidenceSequence
@@ -68,13 +69,24 @@ def gap_trials(
     results: DataFrame, text_view: str | None = None, image_view: str | None = None
 ) -> DataFrame:
     """The trials that gaps are made of: `direct`, in each task's text view and image view."""
-    trials = grouped(results, "all").assign(place=range(len(results)))
+    trials = grouped(results, "all").reset_index(names="place")
     text, image = sides(trials, text_view, image_view)
     return results.take(np.union1d(text.place, image.place))
 
 
-def _sign(low: Any, high: Any) -> Any:
-    return np.sign(low) + np.sign(high)
+def _is_fragile(row: Any, worst: Any, best: Any) -> bool:
+    """Whether the trials with no clear answer could change the gap's sign or leave its interval."""
+    if np.isnan(row.low) or np.nansum(best - worst) == 0:
+        return False
+    intervals = [(row.low, row.high), *map(stats.paired_interval, (worst, best))]
+    changes = len({(low > 0, high < 0) for low, high in intervals}) > 1
+    return changes or np.nanmean(worst) < row.low or np.nanmean(best) > row.high
+
+
+def _detectable(row: Any) -> float:
+    if not row.pairs or np.isnan(row.p):
+        return np.nan
+    return stats.detectable_gap(row.pairs, (row.a_only + row.b_only) / row.pairs)
 
 
 def gap_table(
@@ -93,44 +105,22 @@ def gap_table(
     check_has(results, "method", None if method == "direct" else method, "method")
     keys = [*ROW, "apart"]
     both = pair(*sides(grouped(results, by), text_view, image_view, method), keys)
-    table, pairs = differences(both, keys), both[both.score.notna()]
+    table = differences(both, keys)
+    # A run that could stop early has an interval only for a row with all of its pairs.
+    for _, own in both.dropna(subset=["a_draw", "lowest"]).groupby(["model", "apart"]):
+        if own.line.nunique() == 1:
+            ends = own.sort_values("a_draw")[["lowest", "highest"]].to_numpy()
+            table.loc[table.index[own.line[:1]], ["low", "high"]] = ConfidenceSequence(ends).interval
 
-    # A run that could stop early has an interval only for the row with all of its pairs.
-    drawn = both.dropna(subset=["a_draw", "lowest"]).sort_values("a_draw")
-    for (model, apart), own in drawn.groupby(["model", "apart"]):
-        rows = table.xs((model, apart), level=["model", "apart"], drop_level=False)
-        if len(rows) == 1 and rows.pairs.sum() == own.score.count():
-            sequence = ConfidenceSequence(zip(own.lowest, own.highest, strict=True))
-            table.loc[rows.index, ["low", "high"]] = sequence.interval
-
-    # The gap is fragile if the trials with no clear answer could change what it shows.
-    both["worst"] = both.a_least - both.b_best
-    groups, is_fragile = both.groupby(keys, sort=False), False
-    for extreme in (groups.worst, groups.best):
-        signs = extreme.agg(lambda values: _sign(*stats.paired_interval(values)))
-        is_fragile |= signs != _sign(table.low, table.high)
-        is_fragile |= ~extreme.mean().between(table.low, table.high)
-
-    table = table.assign(
-        **{f"{side}_view": groups[f"{side}_view"].unique().map(_names) for side in "ab"},
-        gap=table.difference,
-        gap_min=table.least,
-        gap_max=table.most,
-        optimistic=text_view == "best",
-        fragile=is_fragile & table.low.notna() & (groups.worst.sum() < groups.best.sum()),
-        chance=summed(pairs, keys, mean=["a_chance"]).a_chance,
-        majority=majority(pairs, keys, pairs.a_label),
-        detectable=[
-            stats.detectable_gap(row.pairs, (row.a_only + row.b_only) / row.pairs)
-            if row.pairs and row.p >= 0
-            else np.nan
-            for row in table.itertuples()
-        ],
-    )
-    table.columns = table.columns.str.replace(r"^a(?=_|$)", "text", regex=True)
-    table.columns = table.columns.str.replace(r"^b(?=_|$)", "image", regex=True)
+    rows = [*table.itertuples()]
+    extremes = lines_of(both.assign(worst=both.a_least - both.b_best), "worst", "best")
+    table["fragile"] = [_is_fragile(row, *own) for row, own in zip(rows, extremes, strict=True)]
+    table["detectable"] = [*map(_detectable, rows)]
+    table["majority"] = majority(both[both.score.notna()], keys, both.a_label)
+    table["optimistic"] = text_view == "best"
+    for column in ("a_view", "b_view"):
+        views = both[[*keys, column]].dropna().drop_duplicates()
+        table[column] = views.groupby(keys)[column].agg(", ".join)
+    names = {"a": "text", "b": "image", "difference": "gap", "least": "gap_min", "most": "gap_max"}
+    table = table.rename(columns=lambda name: re.sub("^[a-z]+", lambda word: names.get(word[0], word[0]), name))
     return table_of(table, GAP_COLUMNS, results)
-
-
-def _names(views: Any) -> str:
-    return ", ".join(view for view in views if isinstance(view, str))

@@ -11,7 +11,7 @@ def _ids_by_row(trials: DataFrame) -> Series:
     first = trials.sort_values("imported", kind="stable").groupby(["task", "row"])
     first = first[["problem", "content"]].transform("first").sort_index()
     is_taken = (trials.task + trials.problem).isin(trials.task + first.problem)
-    agrees = (trials.content == first.content) | trials.failed
+    agrees = (trials.content == first.content) | (trials.failed > 0)
     fits = trials.imported & agrees & ((trials.problem == first.problem) | ~is_taken)
     return trials.problem.mask(
         fits.groupby([trials.task, trials.model]).transform("all"), first.problem
@@ -28,7 +28,7 @@ def matched(trials: DataFrame) -> DataFrame:
         return trials
     defaults = {"question": "", "shown": None, "imported": False}
     facts = trials.assign(**{name: trials.get(name, value) for name, value in defaults.items()})
-    facts = facts.reset_index(drop=True).astype({"problem": str})
+    facts["problem"] = facts.problem.map(str)
     facts["content"] = facts.truth.map(str) + facts.question.map(str).str.strip()
     facts["problem"] = _ids_by_row(facts)
     # An import may lack the question, or have a whole prompt in its place.
@@ -45,7 +45,9 @@ def matched(trials: DataFrame) -> DataFrame:
         known = editions[task]
         known.append({})  # a new edition, which agrees with any run
         number = next(
-            n for n, edition in enumerate(known) if all(edition.get(k, own[k]) == own[k] for k in own)
+            n
+            for n, edition in enumerate(known)
+            if all(edition.get(k, own[k]) == own[k] for k in own)
         )
         known[number] |= own
         if number:

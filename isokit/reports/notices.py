@@ -88,7 +88,9 @@ def _labels(results: DataFrame) -> Iterator[str]:
 
 
 def _boxes(results: DataFrame) -> Iterator[str]:
-    for (model, task), own in results.dropna(subset=["convention", "answer"]).groupby(["model", "task"]):
+    for (model, task), own in results.dropna(subset=["convention", "answer"]).groupby(
+        ["model", "task"]
+    ):
         if len(odd := own.looks_like.dropna()) >= ODD_BOXES * len(own):
             yield (
                 f"Warning: in {task}, {len(odd)} of {len(own)} replies of {model} have boxes that "

@@ -74,7 +74,7 @@ def _groups(trials: DataFrame, by: str) -> Any:
 
 def grouped(results: DataFrame, by: str) -> DataFrame:
     """With the columns `group`, SCORES and COUNTS, and each task under a name of its own."""
-    trials = _completed(results)
+    trials = _completed(results.reset_index(drop=True))
     if trials.benchmark.nunique() > 1:
         is_shared = trials.groupby("task").benchmark.transform("nunique") > 1
         trials["task"] = trials.task.mask(is_shared, trials.benchmark + ": " + trials.task)
@@ -83,14 +83,14 @@ def grouped(results: DataFrame, by: str) -> DataFrame:
     return trials.assign(
         group=_groups(trials, by),
         # Options differ from problem to problem, and their letters do not.
-        label=trials.truth_letter.combine_first(trials.truth),
+        label=trials.truth.where(trials.truth_letter.isna(), trials.truth_letter),
         score=score,
         lowest=least.mask(status == "failed"),
         highest=most.mask(status == "failed"),
         least=least,
         most=most,
         best=most.mask(status == "no_answer", 1),
-        **{name: status == kind for kind, name in TROUBLES.items()},
+        **{name: status.eq(kind).astype(int) for kind, name in TROUBLES.items()},
     )
 
 
@@ -101,9 +101,9 @@ def summed(frame: DataFrame, keys: list[str], **columns: list[str]) -> DataFrame
 
 
 def by_problem(trials: DataFrame, keys: list[str] = PROBLEM) -> DataFrame:
-    """A row for each problem, in which its repeats are averaged. It can pass for a trial."""
+    """Each problem's repeats, averaged. With its index as columns, a row can pass for a trial."""
     carried = [name for name in CARRIED if name not in keys]
-    return summed(trials, keys, mean=SCORES, sum=COUNTS, first=carried).reset_index()
+    return summed(trials, keys, mean=SCORES, sum=COUNTS, first=carried)
 
 
 def majority(problems: DataFrame, keys: list[str], labels: Series) -> Series:
@@ -112,89 +112,92 @@ def majority(problems: DataFrame, keys: list[str], labels: Series) -> Series:
     return counts.groupby([*keys, "task"]).max().groupby(keys).sum() / counts.groupby(keys).sum()
 
 
-def _answers(trials: DataFrame, keys: list[str]) -> DataFrame:
-    scored = trials.loc[trials.score.notna(), [*keys, "answer"]]
+def _answers(trials: DataFrame) -> DataFrame:
+    scored = trials[["number", "answer"]][trials.score.notna()]
     texts = scored.answer.map(str, na_action="ignore")
     forms = {text: normalise(text).removesuffix(".0") for text in texts.dropna().unique()}
     return scored.assign(answer=texts.map(forms))
 
 
-def _what_differs(pairs: DataFrame) -> str:
-    """The settings in which the two sides of any of these pairs differ."""
-    names = []
-    for row in pairs.to_dict("records"):
-        a, b = (
-            {name: row[f"{side}_{name}"] for name in ("protocol", "tolerance")}
-            | {"scorer": row[f"{side}_scorer"].partition("own:")[2]}
-            | json.loads(row[f"{side}_setup"] or "{}")
-            for side in "ab"
-        )
-        # Plans of earlier releases do not say what their templates were.
-        unknown = {"prompt_dir"} - (a.keys() & b)
-        names += [name for name in a | b if a.get(name) != b.get(name) and name not in unknown]
-    return "imported" if "imported" in names else ", ".join(dict.fromkeys(names))
+def _what_differs(*sides: Any) -> str | None:
+    """The settings in which two values of CONDITIONS differ."""
+    a, b = (
+        {"protocol": protocol, "tolerance": tolerance, "scorer": scorer.partition("own:")[2]}
+        | json.loads(setup or "{}")
+        for setup, scorer, protocol, tolerance in sides
+    )
+    # Plans of earlier releases do not say what their templates were.
+    unknown = {"prompt_dir"} - (a.keys() & b)
+    names = [name for name in a | b if a.get(name) != b.get(name) and name not in unknown]
+    return "imported" if "imported" in names else ", ".join(names) or None
 
 
 def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:
     """A row for each problem, with columns such as `a_score` and `b_score`, and `a` minus `b` as
-    its own `score`. The differences of a value of `keys` are all missing if its sides differ in
-    anything that `differs` then names.
+    its own SCORES. `line` numbers the values of `keys`. If the sides of a line differ in anything
+    else, `differs` names that, and its SCORES are missing.
     """
     on = [*keys, "task", "problem"]
-    one, two = (
-        by_problem(trials, on).set_index(on).add_prefix(prefix)
-        for trials, prefix in ((a, "a_"), (b, "b_"))
+    problems = pd.concat([a[on], b[on]])
+    problems.index = problems.groupby(on, sort=False).ngroup()
+    a, b = a.assign(number=problems.index[: len(a)]), b.assign(number=problems.index[len(a) :])
+    answers = _answers(a).merge(_answers(b), on="number")
+    both = problems[~problems.index.duplicated()].join(
+        [
+            by_problem(a, ["number"]).add_prefix("a_"),
+            by_problem(b, ["number"]).add_prefix("b_"),
+            # No answer agrees with nothing.
+            (answers.answer_x == answers.answer_y).groupby(answers.number).mean().rename("agreement"),
+        ]
     )
-    answers = _answers(a, on).merge(_answers(b, on), on=on)
-    answers["agreement"] = answers.answer_x == answers.answer_y  # no answer agrees with nothing
-    agreement = summed(answers, on, mean=["agreement"])
-    both = one.merge(two, how="outer", on=on).merge(agreement, how="left", on=on).reset_index()
+    both["line"] = both.groupby(keys, sort=False).ngroup()
 
     conditions = [f"{side}_{name}" for side in "ab" for name in CONDITIONS]
-    kinds = both.loc[(both.a_score + both.b_score).notna(), keys + conditions].drop_duplicates()
-    found = [
-        (*key, _what_differs(own)) for key, own in kinds.astype(object).fillna("").groupby(keys)
-    ]
-    both = both.merge(DataFrame(found, columns=[*keys, "differs"], dtype=object), how="left")
-    both["differs"] = both.differs.fillna("")
+    kinds = both.loc[(both.a_score + both.b_score).notna(), ["line", *conditions]].drop_duplicates()
+    rows = kinds.astype(object).fillna("").to_numpy()
+    differs = {line: text for line, *own in rows if (text := _what_differs(own[:4], own[4:]))}
+    is_alike = ~both.line.isin(differs)
     # Each end of a difference takes the other side's opposite end.
     opposites = ["score", "highest", "lowest", "most", "least", "least"]
-    for name, opposite in zip(SCORES, opposites, strict=True):
-        both[name] = (both[f"a_{name}"] - both[f"b_{opposite}"]).round(12).where(both.differs == "")
-    return both
+    ends = {
+        name: (both[f"a_{name}"] - both[f"b_{opposite}"]).round(12)[is_alike]
+        for name, opposite in zip(SCORES, opposites, strict=True)
+    }
+    return both.assign(**ends, differs=both.line.map(differs).astype(object).fillna(""))
+
+
+def lines_of(both: DataFrame, *columns: str) -> list[Any]:
+    """For each `line`, these columns as arrays, which cost a hundredth of DataFrames."""
+    values = both[[*columns]].to_numpy(float)
+    return [values[rows].T for rows in both.groupby("line").indices.values()]
 
 
 def differences(both: DataFrame, keys: list[str] = ROW, largest: int = 1) -> DataFrame:
     """The rows of `pair`, summed up for each value of `keys`, which are the index."""
     is_pair = both.score.notna()
-    has_unknown = (both.a_lowest < both.a_highest) | (both.b_lowest < both.b_highest)
     both = both.assign(
         pairs=is_pair,
         unpaired=~is_pair,
         a=both.a_score[is_pair],
         b=both.b_score[is_pair],
-        agreement=both.agreement[is_pair],
+        chance=both.a_chance[is_pair],
         a_only=both.score > 0,
         b_only=both.score < 0,
-        unjudged=has_unknown,
+        unjudged=(both.a_lowest < both.a_highest) | (both.b_lowest < both.b_highest),
         same_request=(both.a_reply_id == both.b_reply_id) & both.lowest.notna(),
     )
     troubles = [f"{side}_{name}" for side in "ab" for name in COUNTS]
-    table = summed(
-        both,
-        keys,
-        mean=["a", "b", "a_score", "b_score", "a_draw", "score", "least", "most", "agreement"],
-        sum=["pairs", "unpaired", "a_only", "b_only", "unjudged", "same_request", *troubles],
-        first=["differs"],
-    ).astype(dict.fromkeys(troubles, int))
+    counts = ["pairs", "unpaired", "a_only", "b_only", "unjudged", "same_request", *troubles]
+    means = ["a", "b", "a_score", "b_score", "a_draw", "b_draw", "chance", "agreement", *SCORES]
+    table = summed(both, ["line"], first=[*keys, "differs"], mean=means, sum=counts)
+    table[troubles] = table[troubles].astype(int)
+    tests = [stats.worst_case(*own, largest) for own in lines_of(both, "lowest", "highest")]
+    # They do not hold for a run that stopped when it liked.
+    is_fixed = table.a_draw.isna() & table.b_draw.isna()
+    table = table.join(DataFrame(tests, table.index, ["low", "high", "p"], float)[is_fixed])
     # With no pair, each side has its own accuracy.
     table = table.fillna({"a": table.a_score, "b": table.b_score})
-    groups = both[[*keys, "lowest", "highest", "a_draw", "b_draw"]].groupby(keys, sort=False)
-    tests = [stats.worst_case(own.lowest, own.highest, largest) for _, own in groups]
-    # They do not hold for a run that stopped when it liked.
-    could_stop = groups[["a_draw", "b_draw"]].count().any(axis=1)
-    tests = DataFrame(tests, table.index, ["low", "high", "p"], float).mask(could_stop)
-    return around(table.join(tests)).rename(columns={"score": "difference"})
+    return around(table).rename(columns={"score": "difference"}).set_index(keys)
 
 
 def around(table: DataFrame) -> DataFrame:
@@ -213,7 +216,7 @@ def with_holm(table: DataFrame) -> DataFrame:
     """With Holm's correction over all the tests of a table."""
     tests = table.filter(regex="^(vs_.*_)?p$")
     corrected = stats.holm(tests.to_numpy(float).ravel()).reshape(tests.shape)
-    return table.assign(**dict(zip(tests.columns + "_holm", corrected.T, strict=True)))
+    return table.assign(**dict(zip([f"{name}_holm" for name in tests], corrected.T, strict=True)))
 
 
 def caveats(results: DataFrame) -> list[str]:

@@ -34,7 +34,11 @@ def _difference(row: Any, named: Callable[[Any], str]) -> str:
     subject = f"For {named(row.model)}, {named(row.contrast)} is"
     if row.differs:
         return f"{subject} unknown, since the two sides also differ in {row.differs}."
-    ends = f"95% interval {points(row.low)} to {points(row.high)}" if row.low <= row.high else "no interval"
+    ends = (
+        f"95% interval {points(row.low)} to {points(row.high)}"
+        if row.low <= row.high
+        else "no interval"
+    )
     estimate = (
         f"{points(row.difference)} points ({ends}): {points(row.a)} against {points(row.b)} "
         f"on {counted(row.pairs, 'problem')}"
@@ -43,7 +47,8 @@ def _difference(row: Any, named: Callable[[Any], str]) -> str:
         f"{subject} {estimate if row.pairs else 'unknown'}.": True,
         f"The interval also allows for {counted(row.unjudged, 'problem')} with a reply that has no "
         "score, which those numbers leave out.": row.unjudged,
-        f"Both sides made the same request for {row.same_request:,.0f} of them.": row.same_request > 0,
+        f"Both sides made the same request for {row.same_request:,.0f} of them.": row.same_request
+        > 0,
         "This does not show a difference.": row.low <= 0 <= row.high,
         f"Both sides are near chance, which is {points(row.chance)}%.": (
             row.pairs and wilson(max(row.a, row.b) * row.pairs, row.pairs)[0] <= row.chance > 0
@@ -63,10 +68,14 @@ def _range(rows: DataFrame, column: str, named: Callable[[Any], str]) -> str:
 
 def _comparisons(report: Any, by: str | None) -> Iterator[DataFrame]:
     """The gap and then each contrast, in a contrast's columns. Their rows are a table's."""
-    gaps = tables.gaps(report.results, by).data if by else comparable(gap_table(report.results, "all"))
+    gaps = (
+        tables.gaps(report.results, by).data if by else comparable(gap_table(report.results, "all"))
+    )
     gaps = gaps.rename(columns={"text": "a", "image": "b", "gap": "difference"})
     every = pd.concat([gaps.assign(contrast="text minus " + gaps.image_view), report.contrasts(by)])
-    every = every.reset_index(drop=True).assign(same_request=lambda rows: rows.get("same_request", 0))
+    every = every.reset_index(drop=True).assign(
+        same_request=lambda rows: rows.get("same_request", 0)
+    )
     return (rows for _, rows in every.groupby("contrast", sort=False))
 
 
@@ -79,12 +88,13 @@ def findings(report: Any) -> Iterator[str]:
             yield f"Over the models, {_range(known, 'model', named)}"
         else:
             yield from (_difference(row, named) for row in totals[:MOST_IN_FULL].itertuples())
-    for column in report.group_by if found else ():
+    for column in report.group_by.values() if found else ():
         for rows in itertools.islice(_comparisons(report, column), 1):
             groups = rows[rows.group != "All"].dropna(subset="difference")
             if len(groups) > 1 and groups.model.nunique() == 1:
                 yield f"By {column.removeprefix('meta_')}, {_range(groups, 'group', named)}"
-    if not found:
+    yield from (text for benchmark in report.benchmarks for text in benchmark.findings(report))
+    if not (found or any(benchmark.scores for benchmark in report.benchmarks)):
         table = tables.accuracy(report.results, "all").data.dropna(subset="score")
         for row in table[:MOST_IN_FULL].to_dict("records"):
             yield (
@@ -105,17 +115,26 @@ def _source(source: Mapping[str, Any]) -> str:
 
 
 def _model(name: str, identity: Mapping[str, Any]) -> str:
-    provider, options = identity.get("provider", "custom"), json.dumps(identity.get("options") or "default")
+    provider, options = (
+        identity.get("provider", "custom"),
+        json.dumps(identity.get("options") or "default"),
+    )
     return f"{name} ({provider} model {identity.get('model', name)}; options {options})"
 
 
 def _run(plans: Sequence[Plan], trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first, setups = plans[0], [plan.setup for plan in plans]
-    scope = "; ".join(f"{name}s: {listed(trials[name].unique())}" for name in ("task", "view", "method"))
+    scope = "; ".join(
+        f"{name}s: {listed(trials[name].unique())}" for name in ("task", "view", "method")
+    )
     if first.imported:
         files = {setup["sha256"] for setup in setups} - {""}
-        source = f"a reference tool's logs (SHA-256 {digest(sorted(files))[:12]})" if files else "a table"
+        source = (
+            f"a reference tool's logs (SHA-256 {digest(sorted(files))[:12]})"
+            if files
+            else "a table"
+        )
         yield f"The replies of {first.model} ({scope}) were imported from {source}."
     else:
         prompts = DataFrame(setup["prompts"] for setup in setups)
@@ -137,7 +156,9 @@ def _run(plans: Sequence[Plan], trials: DataFrame) -> Iterator[str]:
         for name, values in trials.filter(_DETAILS).items()
         if values.notna().any()
     )
-    ways = (f"{count:,} {_DECIDERS[way]}" for way, count in trials.decided_by.value_counts().items())
+    ways = (
+        f"{count:,} {_DECIDERS[way]}" for way, count in trials.decided_by.value_counts().items()
+    )
     yield f"Of its {counted(len(trials), 'trial')}, we scored {listed(ways) or 'none'} ({details})."
 
 

@@ -1,6 +1,6 @@
 """A report: the results of an output folder, and the tables and figures that are added to it.
 
-The notebooks are the one definition of the standard parts. `tables` and `figures` run their cells.
+The notebooks are the one definition of the standard parts. `parts_of` runs their cells.
 """
 
 import base64
@@ -38,8 +38,6 @@ from isokit.runs.store import Store
 from isokit.runs.tool_files import ToolFiles
 from isokit.settings import Settings
 
-# The notebook of each standard section. Its cells are tagged with the section's name.
-NOTEBOOKS = {"tables": "03_aggregation", "figures": "04_figures"}
 # Whatever changes one of these in a trial puts the tables and figures out of date.
 _STAMPED = ["model", "task", "reply_id", "score", "decided_by", "flag", "primary", "cost", "note"]
 # A taller figure is split by models: for a paper at a page, in inches, and otherwise at three.
@@ -57,7 +55,9 @@ class Report:
         with self.store:
             adopt(self.store)
             if not self.store.plans and not settings.paper:
-                raise InputError(f"{settings.output_dir}: no results here. Run or import some first.")
+                raise InputError(
+                    f"{settings.output_dir}: no results here. Run or import some first."
+                )
             settings.check_names(self.store.plans)
             own: Any = settings.with_kept(self.store.keep_settings(settings.for_reports))
         self.settings, self._store_stamp, self._opened = own, self.store.stamp(), time.time()
@@ -68,11 +68,11 @@ class Report:
             is_chosen = results.view == own.image_view
             has_it = is_chosen.groupby([results.model, results.task]).transform("any")
             results.loc[has_it & (results.modality == "image"), "primary"] = is_chosen
-        # `subject` stands for `meta_subject`.
+        # The columns of that parameter, by how their files' names end. `subject` is `meta_subject`.
         columns = (name if name in results else f"meta_{name}" for name in own.group_by)
-        self.group_by = [name for name in columns if name in results]
+        self.group_by = {re.sub(r"\W", "_", f"_by_{n}"): n for n in columns if n in results}
         # The benchmarks that have results here, and the one that the settings name.
-        names = {*results.benchmark, own.chosen_benchmark.name}
+        names = {*results.benchmark.unique(), own.chosen_benchmark.name}
         self.benchmarks: list[Benchmark] = [*map(registry.find, sorted(names))]
         # Of a column or None: the parameter `contrasts`, and those that the results suggest.
         self.contrasts = cache(partial(contrast_rows, results, own))
@@ -81,14 +81,16 @@ class Report:
         # In a cell, `with report.look:` draws any figure in the report's way.
         is_paper = own.figure_style == "paper"
         order = [*dict.fromkeys([*own.model_order, *sorted({*results.model}, key=by_name)])]
-        self.look = Look(is_paper, own.figure_width if is_paper else 7, own.labels, order, own.colours)
+        self.look = Look(
+            is_paper, own.figure_width if is_paper else 7, own.labels, order, own.colours
+        )
 
         stamp = digest(pd.util.hash_pandas_object(results[_STAMPED]).to_numpy().tobytes())
         self._bundle = Bundle(self.store.output_dir, stamp)
         self.folder = self._bundle.folder
         self._added: dict[tuple[str, str], int] = {}
-        self._collected: dict[str, Any] | None = None
-        self._awaits_finish = section in NOTEBOOKS
+        self._collections: list[list[Any]] = []
+        self._awaits_finish = section in ("tables", "figures")
 
     # What the results give
 
@@ -123,30 +125,39 @@ class Report:
     def methods(self) -> str:
         return prose.full_methods(self.plans, self.results)
 
-    def run_cells(self, notebook: str, section: str) -> None:
-        """Run on this report the cells of an installed notebook that have this tag."""
-        variables = {"report": self, "results": self.results}
-        for cell in json.loads((shipped("notebooks") / f"{notebook}.ipynb").read_bytes())["cells"]:
-            if section in cell["metadata"].get("tags", ()):
-                exec("".join(cell["source"]), variables)
+    def parts_of(self, notebook: str, kind: type) -> dict[str, Any]:
+        """The Tables or the Drawings that an installed notebook's cells with the tag `report` add.
 
-    def _standard(self, section: str) -> dict[str, Any]:
-        self._collected = {}
+        The cells run on this report, and nothing is shown or written.
+        """
+        path, variables = (
+            shipped("notebooks") / f"{notebook}.ipynb",
+            {"report": self, "results": self.results},
+        )
+        self._collections.append(parts := [])
         try:
-            self.run_cells(NOTEBOOKS[section], section)
-            return self._collected
+            for cell in json.loads(path.read_bytes())["cells"]:
+                if "report" in cell["metadata"].get("tags", ()):
+                    exec("".join(cell["source"]), variables)
         finally:
-            self._collected = None
+            self._collections.pop()
+        return {name: part for name, part in parts if isinstance(part, kind)}
 
     @cached_property
     def tables(self) -> dict[str, Table]:
         """Every standard table that these results can fill, by its file's name."""
-        return self._standard("tables")
+        return {
+            name: self._labelled(own)
+            for name, own in self.parts_of("03_aggregation", Table).items()
+        }
 
-    @cached_property
-    def figures(self) -> dict[str, Drawing]:
-        """Every standard figure that these results can fill, not yet drawn."""
-        return self._standard("figures")
+    def for_tool(self, benchmark: str) -> tuple[list[Any], pd.DataFrame]:
+        """All the plans and trials of this report's models, with a reference tool's scores."""
+        plans = [
+            p for p in self.stored.plans if p.benchmark == benchmark and p.model in self.look.order
+        ]
+        trials = self.stored.of_plans(plans)
+        return plans, trials.assign(score=self.stored.places.tool_score[trials.index])
 
     # Adding to the bundle
 
@@ -168,20 +179,24 @@ class Report:
         elif callable(part) and data is not None:
             part = Drawing(name, part, data, caption=caption)
         elif not isinstance(part, Table | Drawing | None):
-            raise InputError(f"report.add: {name} is no DataFrame, figure, or function with its data.")
+            raise InputError(
+                f"report.add: {name} is no DataFrame, figure, or function with its data."
+            )
         if part is None or _is_blank(part):
             return
-        if isinstance(part, Table):
-            shown = part.shown.map(self.look.named).rename(columns=self.look.named)
-            part = replace(part, shown=shown, notes=[*part.notes, *self._caveats_of(part)])
-        if self._collected is not None:
-            self._collected[name] = part
+        if self._collections:
+            self._collections[-1].append((name, part))
             return
+        part = self._labelled(part) if isinstance(part, Table) else part
         for shown in self._save(name, part, self.section):
             if get_ipython():
                 display(shown)
         if not self._awaits_finish:
             self._write_page()
+
+    def _labelled(self, table: Table) -> Table:
+        shown = table.shown.map(self.look.named).rename(columns=self.look.named)
+        return replace(table, shown=shown, notes=[*table.notes, *self._caveats_of(table)])
 
     def _caveats_of(self, part: Table | Drawing) -> list[str]:
         return getattr(part.data, "attrs", {}).get("caveats", self.caveats)
@@ -251,7 +266,9 @@ class Report:
         data, most = drawing.data, PAGE if self.look.is_paper else 3 * PAGE
         figures = [self._drawn(drawing, data)]
         models = self.look.ordered(getattr(data, "model", ()))
-        while (tallest := max(f.get_figheight() for f in figures)) > most and len(figures) < len(models):
+        while (tallest := max(f.get_figheight() for f in figures)) > most and len(figures) < len(
+            models
+        ):
             count = min(len(models), math.ceil(len(figures) * tallest / most))
             parts = np.array_split(models, count)
             figures = [self._drawn(drawing, data[data.model.isin(own)]) for own in parts]
@@ -259,16 +276,26 @@ class Report:
 
     def _save_in_place(self, drawing: Drawing) -> None:
         """A reference tool's plot keeps its own look. One that is not drawn could be out of date."""
-        path, look = self.store.output_dir / drawing.place, Look(labels=self.look.labels, colours=self.look.colours)
-        source = [drawing.place, drawing.data.to_csv(), self._caveats_of(drawing), repr(look)]
+        path, look = (
+            self.store.output_dir / drawing.place,
+            Look(labels=self.look.labels, colours=self.look.colours),
+        )
+        source = [
+            drawing.place,
+            drawing.data.to_csv(index=False),
+            self._caveats_of(drawing),
+            repr(look),
+        ]
         with self.store, look:
             if self.settings.figures and self.settings.radar_plots:
-                self._tool_files.write_all(source, lambda: {path: as_bytes(self._drawn(drawing, drawing.data))})
+                self.tool_files.write_all(
+                    source, lambda: {path: as_bytes(self._drawn(drawing, drawing.data))}
+                )
             else:
-                self._tool_files.write(path, None)
+                self.tool_files.write(path, None)
 
     @cached_property
-    def _tool_files(self) -> ToolFiles:
+    def tool_files(self) -> ToolFiles:
         return ToolFiles(self.store)
 
     def _write_page(self) -> None:
@@ -289,7 +316,9 @@ class Report:
         if self._is_superseded:
             return
         for part in bundle.parts():
-            is_dropped = part["section"] == section and (part["kind"], part["name"]) not in self._added
+            is_dropped = (
+                part["section"] == section and (part["kind"], part["name"]) not in self._added
+            )
             if part["stamp"] != bundle.stamp:
                 outdated.add(part["section"])
                 bundle.remove(part)
@@ -303,7 +332,14 @@ class Report:
         if section == "tables" and "figures" in outdated and self.settings.figures:
             self.write_figures()
         if not bundle.current("pairs"):
-            bundle.add("pairs", "all", {}, section="pairs", order=0, html=behind_gaps(self.stored, self.results))
+            bundle.add(
+                "pairs",
+                "all",
+                {},
+                section="pairs",
+                order=0,
+                html=behind_gaps(self.stored, self.results),
+            )
         self._awaits_finish = False
         self._write_page()
 
@@ -329,7 +365,7 @@ class Report:
 
     def write_figures(self) -> None:
         """Each standard figure, as PNG and as PDF."""
-        for name, drawing in self.figures.items():
+        for name, drawing in self.parts_of("04_figures", Drawing).items():
             self._save(name, drawing, "figures")
         self.finish("figures")
 
@@ -350,5 +386,7 @@ def _is_blank(part: Table | Drawing) -> bool:
     """Whether a table has no row, or a figure's data no estimate."""
     if not isinstance(part.data, pd.DataFrame):
         return False
-    estimates = part.data.filter(["gap", "difference", "score"] if isinstance(part, Drawing) else [])
+    estimates = part.data.filter(
+        ["gap", "difference", "score"] if isinstance(part, Drawing) else []
+    )
     return part.data.empty or (estimates.size > 0 and estimates.isna().all(axis=None))

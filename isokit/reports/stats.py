@@ -59,7 +59,7 @@ def paired_p(differences: Any) -> float:
 
 def worst_case(lowest: Any, highest: Any, largest: float = 1) -> tuple[float, float, float]:
     """The interval and p for differences that are only known to lie between these ends."""
-    could_cancel = lowest.sum() < 0 < highest.sum()
+    could_cancel = np.nansum(lowest) < 0 < np.nansum(highest)
     p = 1.0 if could_cancel else max(paired_p(lowest), paired_p(highest))
     return paired_interval(lowest, largest)[0], paired_interval(highest, largest)[1], p
 

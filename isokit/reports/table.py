@@ -134,7 +134,9 @@ class Table:
         """
         head, *body = self.rows()
         headings = [textwrap.wrap(heading, 12) for heading in head]
-        widths = [2 + max(map(len, own + cells)) for own, *cells in zip(headings, *body, strict=True)]
+        widths = [
+            2 + max(map(len, own + cells)) for own, *cells in zip(headings, *body, strict=True)
+        ]
         parts: list[list[int]] = [[]]
         for column, width in enumerate(widths):
             if column > 2 and sum(widths[n] for n in parts[-1]) + width > LATEX_WIDTH:

@@ -65,7 +65,9 @@ def _usual_contrasts(results: DataFrame, baseline: str | None) -> Iterator[Contr
             first, *others = ({"view": view, "method": "direct"} for view in direct.view.unique())
             known = [{"a": first, "b": other} for other in others]
         for fields in known:
-            yield Contrast(**{**fields, **{side: fields[side] | {"benchmark": name} for side in "ab"}})
+            yield Contrast(
+                **{**fields, **{side: fields[side] | {"benchmark": name} for side in "ab"}}
+            )
     if baseline:
         a = {"method": "direct"}
         yield Contrast(a=a, b=a | {"model": baseline}, measure="gap", name="the difference of gaps")

@@ -14,18 +14,17 @@ from conftest import need
 from frames import trials
 from hypothesis import given
 from hypothesis import strategies as st
-from legible import faults
+from legible import faults, written_figures
 from loopback import Loopback, Raw
-from matplotlib.figure import Figure
 from PIL import Image
 from problems import THOROUGH
 
 import isokit
-from isokit import scorers
+from isokit import figures, scorers
 from isokit.benchmarks.isobench.generators import GENERATOR_VERSION
-from isokit.benchmarks.isobench.paper import cited, paper_tables
+from isokit.benchmarks.isobench.paper import cited, table1
 from isokit.benchmarks.isobench.tasks import TASKS
-from isokit.reports import figures, formats
+from isokit.reports import formats
 
 NAMES = ["a_b&c%", '=1+1,"x"', "<img src=x onerror=document.title=1>", "[$\\frac{$ ~^#|* 模型 é"]
 CLASSES = [] if THOROUGH else ["class_1", "class_3"]
@@ -51,7 +50,7 @@ def written(tmp_path_factory):
         )
     report = isokit.Report(isokit.Settings(output_dir=folder, paper=True, radar_plots=False))
     report.write_tables()
-    report.write_figures()
+    report.drawn = written_figures(report)
     return report
 
 
@@ -109,16 +108,14 @@ def test_the_html_report_stands_alone_and_runs_nothing(written):
         page.on("request", lambda request: fetched.append(request.url))
         page.goto(alone.as_uri())
         widths = page.eval_on_selector_all("img", "images => images.map(i => i.naturalWidth)")
-        assert len(widths) > len(written.figures) and all(widths), "the figures, and the pairs'"
+        assert len(widths) > len(written.drawn) and all(widths), "the figures, and the pairs'"
         assert page.title() == "isokit report" and fetched == [alone.as_uri()]
-        assert all(name in page.inner_text("body") for name in NAMES)
+        assert all(name in page.text_content("body") for name in NAMES)
 
 
 def test_each_figure_is_a_png_at_300_dpi_and_a_pdf(written):
-    assert {"forest", "heat_map", "outcomes", "paper_radars", "cot_against_nocot"} < {
-        *written.figures
-    }
-    for path in written.figures.values():
+    assert {"forest", "heat_map", "outcomes", "paper_radars", "contrasts"} < {*written.drawn}
+    for path in (written.folder / "figures").glob("*.png"):
         assert Image.open(path).info["dpi"] == pytest.approx((300, 300), abs=0.01)
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
 
@@ -132,9 +129,9 @@ def test_the_methods_name_the_data_prompts_models_and_scorers(written):
         assert part in written.methods
     for part in (
         "generated problems in the style of VisReason",
-        f"scorer version {scorers.VERSION}",
-        "protocol reference",
-        "by the model j",
+        f"scorer {scorers.VERSION}",
+        "protocol corrected",
+        "reader or judge j",
     ):
         assert part in written.methods
     assert any("own wording" in notice for notice in written.notices)
@@ -145,7 +142,7 @@ def test_a_table_or_figure_of_the_sample_says_so_by_itself(written):
     assert "generated" not in (written.folder / "tables/paper_table1.tex").read_text()
     line = [need("pdftotext"), written.folder / "figures/visreason_classes.pdf", "-"]
     text = " ".join(subprocess.check_output(line, text=True).split())
-    assert "not the benchmark" in text and "Localized reasoning (corrected)" in text
+    assert "not the benchmark" in text and "Protocol: corrected" in text
 
 
 def test_the_bundle_is_rebuilt_from_the_store_alone(written, report):
@@ -162,24 +159,16 @@ def test_a_table_that_no_longer_applies_is_removed_but_the_users_file_stays(run,
     assert "mine.tex" in names and "paper_table1.tex" not in names
 
 
-def test_a_figure_is_drawn_again_only_if_its_data_or_files_have_changed(run, report, monkeypatch):
-    from isokit.reports.figures import style
+def test_a_reference_tools_radar_is_drawn_again_only_if_its_data_or_its_file_has_changed(run, report):
+    def drawn():
+        return {name for name in written_figures(report()) if name.startswith("m_")}
 
-    drawn, render = [], style.render
-    monkeypatch.setattr(style, "render", lambda figure: drawn.append(1) or render(figure))
-    gaps, folder = isokit.gap_table(run()), Path("out/bundle/figures")
-
-    def count(gap=0.1, draw=isokit.figures.forest):
-        report().add("a", draw, gaps.assign(gap=gap))
-        return len(drawn)
-
-    assert [count(), count(), count(0.2), count(0.2), count()] == [1, 1, 2, 2, 3]
-    (folder / "a.png").write_text("scribbled on")
-    assert count() == 4 and Image.open(folder / "a.png").width == 1950
-    (folder / "a.pdf").unlink()
-    assert count() == 5
-    # A user's function may use anything, so it is always called.
-    assert [count(draw=lambda _: Figure((1, 1))) for _ in range(2)] == [6, 7]
+    run()
+    assert drawn() == {"m_detailed_radar", "m_macro_radar"}
+    run(models=["another"])
+    assert not drawn()
+    Path("out/m/m_macro_radar.png").unlink()
+    assert drawn() == {"m_macro_radar"}
 
 
 def every_task(*models):
@@ -195,16 +184,16 @@ def every_task(*models):
 def test_the_papers_numbers_are_cited_unchanged_and_ours_are_marked(shared):
     for name in ("table1", "methods"):
         assert cited(name).reset_index().equals(pd.read_csv(shared / f"isobench/paper/{name}.csv"))
-    table = paper_tables(every_task("m"))["paper_table1"]
+    table = table1(every_task("m"))
     shown = table.shown.set_index(["domain", "representation"])
     assert shown.loc["Average", "GPT-4 Turbo"].tolist() == ["50.2", "68.9", "18.7"]
-    assert shown.loc["Average", "m †‡"].tolist() == ["93.8‡", "100.0‡", "6.2‡"]
-    assert any("other prompts" in note for note in table.notes)
+    assert shown.loc["Average", "m †‡"].tolist() == ["93.8", "100.0", "6.2"]
+    assert any("other prompts" in note for note in table.data.attrs["caveats"])
 
 
 def test_a_missing_side_gives_the_paper_table_no_gap():
     results = every_task("m").query("not (task == 'physics' and view == 'image')")
-    assert paper_tables(results)["paper_table1"].shown.iloc[-1]["m †‡"] == ""
+    assert table1(results).shown.iloc[-1]["m †‡"] == ""
 
 
 LONG = [f"local/some-laboratory/A-Very-Long-Vision-Model-Name-{n}B-Instruct-2026" for n in range(5)]
@@ -225,7 +214,7 @@ def test_no_label_of_any_other_figure_overlaps(written):
     for figure in (
         figures.model_radar(domains[domains.model == LONG[0]]),
         figures.comparison_radar(domains),
-        figures.paper_radars(paper_tables(results)["paper_table1"].data),
+        figures.paper_radars(table1(results).data),
         figures.forest(isokit.gap_table(results)),
         figures.heat_map(isokit.accuracy_table(results)),
         figures.outcomes(results),
@@ -251,7 +240,7 @@ THIN_RUNS = {
         Raw(400),
         {"benchmark": "visreason", "tasks": CLASSES, "methods": "cot nocot"},
     ),
-    "visreason unjudged": (r"\boxed{1}", {"benchmark": "visreason", "tasks": ["class_3"]}),
+    "visreason unjudged": (r"\boxed{kitten}", {"benchmark": "visreason", "tasks": ["class_3"]}),
     "no view": ("x", {"tasks": [isokit.Task("t", [isokit.Problem("p", "What?", "x")])]}),
 }
 
@@ -259,15 +248,12 @@ THIN_RUNS = {
 @pytest.mark.parametrize("name", THIN_RUNS)
 def test_a_run_with_little_in_it_is_reported_with_blanks(run, server, report, name):
     server.respond, settings = THIN_RUNS[name]
-    run(**settings, models=["a", "b"], max_samples=1)
-    made = report(paper=True)
-    radars = [drawing for _, drawing in made.radars()]
-    if not THOROUGH:
-        radars = radars[:2] if name == "one side failed" else []
-    for drawing in (*made.drawings(), *radars):
-        # The paper's figures are not of these runs, and b's boxes are as a's.
-        if THOROUGH or not drawing.name.startswith(("paper", "boxes_b")):
-            assert faults(drawing.figure()) == [], drawing.name
+    run(**settings, models=["a", "b"], max_samples=1, judge_model="none")
+    made = report(radar_plots=name == "one side failed")
+    drawn = written_figures(made)
+    assert {name: found for name in drawn if (found := faults(drawn[name]))} == {}
+    assert all(len(table) for table in made.tables.values())
+    assert not {"gaps", "forest"} & {*made.tables, *drawn}, "nothing is paired"
     text = made.summary() + made.methods + "".join(t.to_markdown() for t in made.tables.values())
     assert not re.search(r"\b(nan|NaN|None)\b", text)
     assert not any("NaN" in path.read_text() for path in Path("out").glob("*/*.json"))

@@ -77,7 +77,8 @@ def test_ten_checkpoints_give_one_curve_and_a_contrast_of_gaps(report):
     results = isokit.run(models=models, tasks=[counting(10)], output_dir="out")
     assert max(sizes) == 4 and sum(sizes) == 200
     figure = isokit.figures.checkpoints(results)
-    assert figure.axes[1].lines[0].get_ydata() == pytest.approx(range(100, 0, -10))
+    (gap,) = (line for line in figure.axes[0].lines if line.get_label() == "gap")
+    assert gap.get_ydata() == pytest.approx(range(100, 0, -10))
     assert not faults(figure)
     row = isokit.contrast(results, {"tag_step": 9}, {"tag_step": 0}, measure="gap").iloc[0]
     assert row.difference == pytest.approx(-0.9)
@@ -90,8 +91,7 @@ def test_ten_checkpoints_give_one_curve_and_a_contrast_of_gaps(report):
     assert (
         set(made.tables["models"].data.b) == {"s0"} and len(made.tables["checkpoints"].data) == 10
     )
-    drawn = {drawing.name: drawing for drawing in made.drawings()}
-    assert not faults(drawn["contrasts"].figure())
+    assert not faults(isokit.figures.contrasts(made.tables["contrasts"].data))
 
 
 def test_a_contrast_that_names_nothing_of_the_run_stops_it_before_any_call(run, server):
@@ -105,10 +105,11 @@ def test_a_contrast_that_names_nothing_of_the_run_stops_it_before_any_call(run, 
 def test_visreason_compares_cot_with_nocot_but_not_in_classes_that_lack_a_judge(
     run, server, report
 ):
-    results = run(benchmark="visreason", tasks=[], methods="cot nocot", max_samples=1)
+    results = run(benchmark="visreason", tasks=[], methods="cot nocot", max_samples=1, judge_model="none")
     table = report().tables["contrasts"].data.set_index("group")
     unjudged = set(results.task[results.status == "unjudged"])
     assert unjudged and not table.pairs[list(unjudged)].any() and table.pairs["All"] >= 2
+    assert (table.p[list(unjudged)] == 1).all()
 
 
 @pytest.mark.local_model
@@ -185,8 +186,8 @@ def test_only_a_tag_that_tells_runs_apart_makes_series(steps, name, values, seri
     assert isokit.checkpoint_table(results, "step").series.nunique() == series
 
 
-def test_a_small_checkpoint_that_cuts_the_others_is_named():
+def test_a_small_checkpoint_that_cuts_the_others_is_told_of():
     results = tagged({"step": 1}, {"step": 2}, sizes=[50, 2])
-    assert "m1 has the fewest, 2" in isokit.figures.checkpoints(results).get_supxlabel()
+    assert "Only the 2 pairs that every model has" in isokit.figures.checkpoints(results).get_supxlabel()
     with pytest.raises(isokit.InputError, match="share no pair"):
         isokit.figures.checkpoints(results.assign(problem=results.problem + results.model))

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from legible import faults
 from loopback import Raw, Said
 from networks import networks, plan
 from PIL import Image
@@ -23,13 +24,13 @@ def row_of(call):
 
 def answer(row, how):
     """r is right, w wrong, u unreadable, c cut off and f a failed call."""
-    said = {"r": f"\\boxed{{{row + 1}}}", "w": "\\boxed{99}", "u": "Hm.", "c": Said("So", True)}
+    said = {"r": f"\\boxed{{{row + 1}}}", "w": "\\boxed{99}", "u": "I cannot tell.", "c": Said("So", True)}
     return said.get(how, Raw(400))
 
 
 def test_each_image_failure_lands_in_its_part(run, server, report):
     # For each row: the text, the image and the transcript.
-    script = ["rww"] * 3 + ["rwr"] * 2 + ["rwu", "rwc", "rwf", "rcr"] + ["wwr", "www", "wrr"]
+    script = ["rww"] * 3 + ["rwr"] * 2 + ["rwu", "rwc", "rwf", "rur"] + ["wwr", "www", "wrr"]
     script += ["rrw", "rrr", "rrr", "rrr", "rfr"]
 
     def respond(call):
@@ -40,8 +41,8 @@ def test_each_image_failure_lands_in_its_part(run, server, report):
         return written.get(script[row][2]) or answer(row, script[row][2])
 
     server.respond = respond
-    run(**networks(len(script)))
-    results = run(**networks(len(script)), methods="direct transcribe")
+    run(**networks(len(script)), judge_model="none")
+    results = run(**networks(len(script)), methods="direct transcribe", judge_model="none")
     assert len(server.calls) == 3 * len(script) + 1  # only the failed call is asked twice
     (row,) = isokit.gap_parts(results).to_dict("records")
     counts = {"misread": 3, "reasoned_wrong": 2, "cannot_tell": 4, "image_only": 1}
@@ -74,7 +75,7 @@ def test_the_worst_case_is_each_problems_own_among_those_scored_in_all(run, serv
     script = {"dark": "rwrrw", "low_res": "rrwfw"}
     work = plan(**networks(5), methods="rerendered", renderings=[*script])
     drawn = {
-        Image.open(io.BytesIO(next(w.steps(row)).images[0].load())).convert("RGB").tobytes(): (
+        Image.open(io.BytesIO(w.context(row).request().images[0].load())).convert("RGB").tobytes(): (
             answer(row, script[name][row])
         )
         for w, name in zip(work, script, strict=True)
@@ -85,18 +86,17 @@ def test_the_worst_case_is_each_problems_own_among_those_scored_in_all(run, serv
     table = isokit.rendering_table(run(**networks(5), **values)).set_index("rendering")
     scores = {"original": 0, "dark": 0.5, "low_res": 0.5, "mean": 0.5, "worst case": 0.25}
     assert table.score.to_dict() == scores
-    assert {*table.scored} == {4} and {*table.problems} == {5} and table.failed["low_res"] == 1
+    assert {*table.scored} == {4} and table.loc["low_res", ["problems", "failed"]].tolist() == [5, 1]
 
 
-def test_a_sweep_gives_accuracy_at_each_level(run, server):
+def test_a_sweep_gives_accuracy_at_each_level(run, server, report):
     (task,) = isokit.load_tasks(tasks=["graph_maxflow"], max_samples=2, level=[1, 2])
     known = {p.views["matrix"][0]: p.truth for p in task.problems if p.facts["level"] == 1}
     server.respond = lambda call: str(next((n for m, n in known.items() if m in call.text), 999))
     results = run(tasks="graph_maxflow", level=[1, 2], modalities="text")
     table = isokit.level_table(results)
     assert table[["level", "scored", "score"]].to_numpy().tolist() == [[1, 2, 1], [2, 2, 0]]
-    assert [*diagnosis.frames(results)] == ["levels"]
-    assert diagnosis.frames(results[results.level == 1]) == {}
+    assert "levels" in report().tables and "methods_and_controls" not in report().tables
 
 
 def trials_of(outcomes, model="m"):
@@ -105,7 +105,7 @@ def trials_of(outcomes, model="m"):
     views += [("transcribe", "image", "image"), ("blind", "none", "none")]
     views += [("rerendered", "image:dark", "image")]
     kinds = {"r": (1, "answered"), "w": (0, "answered"), "u": (0, "no_answer")}
-    same = {"model": model, "domain": "D", "task": "t", "truth": 1, "chance": 0.5, "primary": True}
+    same = {"model": model, "domain": "D", "task": "t", "benchmark": "isobench", "truth": 1, "chance": 0.5, "primary": True}
     names = ["problem", "level", "method", "view", "modality", "score", "status"]
     rows = [
         (str(n), 1 + n % 2, *view, *kinds.get(letter, (math.nan, "failed")))
@@ -136,19 +136,21 @@ def test_the_parts_add_up_to_the_gap_with_any_repeats(outcomes):
 
 
 def test_what_was_never_scored_is_blank_in_every_table_and_figure():
-    from isokit.reports.figures.diagnosis import figures
-
     results = pd.concat([trials_of(["rwrrr", "rwwrr"], "a $"), trials_of(["fffff"] * 2, "b $")])
-    for name in diagnosis.frames(results):
-        table = getattr(isokit.tables, name)(results)
-        rows = table.shown[table.shown.Model == "b $"]
-        assert len(rows) and not rows.map(lambda cell: "0.0" in str(cell).replace("50.0", "")).any(
-            axis=None
-        )
-    drawn = dict(figures(results))
-    assert [*drawn] == ["methods_and_controls", "gap_parts", "renderings", "levels"]
-    lines = drawn["methods_and_controls"].axes[0].lines
-    assert [x for line in lines for x in line.get_xdata()] == [100, 0, 100], "none is of b"
+    for make, draw, value in (
+        (isokit.method_table, isokit.figures.methods, "score"),
+        (isokit.gap_parts, isokit.figures.parts, "misread"),
+        (isokit.rendering_table, isokit.figures.renderings, "score"),
+        (isokit.level_table, isokit.figures.levels, "score"),
+    ):
+        table = make(results)
+        of_b = table[table.model == "b $"]
+        assert len(of_b) and of_b[value].isna().all()
+        assert "nan" not in isokit.Table.of_shares("", table, also=[value]).to_text()
+        assert not faults(draw(table))
+    lines = isokit.figures.methods(isokit.method_table(results)).axes[0].lines
+    drawn = [x for line in lines for x in line.get_xdata() if not math.isnan(x)]
+    assert drawn == [100, 0, 100], "none is of b"
     nothing = results[results.method == "direct"].assign(level=None)
     for table in ("method_table", "gap_parts", "level_table", "rendering_table"):
         assert "model" in getattr(isokit, table)(nothing[:0])

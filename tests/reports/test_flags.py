@@ -9,7 +9,9 @@ from records import record, results_file
 
 import isokit
 from isokit.cli import main
+from isokit.reports.results import Results
 from isokit.runs.store import Store
+from isokit.widgets import reviews
 
 TRUTHS = [True, 2, "-x", "even"]
 AUDIT = """task,row,kind,label,computed,note
@@ -29,9 +31,10 @@ def asked(run):
     return run(tasks=[isokit.Task("t", problems)], max_samples=4)
 
 
-def review(kind, row=0, view=0, **fields):
-    with Store("out") as store:
-        store.add_review(kind, store.plans[view].trials[row], **fields)
+def review(kind, row=0, view="text", **fields):
+    stored = Results(Store("out"))
+    trials = stored.frame[(stored.frame.row == row) & (stored.frame.view == view)]
+    reviews.review(stored, kind, trials.index, **fields)
 
 
 def test_an_audit_flags_its_rows_however_it_was_saved(asked):
@@ -53,11 +56,11 @@ def test_the_main_tables_keep_flagged_rows_and_further_ones_drop_them(asked, rep
     assert made.tables["accuracy"].data.equals(before.tables["accuracy"].data)
     table = made.tables["accuracy_unflagged"]
     assert table.data[["problems", "score"]].values.tolist() == [[1, 1]]
-    assert "3 problems with a flagged label (2 wrong_label, 1 ambiguous, 1 disc" in table.notes[0]
+    assert "left out: 2 wrong_label, 1 ambiguous, discontinuous" in table.notes[0]
     review("flag", 3)
     made = report(audit="found.csv")
     assert made.results.flag[3] == "review" and "accuracy_unflagged" not in made.tables
-    assert any("Every problem of t is flagged" in notice for notice in made.notices)
+    assert any("4 problems with a flagged label" in notice for notice in made.notices)
 
 
 def test_an_audit_of_other_data_is_warned_of(asked, report):
@@ -101,16 +104,15 @@ def test_an_audit_of_the_published_rows_fits_the_published_logs(shared, report):
 def test_a_persons_verdict_reaches_tables_and_files_and_is_no_rescoring(run, server, report):
     server.respond = "I cannot tell."
     run()
-    image = [plan.view for plan in Store("out").plans].index("image")
-    review("overrule", 0, image, score=1)
-    review("overrule", 1, image, score=0)  # which agrees with the rules
+    review("overrule", 0, "image", score=1)
+    review("overrule", 1, "image", score=0)  # which agrees with the rules
     made = report()
     assert made.tables["gaps"].data[["text", "image"]].values.tolist() == [[0, 0.5]]
     summary = read_json("out/m/evaluation_summary.json")
     assert summary["overall_summary"]["image_accuracy"] == 0.5
     assert sum(e["evaluation"]["is_correct"] for e in read_json("out/m/math_parity.json")) == 1
     for text in (made.methods, made.summary(), summary["note"], made.tables["gaps"].to_latex()):
-        assert "A person changed 1 verdict." in text
+        assert "A person changed 1 of the verdicts." in text
     assert "2 by a person" in made.methods and made.changes.empty
     isokit.judge(isokit.Settings(output_dir="out", scorer=lambda problem, reply: 0.25))
     assert isokit.load_changes("out").score.tolist() == [0.25] * 4
@@ -121,7 +123,7 @@ def test_a_persons_verdict_on_boxes_stands_under_both_protocols(report):
     miss = record(r"\boxed{[1, 1, 5, 5]}", [[10, 10, 99, 99]], "4", Width=800, Height=400)
     results_file([miss, miss], "class_1")
     report()
-    review("overrule", score=1)
+    review("overrule", view="image", score=1)
     row = report().tables["visreason_classes"].data.iloc[0]
     assert row[["score", "reference", "corrected"]].tolist() == [0.5] * 3
     first, _, last = read_json("out/class_1_judge.json")

@@ -4,13 +4,11 @@ import random
 import re
 import subprocess
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from conftest import need
-from legible import faults
-from matplotlib.text import Text
+from legible import faults, texts, words, written_figures
 
 import isokit
 
@@ -31,8 +29,8 @@ FIGURE = r"""\begin{figure}[htbp]\includegraphics{figures/%s.pdf}
 
 def guess(call):
     luck = random.Random(zlib.crc32(str(call.body).encode()))
-    words = re.findall("even|odd|convex|concave|yes|no", call.text)
-    return rf"\boxed{{{luck.choice(words)}}}"
+    options = re.findall("even|odd|convex|concave|yes|no", call.text)
+    return rf"\boxed{{{luck.choice(options)}}}"
 
 
 @pytest.mark.parametrize("count", [2, 12])
@@ -62,7 +60,7 @@ def test_a_two_column_paper_takes_them_as_they_are(run, server, report, count):
     assert 4 <= len(re.findall(r"\.( |$)", Path(made.folder / "methods_short.md").read_text())) <= 8
 
 
-def test_text_is_seven_points_or_more_and_a_model_keeps_its_colour_and_label(run, server, report):
+def test_text_is_eight_points_and_a_model_keeps_its_colour_and_label(run, server, report):
     server.respond = guess
     results = run(models=["a", "b", "c"], tasks=TASKS[:2])
     look = {"labels": {"c": "Ours"}, "colours": {"c": "#123456"}, "model_order": ["c"]}
@@ -74,15 +72,13 @@ def test_text_is_seven_points_or_more_and_a_model_keeps_its_colour_and_label(run
             isokit.figures.forest(isokit.gap_table(results[results.model != "a"])),
         )
     for figure in (every, some):
-        figure.draw_without_rendering()
-        texts = [text for text in figure.findobj(Text) if text.get_text() and text.get_visible()]
-        assert min(text.get_fontsize() for text in texts) >= 7 and figure.get_figwidth() == 3.25
-    assert "Ours" in [text.get_text() for text in some.findobj(Text)]
+        assert {text.get_fontsize() for text in texts(figure)} == {8}
+        assert figure.get_figwidth() == 3.25
+    assert "Ours" in words(some)
     assert "#123456" in [line.get_color() for axes in some.axes for line in axes.lines]
-    assert "generated problems" in some.caption and some._repr_png_().startswith(b"\x89PNG")
+    assert "generated problems" in some.get_label() and some._repr_png_().startswith(b"\x89PNG")
 
 
-@pytest.mark.filterwarnings("ignore:The figure")
 @pytest.mark.parametrize("count", [3, 12])
 def test_long_names_print_over_nothing(run, server, report, count):
     server.respond = guess
@@ -92,6 +88,8 @@ def test_long_names_print_over_nothing(run, server, report, count):
     contrasts = [{"a": {"modality": "text"}, "b": {"modality": "image", "method": "direct"}}]
     values = {"baseline": name(1), "contrasts": contrasts, "radar_plots": False}
     made = report(figure_style="paper", labels={name(2): "Ours"}, **values)
-    figures = {each.name: replace(each, look=made.look).figure() for each in made.drawings()}
+    figures = written_figures(made)
     assert {name: found for name in figures if (found := faults(figures[name]))} == {}
-    assert "Ours" in [text.get_text() for text in figures["contrasts"].findobj(Text)]
+    assert max(figure.get_figheight() for figure in figures.values()) < 8.5
+    assert any("Ours" in words(figure) for name, figure in figures.items() if "forest" in name)
+    assert "Ours" in made.tables["gaps"].to_latex() and name(2) not in made.tables["gaps"].to_text()

@@ -16,12 +16,13 @@ def opened(section="own", **values):
     return isokit.Report(isokit.Settings(output_dir="out", **values), section)
 
 
-def test_making_a_report_writes_nothing_even_of_a_reference_tools_folder(shared):
+def test_a_report_of_a_reference_tools_folder_writes_only_the_store_until_it_is_told_to(shared):
     (folder := Path("out/gpt")).mkdir(parents=True)
     shutil.copy(shared / "isobench/published/gpt-5-nano/chemistry.json", folder)
     report = opened()
     assert len(report.results) == 150 and "gaps" in report.tables and report.summary()
-    assert [path.name for path in Path("out").rglob("*")] == ["gpt", "chemistry.json"]
+    written = [path.name for path in Path("out").rglob("*") if "_store" not in path.parts]
+    assert written == ["gpt", "chemistry.json"]
 
 
 def test_a_table_a_figure_and_a_function_join_the_report_with_its_caveats(run):
@@ -44,16 +45,16 @@ def test_a_table_a_figure_and_a_function_join_the_report_with_its_caveats(run):
 def test_a_part_goes_when_its_cell_does_and_leaves_the_report_when_the_results_change(run):
     run()
     table = pd.DataFrame({"a": [1]})
-    opened("tables").add("dropped_cell", table)
-    opened("figures").add("other_notebook", table)
-    report = opened("tables")
+    opened("mine").add("dropped_cell", table)
+    opened("theirs").add("other_notebook", table)
+    report = opened("mine")
     report.add("kept_cell", table)
     report.finish()
     assert {path.stem for path in TABLES.iterdir()} == {"other_notebook", "kept_cell"}
     run(max_samples=3)
-    report = opened("tables")
+    report = opened("mine")
     report.add("newer", table)
-    assert "newer" in HTML.read_text() and "other notebook" not in HTML.read_text()
+    assert "Newer" in HTML.read_text() and "Other notebook" not in HTML.read_text()
     report.finish()
     assert {path.stem for path in TABLES.iterdir()} == {"newer"}
 
@@ -64,9 +65,9 @@ def test_a_part_goes_when_its_cell_does_and_leaves_the_report_when_the_results_c
         ("../up", pd.DataFrame({"a": [1]}), "cannot name a file"),
         (r"a}\input{b", pd.DataFrame({"a": [1]}), "cannot name a file"),
         ("trials", pd.DataFrame({"a": [1]}), "are taken"),
-        ("words", "a text", "Give a DataFrame"),
+        ("words", "a text", "no DataFrame"),
         ("blank", lambda data: None, "must return its figure"),
-        ("no_data", isokit.figures.forest, "give it its data"),
+        ("no_data", isokit.figures.forest, "function with its data"),
     ],
 )
 def test_what_cannot_be_added_is_refused(run, name, part, message):

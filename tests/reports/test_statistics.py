@@ -160,12 +160,12 @@ def test_the_default_text_view_counts_and_the_best_is_marked_optimistic():
     ]
 
 
-def test_holm_is_within_a_model():
+def test_holm_is_over_all_the_rows_of_a_table():
     one = {"latex": [1] * 6, "image": [0] * 6}
     results = pd.concat(
         [trials(m, t, **one) for m in "ab" for t in ("math_parity", "math_convexity")]
     )
-    assert isokit.gap_table(results)[["p", "p_holm"]].values.tolist() == [[2 / 64, 4 / 64]] * 4
+    assert isokit.gap_table(results)[["p", "p_holm"]].values.tolist() == [[2 / 64, 8 / 64]] * 4
 
 
 def test_the_majority_baseline_is_each_tasks_commonest_answer():

@@ -3,8 +3,6 @@
 Fu, Guo, Khalighinejad, Liu, Dhingra, Yogatama, Jia and Neiswanger, COLM 2024, arXiv 2404.01266.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +45,7 @@ BENCHMARK = Benchmark(
         "winner_id": "Chess winner",
         "puzzle": "Chess puzzle",
     },
+    text_views={name: task.text_view for name, task in TASKS.items()},
     owns_file=loader.is_task_file,
     asks_every_view=False,
     renderings=RENDERINGS,

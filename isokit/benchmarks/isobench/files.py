@@ -1,25 +1,17 @@
 """IsoBench-Eval's files, in its formats. They cover the image and the default text view."""
 
-from __future__ import annotations
-
-import datetime
-from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from pandas import DataFrame
 
 from isokit.benchmarks.isobench.tasks import DOMAINS, TASKS
-from isokit.core import Verdict
 from isokit.files import json_text
 from isokit.reports.formats import points, to_csv
 from isokit.reports.gaps import gap_trials
 from isokit.reports.pairing import SIDES, caveats
-from isokit.reports.report import Report
 from isokit.runs.journal import Record
-from isokit.runs.plans import Plan, Trial
-from isokit.runs.tool_files import ToolFiles
 
 
 def _label(value: Any, kind: str) -> Any:
@@ -28,15 +20,11 @@ def _label(value: Any, kind: str) -> Any:
     return str(value).lower() if kind == "label" else value
 
 
-def _time(seconds: float) -> str:
-    return datetime.datetime.fromtimestamp(seconds).isoformat()
-
-
-def _entry(trial: Trial, call: Record, verdict: Verdict) -> Record:
+def _entry(trial: Any, call: Record, verdict: Any) -> Record:
     problem, plan = trial.problem, trial.plan
     choices = [False, True] if problem.kind == "boolean" else problem.options
     logged = problem.facts.get("logged") or {
-        "timestamp": _time(call["time"]),
+        "timestamp": datetime.fromtimestamp(call["time"]),
         "dataset_sample": problem.facts["sample"],
         "choices": [_label(choice, problem.kind) for choice in choices],
         "prompt_type": plan.setup["prompts"]["style"],
@@ -60,175 +48,133 @@ def _entry(trial: Trial, call: Record, verdict: Verdict) -> Record:
     }
 
 
-def _entries(report: Report, trials: pd.DataFrame) -> list[Record]:
+def _entries(report: Any, trials: DataFrame) -> list[Record]:
     return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
 
 
-def _count(scores: pd.Series) -> Record:
-    total, correct = int(scores.count()), float(scores.sum())
-    return {
-        "total": total,
-        "correct": int(correct) if correct.is_integer() else correct,
-        "accuracy": correct / total if total else None,
+def _count(trials: DataFrame, *names: str) -> Record:
+    """The scored trials, the right ones and their share, under these three names."""
+    total, correct = int(trials.score.count()), float(trials.score.sum())
+    numbers = total, int(correct) if correct.is_integer() else correct, _mean(trials.score)
+    return dict(zip(names, numbers, strict=True))
+
+
+def _mean(values: Any) -> float | None:
+    return float(values.mean()) if values.count() else None
+
+
+def _task_summary(trials: DataFrame) -> Record:
+    sides = trials.groupby("modality", sort=False)
+    return _count(trials, "total_samples", "correct_samples", "overall_accuracy") | {
+        "modality_breakdown": {s: _count(own, "total", "correct", "accuracy") for s, own in sides},
+        "gap": _mean(trials.gap),
+        "log_file": f"{trials.task.iloc[0]}.json",
     }
 
 
-def _summary(model: str, trials: pd.DataFrame, time: float) -> Record:
+def _sums(trials: DataFrame) -> Record:
     """Each side over all of its scored trials, and the gap over pairs."""
-    scores = trials.set_index(["model", "domain", "task", "problem", "modality"])["score"]
-    pairs = scores.groupby(scores.index.names).mean().unstack().reindex(columns=SIDES).dropna()
+    sums = {"gap": _mean(trials.gap)}
+    for side in SIDES:
+        names = f"total_{side}_samples", f"correct_{side}_samples", f"{side}_accuracy"
+        sums |= _count(trials[trials.modality == side], *names)
+    return sums
 
-    def groups(level: str, names: Any) -> list[tuple[str, pd.Series, dict[str, Record], Any]]:
-        means, found = pairs.groupby(level=level).mean(), dict(list(scores.groupby(level=level)))
-        gaps = (means["text"] - means["image"]).to_dict()
-        sides = {
-            name: {s: _count(v) for s, v in own.groupby(level="modality", sort=False)}
-            for name, own in found.items()
-        }
-        return [(name, found[name], sides[name], gaps.get(name)) for name in names if name in found]
 
-    def sums(sides: dict[str, Record], gap: Any) -> Record:
-        sides = dict.fromkeys(SIDES, _count(scores[:0])) | sides
-        counts = {
-            f"{n}_{side}_samples": sides[side][n] for n in ("total", "correct") for side in SIDES
-        }
-        return (
-            {f"{side}_accuracy": sides[side]["accuracy"] for side in SIDES} | {"gap": gap} | counts
-        )
+def _each(trials: DataFrame, column: str, names: Any, summary: Any) -> Record:
+    groups = dict([*trials.groupby(column)])
+    return {name: summary(groups[name]) for name in names if name in groups}
 
-    tasks = {
-        name: dict(
-            zip(
-                ("total_samples", "correct_samples", "overall_accuracy"),
-                _count(own).values(),
-                strict=True,
-            )
-        )
-        | {"modality_breakdown": sides, "gap": gap, "log_file": f"{name}.json"}
-        for name, own, sides, gap in groups("task", TASKS)
-    }
-    return {
-        "model_name": model,
-        "timestamp": _time(time),
-        "task_summaries": tasks,
-        "macro_task_summaries": {name: sums(*rest) for name, _, *rest in groups("domain", DOMAINS)},
-        "overall_summary": sums(*groups("model", [model])[0][2:]),
+
+def _report_row(model: str, name: str, sums: Record) -> Record:
+    row = {"Model": model, "Task": name}
+    row |= {f"{side.title()} Accuracy": points(sums[f"{side}_accuracy"], "%") for side in SIDES}
+    row |= {"Gap (Text - Image)": points(sums["gap"], "%"), "Gap (Points)": points(sums["gap"])}
+    for side in SIDES:
+        total, correct = sums[f"total_{side}_samples"], sums[f"correct_{side}_samples"]
+        row[f"{side.title()} Samples"] = total or ""
+        row[f"{side.title()} Correct"] = correct if total else ""
+    return row
+
+
+def _breakdown_row(model: str, name: str, task: Record) -> Record:
+    row = {"Model": model, "Task": name}
+    for side in SIDES:
+        accuracy = task["modality_breakdown"].get(side, {}).get("accuracy")
+        row[f"{side.title()} Accuracy"] = points(accuracy, "%")
+    return row | {
+        "Gap": points(task["gap"], "%"),
+        "Total Samples": task["total_samples"],
+        "Correct Samples": task["correct_samples"],
+        "Overall Accuracy": points(task["overall_accuracy"], "%"),
     }
 
 
-def _report_rows(summary: Record) -> list[Record]:
-    return [
-        {
-            "Model": summary["model_name"],
-            "Task": name,
-            **{f"{side.title()} Accuracy": points(sums[f"{side}_accuracy"], "%") for side in SIDES},
-            "Gap (Text - Image)": points(sums["gap"], "%"),
-            "Gap (Points)": points(sums["gap"]),
-            **{
-                f"{side.title()} {title}": sums[f"{count}_{side}_samples"]
-                if sums[f"total_{side}_samples"]
-                else ""
-                for side in SIDES
-                for title, count in (("Samples", "total"), ("Correct", "correct"))
-            },
-        }
-        for name, sums in (
-            summary["macro_task_summaries"] | {"All": summary["overall_summary"]}
-        ).items()
-    ]
-
-
-def _breakdown_rows(summary: Record) -> list[Record]:
-    return [
-        {
-            "Model": summary["model_name"],
-            "Task": name,
-            **{
-                f"{side.title()} Accuracy": points(
-                    task["modality_breakdown"].get(side, {}).get("accuracy"), "%"
-                )
-                for side in SIDES
-            },
-            "Gap": points(task["gap"], "%"),
-            "Total Samples": task["total_samples"],
-            "Correct Samples": task["correct_samples"],
-            "Overall Accuracy": points(task["overall_accuracy"], "%"),
-        }
-        for name, task in summary["task_summaries"].items()
-    ]
-
-
-def _details(report: Report, trials: pd.DataFrame) -> Record:
-    count, entries, first = _count(trials["score"]), _entries(report, trials), trials.iloc[0]
+def _details(report: Any, trials: DataFrame) -> Record:
+    entries, first = _entries(report, trials), trials.iloc[0]
     return {
-        "task": first["task"],
-        "modality": first["modality"],
-        "model_name": first["model"],
-        "accuracy": count["accuracy"],
-        "total_samples": count["total"],
-        "correct_samples": count["correct"],
+        "task": first.task,
+        "modality": first.modality,
+        "model_name": first.model,
+        **_count(trials, "total_samples", "correct_samples", "accuracy"),
         "predictions": [entry["evaluation"]["parsed_prediction"] for entry in entries],
         "ground_truth": [entry["evaluation"]["ground_truth"] for entry in entries],
         "details": entries,
     }
 
 
-def _logs(report: Report, plans: Sequence[Plan], trials: pd.DataFrame) -> dict[Path, str]:
-    """An import that lies in `output_dir` is the user's own log, and stays as it is."""
-    entries, folder = _entries(report, trials), report.store.output_dir / plans[0].folder
+def _logs(report: Any, paths: Record, trials: DataFrame) -> dict[Any, str]:
+    entries = _entries(report, trials)
     return {
-        folder / f"{task}.json": json_text(
-            [entry for entry in entries if entry["task_name"] == task]
-        )
-        for task in {plan.task for plan in plans if not plan.setup.get("in_place")}
+        path: json_text([entry for entry in entries if entry["task_name"] == task])
+        for task, path in paths.items()
     }
 
 
-def write(report: Report) -> None:
+def write(report: Any) -> None:
     """Each model's logs, summary and report, and the tables across models."""
-    files, top, models = (
-        ToolFiles(report.store),
-        report.store.output_dir,
-        {p.model for p in report.plans},
-    )
-    plans = [
-        p
-        for p in report.stored.plans
-        if (p.benchmark, p.method) == ("isobench", "direct") and p.model in models
-    ]
-    every = gap_trials(report.stored.of_plans(plans)).assign(
-        score=report.stored.places["tool_score"]
-    )
-    summaries = []
+    files, top, settings = report.tool_files, report.store.output_dir, report.settings
+    plans, every = report.for_tool("isobench")
+    if (every := gap_trials(every)).empty:
+        return
+    problem = ["model", "task", "problem"]
+    pairs = every.pivot_table("score", problem, "modality").reindex(columns=SIDES)
+    every = every.join((pairs.text - pairs.image).rename("gap"), on=problem)
+    every["gap"] = every.gap.mask(every.duplicated(problem))  # each problem counts once
+    rows, breakdown = [], []
     for model, trials in every.groupby("model"):
-        own = [plan for plan in plans if plan.model == model]
+        own = [plan for plan in plans if (plan.model, plan.method) == (model, "direct")]
+        folder = top / own[0].folder
+        # An import that lies in `output_dir` is the user's own log, and stays as it is.
+        paths = {p.task: folder / f"{p.task}.json" for p in own if not p.setup.get("in_place")}
         source = trials[["model", "row", "reply_id", "score", "answer", "truth"]].to_csv(
             index=False
         )
-        files.write_all(source, partial(_logs, report, own, trials))
-        summaries.append(summary := _summary(model, trials, max(plan.time for plan in own)))
+        files.write_all(source, partial(_logs, report, paths, trials))
+        counts = trials[["domain", "task", "modality", "score", "gap"]]
+        tasks, overall = _each(counts, "task", TASKS, _task_summary), _sums(counts)
+        domains = _each(counts, "domain", DOMAINS, _sums)
+        summary = {
+            "model_name": model,
+            "timestamp": datetime.fromtimestamp(max(plan.time for plan in own)),
+            "task_summaries": tasks,
+            "macro_task_summaries": domains,
+            "overall_summary": overall,
+        }
         if notes := caveats(trials):
             summary["note"] = " ".join(notes)
-        files.write(top / own[0].folder / "evaluation_summary.json", json_text(summary))
-        files.write(
-            top / own[0].folder / "individual_report.csv",
-            to_csv(pd.DataFrame(_report_rows(summary))),
-        )
-    if not summaries:
-        return
-    rows = pd.DataFrame(
-        [row for summary in summaries for row in _report_rows(summary)], dtype=object
-    )
-    files.write(top / "table1_comprehensive_report.csv", to_csv(rows))
-    files.write(
-        top / "table1_report.csv",
-        to_csv(rows[rows["Task"] == "All"].iloc[:, :6].drop(columns="Task")),
-    )
+        files.write(folder / "evaluation_summary.json", json_text(summary))
+        individual = [_report_row(model, *item) for item in (domains | {"All": overall}).items()]
+        files.write(folder / "individual_report.csv", to_csv(DataFrame(individual)))
+        rows += individual
+        breakdown += [_breakdown_row(model, *item) for item in tasks.items()]
+    table = DataFrame(rows, dtype=object)
+    files.write(top / "table1_comprehensive_report.csv", to_csv(table))
+    table = table[table.Task == "All"].iloc[:, :6].drop(columns="Task")
+    files.write(top / "table1_report.csv", to_csv(table))
     # One that is there is never left stale.
-    if (path := top / "task_breakdown_report.csv").exists() or report.settings.task_breakdown:
-        files.write(
-            path, to_csv(pd.DataFrame([row for own in summaries for row in _breakdown_rows(own)]))
-        )
-    if (path := top / "detailed_results.json").exists() or report.settings.save_detailed_results:
+    if (path := top / "task_breakdown_report.csv").exists() or settings.task_breakdown:
+        files.write(path, to_csv(DataFrame(breakdown)))
+    if (path := top / "detailed_results.json").exists() or settings.save_detailed_results:
         sides = every.groupby(["model", "task", "view"], sort=False)
         files.write(path, json_text([_details(report, trials) for _, trials in sides]))

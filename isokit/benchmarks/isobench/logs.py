@@ -1,7 +1,5 @@
 """IsoBench-Eval's `<task>.json` logs."""
 
-from __future__ import annotations
-
 import importlib.util
 import re
 from pathlib import Path

@@ -1,17 +1,13 @@
 """What IsoBench adds to a report: the paper's tables, the radars, and its data's known flaws."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from typing import Any
 
-from isokit.benchmarks.isobench import radars
-from isokit.benchmarks.isobench.paper import paper_tables
+from isokit.benchmarks.isobench import paper, radars
 from isokit.files import safe_name
 from isokit.reports.figures import Drawing
 from isokit.reports.gaps import gap_table
-from isokit.reports.report import Report
-from isokit.reports.table import Table
-from isokit.runs.plans import Plan
+from isokit.reports.pairing import caveats
 
 FLAWS = {
     "puzzle": "most published labels are not the best move, so a low score says little",
@@ -20,39 +16,39 @@ FLAWS = {
 }
 
 
-def _published(report: Report) -> list[Plan]:
+def _published(report: Any) -> Any:
     """Only runs on IsoBench's own problems stand beside the paper's numbers."""
-    return [p for p in report.plans if p.benchmark == "isobench" and "generated" not in p.caveats]
+    plans = [p for p in report.plans if p.benchmark == "isobench" and "generated" not in p.caveats]
+    return report.stored.of_plans(plans)
 
 
-def tables(report: Report) -> dict[str, Table]:
-    published = _published(report)
-    return (
-        paper_tables(report.stored.of_plans(published))
-        if published or report.settings.paper
-        else {}
-    )
+def tables(report: Any) -> dict[str, Any]:
+    if len(trials := _published(report)) or report.settings.paper:
+        return {"paper_table1": paper.table1(trials), "paper_methods": paper.methods(trials)}
+    return {}
 
 
-def figures(report: Report) -> Iterator[Drawing]:
+def figures(report: Any) -> Iterator[Drawing]:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
-    if paper := tables(report).get("paper_table1"):
-        yield Drawing("paper_radars", radars.paper_radars, paper.data)
-    direct = [
-        plan for plan in report.plans if (plan.benchmark, plan.method) == ("isobench", "direct")
-    ]
-    folders = {plan.model: plan.folder for plan in direct}
-    for by, kind in (("task", "detailed"), ("domain", "macro")) if direct else ():
-        gaps = gap_table(report.stored.of_plans(direct), by)[["model", "group", "text", "image"]]
+    if len(trials := _published(report)) or report.settings.paper:
+        yield Drawing(
+            "paper_radars", radars.model_radar, radars.by_domain(paper.table1(trials).data)
+        )
+    trials = report.results.query("benchmark == 'isobench' and method == 'direct'")
+    folders = {plan.model: plan.folder for plan in report.plans if plan.benchmark == "isobench"}
+    notes = {model: caveats(own) for model, own in trials.groupby("model")}
+    for by, kind in (("task", "detailed"), ("domain", "macro")) if notes else ():
+        gaps = gap_table(trials, by)[["model", "group", "text", "image"]]
         yield Drawing(kind, radars.comparison_radar, gaps, f"models_{kind}_comparison_radar.png")
-        for model, rows in gaps.groupby("model"):
+        for number, (model, rows) in enumerate(gaps.groupby("model")):
+            rows.attrs = {"caveats": notes[model]}
             place = f"{folders[model]}/{safe_name(model)}_{kind}_radar.png"
-            yield Drawing(kind, radars.model_radar, rows.reset_index(drop=True), place)
+            yield Drawing(f"{kind}_{number}", radars.model_radar, rows, place)
 
 
-def notices(report: Report) -> Iterator[str]:
+def notices(report: Any) -> Iterator[str]:
     if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
     yield from (
-        f"{plan.task}: {FLAWS[plan.task]}." for plan in _published(report) if plan.task in FLAWS
+        f"{task}: {FLAWS[task]}." for task in _published(report).task.unique() if task in FLAWS
     )

@@ -41,6 +41,7 @@ BENCHMARK = Benchmark(
     ],
     tables=deferred("visreason.report:tables"),
     figures=deferred("visreason.report:figures"),
+    findings=deferred("visreason.report:findings"),
     notices=deferred("visreason.report:notices"),
     tool=ReferenceTool(
         task_of=logs.task_of,

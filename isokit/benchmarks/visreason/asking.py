@@ -1,7 +1,5 @@
 """How VisReason is asked: its prompt, its two methods, and the options that its tool sends."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

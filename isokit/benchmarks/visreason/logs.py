@@ -1,7 +1,5 @@
 """The `class_X_results.json` files of VisReason's tool, and the verdicts beside them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from pathlib import Path

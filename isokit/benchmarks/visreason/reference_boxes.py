@@ -1,7 +1,5 @@
 """Boxes as VisReason's own judge reads them, faults included, so that the scores compare."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,92 +1,78 @@
-"""What VisReason adds to a report: its classes, as tables and as a figure."""
-
-from __future__ import annotations
+"""What VisReason adds to a report: its classes, as tables, as a figure and in words."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
+from pandas import DataFrame
 
-from isokit.benchmarks.visreason.scores import PROTOCOLS, class_table, incomplete
+from isokit.benchmarks.visreason.scores import PROTOCOLS, RUN, class_table, incomplete
 from isokit.reports import charts
 from isokit.reports.contrasts import contrast
-from isokit.reports.figures import INTERVALS, Drawing, titled
-from isokit.reports.formats import points
+from isokit.reports.figures import INTERVALS, Drawing, contrasts, titled
 from isokit.reports.look import captioned
-from isokit.reports.report import Report
 from isokit.reports.table import Table, interval
-from isokit.reports.tables import with_total, without_flagged
 
-_RUN = ["model", "method", "protocol", "judge"]
+_ABOUT = ["protocol", "judge"]
 _NOTE = (
     "In percent. The average is the unweighted mean of the classes. Box classes have their score "
     "under both protocols: reference takes every coordinate as a pixel, as published scores do."
 )
 
 
-def _by_class(results: pd.DataFrame) -> Table:
-    columns = [*_RUN, "class", "scored", "problems", "score", *PROTOCOLS, "issues"]
-    return Table.of("VisReason: each class", class_table(results), columns, _NOTE)
-
-
-def _by_model(results: pd.DataFrame) -> Table:
-    classes = class_table(results)
-    data = classes.pivot_table("score", _RUN, "class", sort=False).drop(
-        columns="average", errors="ignore"
-    )
-    totals = classes[classes["class"] == "average"].set_index(_RUN)
-    shown = (
-        data.reindex(totals.index)
-        .map(points)
-        .rename(columns=lambda name: name.removeprefix("class_"))
-    )
-    shown["Average (95% CI)"] = [interval(row, "score") for row in totals.to_dict("records")]
-    data = (
-        totals[["classes", "score", "low", "high"]].rename(columns={"score": "average"}).join(data)
-    )
-    shown = (
-        shown.assign(classes=totals["classes"])
-        .reset_index()
-        .rename(columns=lambda name: name[0].upper() + name[1:])
-    )
-    return Table("VisReason: models by class", data.reset_index(), shown, [_NOTE])
-
-
-def tables(report: Report) -> dict[str, Table | None]:
-    trials = report.results[report.results["benchmark"] == "visreason"]
-    makers = {"visreason_classes": _by_class, "visreason_models": _by_model} if len(trials) else {}
-    whole = {name: make(trials) for name, make in makers.items()}
-    return whole | {
-        f"{name}_unflagged": without_flagged(make, trials) for name, make in makers.items()
+def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table]:
+    classes = class_table(trials)
+    scores = classes.query("`class` != 'average'").pivot_table("score", RUN, "class", sort=False)
+    models = classes.query("`class` == 'average'").join(scores, on=RUN)
+    return {
+        f"visreason_models{ending}": Table.of_shares(
+            "VisReason: each model", models, _NOTE, *notes, also=[*_ABOUT, *scores]
+        ),
+        f"visreason_classes{ending}": Table.of_shares(
+            "VisReason: each class", classes, _NOTE, *notes, also=[*_ABOUT, "class", *PROTOCOLS]
+        ),
     }
 
 
+def tables(report: Any) -> dict[str, Table]:
+    trials = report.results.query("benchmark == 'visreason'")
+    made = _tables(trials) if len(trials) else {}
+    if 0 < len(sound := trials[trials.flag.isna()]) < len(trials):
+        note = "Flagged labels are left out, so this is not the benchmark as published."
+        made |= _tables(sound, "_unflagged", note)
+    return made
+
+
 @titled("VisReason by class", INTERVALS)
-def classes(table: pd.DataFrame) -> Any:
+def classes(table: DataFrame) -> Any:
     """Of a `class_table`."""
-    runs = table.assign(run=table["model"] + ": " + table["method"])
-    figure = charts.dots(runs, "score", "class", "run", axis="Score, in percent", zero=False)
-    return captioned(
-        figure, "", [f"Protocol: {', '.join(filter(None, table['protocol'].unique()))}."]
-    )
+    runs = table.assign(run=table.model + ": " + table.method)
+    figure = charts.dots(runs, "score", "Score (%)", "class", colour="run")
+    return captioned(figure, "", [f"Protocol: {', '.join(table.protocol.unique())}."])
 
 
-@titled("Does reasoning in steps help?", INTERVALS)
-def cot_against_nocot(results: pd.DataFrame) -> Any:
+def cot_against_nocot(results: DataFrame) -> Any:
     """Of results with both methods."""
-    table = with_total(
-        lambda by: contrast(results, {"method": "cot"}, {"method": "nocot"}, by), "task"
-    )
-    return charts.dots(table, "difference", axis="cot minus nocot, in points")
+    table = contrast(results, {"method": "cot"}, {"method": "nocot"}, "task")
+    return contrasts(table.assign(contrast="cot minus nocot"))
 
 
-def figures(report: Report) -> Iterator[Drawing]:
+def figures(report: Any) -> Iterator[Drawing]:
     yield Drawing("visreason_classes", classes, class_table(report.results))
 
 
-def notices(report: Report) -> Iterator[str]:
-    for (model, method), own in class_table(report.results).groupby(["model", "method"]):
+def findings(report: Any) -> Iterator[str]:
+    averages = class_table(report.results).query("`class` == 'average' and classes > 0")
+    for _, row in averages[:3].iterrows():
+        yield (
+            f"{report.look.named(row.model)} ({row.method}) scores {interval(row, 'score')} percent "
+            f"on VisReason, under the {row.protocol} protocol. That is the mean of {row.classes} of "
+            f"its 10 classes, in which {row.scored:,} of {row.problems:,} questions have a score."
+        )
+
+
+def notices(report: Any) -> Iterator[str]:
+    for (model, method), own in class_table(report.results).groupby(RUN):
         notes = incomplete(own)
-        if "+" in own["protocol"].iloc[0] + own["judge"].iloc[0]:
+        if "+" in own.protocol.sum() + own.judge.sum():
             notes.append("Warning: its verdicts mix protocols or judges. Judge it again.")
         yield from (f"{model} ({method}): {note}" for note in notes)

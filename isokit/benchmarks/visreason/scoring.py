@@ -1,7 +1,5 @@
 """VisReason's two protocols: `reference` scores as its tool does, and `corrected` fixes that."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from string import ascii_uppercase

@@ -29,14 +29,14 @@ def test_an_import_recomputes_the_published_tables_from_the_replies(shared, repo
         )
     if THOROUGH:
         done = command("import", "logs", "--output-dir", "out")
-        assert done.returncode == 0, done.stderr
-        assert "3 failed calls score 0" in done.stdout
+        assert done.returncode == 1, done.stderr
+        assert "Failed in the imported log" in done.stdout
         assert len(list(Path("out").rglob("*_radar.png"))) == 6
         made = isokit.Report(isokit.Settings(output_dir="out"))  # writes over none of its files
     else:
         isokit.judge(isokit.Settings(output_dir="out", source="logs"))
         made = report()
-    assert "3 failed calls score 0" in made.summary() and "usage" not in made.tables
+    assert "3 calls of gemini-2.5-flash-lite" in made.findings[0] and "usage" not in made.tables
     tables = [path.relative_to(published) for path in published.rglob("*.csv")]
     assert len(tables) == 4
     for name in tables:
@@ -52,7 +52,6 @@ def test_an_import_recomputes_the_published_tables_from_the_replies(shared, repo
         assert ours == pytest.approx(theirs)
     for log in (published / "gpt-5-nano").glob("[!e]*.json"):
         assert read_json(f"out/gpt-5-nano/{log.name}") == read_json(log)
-    assert len({path for path, _ in made.radars()}) == 6
 
     results = made.results.query("model == 'gpt-5-nano'")
     overall = isokit.gap_table(results, "all").iloc[0]
@@ -104,7 +103,7 @@ def test_failed_calls_are_not_an_image_accuracy_of_zero(shared, report):
     done = command(
         "import", shared / "isobench/published-with-errors", "--output-dir", "out", "--rescore"
     )
-    assert done.returncode == 1 and "247 failed calls are not scored" in done.stdout
+    assert done.returncode == 1 and "247 calls of" in done.stdout
     results = isokit.load_results("out")
     failed = results[results.status == "failed"]
     assert len(failed) == 247 and failed.score.isna().all() and failed.reply.isna().all()

@@ -15,7 +15,6 @@ from isokit.benchmarks.isobench import isomorphisms
 from isokit.benchmarks.isobench.transcription import score_transcript, to_transcribe
 from isokit.core import Problem, Reply
 from isokit.runs import judging
-from isokit.runs.store import Store
 
 
 def checked(task, matrices, reply, numbered=True, finish="complete", **facts):
@@ -109,18 +108,15 @@ def test_renumbering_agrees_with_trying_every_numbering(true, said):
 
 
 def test_every_published_structure_matches_its_own_text_view_and_not_the_next(shared):
-    for work in plan(data=shared / "isobench/rows", methods="transcribe", max_samples=25):
+    for work in plan(data=shared / "isobench/rows", methods="transcribe", max_samples=25, first_rows=True):
         views = [p.views.get("anl") or p.views["latex"] for p in work.task.problems]
-        trials = work.plan.trials
-        assert {judging.preview(t, Reply(views[t.entry.row][0])).score for t in trials} == {1}
-        assert judging.preview(trials[-1], Reply(views[-2][0])).rule == "differs from the image"
+        trials, preview = work.plan.trials, judging.previewer(isokit.Settings())
+        assert {preview(t, Reply(views[t.entry.row][0])).score for t in trials} == {1}
+        assert preview(trials[-1], Reply(views[-2][0])).rule == "differs from the image"
 
 
 def test_a_verdict_is_worked_out_again_only_when_it_could_change(run, monkeypatch):
-    results = run()
-    store = Store("out")
-    trials = [trial for plan in store.plans for trial in plan.trials]
-    assert [judging.preview(t, store.reply(t)).score for t in trials] == results.score.tolist()
+    run(judge_model="none")
     read, score = [], isokit.scorers.score_answer
     monkeypatch.setattr(isokit.scorers, "score_answer", lambda *a: read.append(a) or score(*a))
     for changes, version, count in [({}, None, 0), ({"rescore": True}, None, 4), ({}, "new", 8)]:
