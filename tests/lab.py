@@ -35,7 +35,7 @@ CHROMIUM = ("--disable-gpu", "--disable-quic", "--disable-background-networking"
 def until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        assert time.monotonic() < deadline, f"no {what() if callable(what) else what}"
         time.sleep(0.05)
     return value
 

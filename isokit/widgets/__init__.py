@@ -6,6 +6,8 @@ Each is imported when it is first shown, so a headless notebook pays nothing for
 from pathlib import Path
 from typing import Any
 
+from IPython.display import Pretty, display
+
 from isokit.settings import Settings, notebook_settings, parameters_in
 from isokit.widgets.frontend import interactive
 
@@ -25,8 +27,7 @@ def form(variables: dict | None = None) -> None:
 
         form_view(variables).show()
     elif variables:
-        for name in parameters_in(variables):
-            print(f"{name} = {variables[name]!r:.200}")
+        display({name: variables[name] for name in parameters_in(variables)})
 
 
 def offer_folders(variables: dict) -> None:
@@ -45,8 +46,8 @@ def live(folder: Settings | str | Path) -> None:
         from isokit.widgets.progress import live_view
 
         live_view(settings).show()
-    # JupyterLab may be unable to restore a busy kernel's widgets, but it restores printed text.
-    print(f"To watch this run from any notebook, call isokit.live({settings.output_dir!r}).")
+    # A reloaded page may be unable to restore a busy kernel's widgets, but it restores text.
+    display(Pretty(f"isokit.live({settings.output_dir!r}) shows this run in any notebook."))
 
 
 def browse(settings: Settings | None = None, **parameters: Any) -> Any:

@@ -15,6 +15,8 @@ from isokit.widgets.playground import playground_view
 from isokit.widgets.reviews import subject
 from isokit.widgets.trials import FIELDS, OUTCOMES, Trials
 
+VERDICTS = {"As scored": None, "Mark right": 1.0, "Mark wrong": 0.0}
+
 
 class Explorer(Trials, Shown):
     """The trials of an output folder. `selection` holds those that pass the filters."""
@@ -50,7 +52,7 @@ class Explorer(Trials, Shown):
         blind, draw_sample = blind_view(self)
         tabs = w.Tab([trials, blind], titles=["Trials", "Blind review"])
         tabs.observe(draw_sample, "selected_index")
-        return panel.lay_out(tabs, panel.message)
+        return panel.lay_out(panel.message, tabs)
 
 
 def _overview(explorer: Explorer, panel: Panel) -> list:
@@ -127,16 +129,15 @@ def _side(explorer: Explorer, panel: Panel, number: int) -> tuple:
         trials = explorer.of_problem(index).itertuples()
         offer(
             picker,
-            {f"{t.view} · {t.model} · {t.method} · {t.repeat}": t.Index for t in trials},
+            {f"{t.view} · {t.model} · {t.method} · repeat {t.repeat}": t.Index for t in trials},
             index,
         )
         page.value, note.value = card.html(), row["note"] or ""
-        verdict.value = row["score"] if row["is_reviewed"] else None
+        offer(verdict, VERDICTS, row["score"] if row["is_reviewed"] else None)
         visible(marks, not row["is_failed"])
 
     picker, page = panel.watch(w.Dropdown(), pick), w.HTML()
-    options = {"As scored": None, "Mark right": 1.0, "Mark wrong": 0.0}
-    verdict = panel.watch(w.ToggleButtons(options=options), overrule)
+    verdict = panel.watch(w.ToggleButtons(), overrule)
     note = panel.watch(text_box(placeholder="Note"), overrule)
     marks = box("row", note, verdict)
     return picker, page, marks, draw

@@ -78,7 +78,7 @@ class Form(Panel):
         # In a later notebook, `models` are only there to read their replies.
         self.can_run = "models" in variables and "data" in variables
         self.estimate, self.live, self.in_the_way = w.HTML(), box("stack"), Path()
-        self.path = text_box(value="params/my_run.yaml")
+        self.path = text_box("Params file", value="params/my_run.yaml")
         self.start = self.button("Run", self.run)
         self.draws.append(self.draw)
         self.parameters.views["form"] = self.refresh

@@ -17,6 +17,7 @@ from isokit.setting_types import several
 from isokit.settings import Settings
 from isokit.widgets.controls import Panel, box, text_box
 
+_IMAGE = r"(\[image \d+\])"
 _THIS_MACHINE = r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/[\w/.-]*)?"
 
 
@@ -26,9 +27,11 @@ def _parts(card: Card, prompt: str) -> list:
         f"[image {number}]": image_file(card.store.image_path(image["file"]))
         for number, image in enumerate(card.reply.images, 1)
     }
-    pieces = [piece.strip() for piece in re.split(r"(\[image \d+\])", prompt) if piece.strip()]
+    pieces = [piece.strip() for piece in re.split(_IMAGE, prompt) if piece.strip()]
     if not pieces:
         raise InputError("The prompt is empty. Write one.")
+    if unknown := {*re.findall(_IMAGE, prompt)} - images.keys():
+        raise InputError(f"The stored call has no {min(unknown)}. Remove it.")
     return [images.get(piece, piece) for piece in pieces]
 
 

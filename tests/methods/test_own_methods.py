@@ -11,7 +11,6 @@ from conftest import solve, stored_calls, sums
 from loopback import Raw
 
 import isokit
-from isokit.reports.html import cards
 from isokit.runs import batches
 
 
@@ -101,9 +100,8 @@ def test_a_method_may_return_its_own_text_which_costs_nothing(add, server):
     results = add(doubled)
     assert results.score.tolist() == [1, 1, 1] and results.calls.tolist() == [1, 1, 1]
     assert results.input_tokens.tolist() == [11] * 3 and len(server.calls) == 3
-    explorer = isokit.explore("out")
-    card = cards.card(explorer.trials.store, explorer.trials.trials[0])
-    assert "<mo>−</mo><mn>1</mn>" in card.sent_html() and "Answer" in card.reply_html()
+    page = isokit.explore("out").html()
+    assert "<mo>−</mo><mn>1</mn>" in page and "Answer" in page
 
 
 def test_a_method_that_fails_on_a_real_reply_loses_none(add, server):

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pairs import HOSTILE
 
-from isokit.reports.html.markup import exact, markdown, typeset
+from isokit.reports.html.cards import exact
+from isokit.reports.html.markup import markdown, typeset
 
 HARMLESS = re.compile(
-    r"p|br|em|strong|s|code|pre|h\d|[uo]l|li|hr|blockquote|t(able|head|body|[rhd])|mark|span"
+    r"p|br|em|strong|s|code|pre|h\d|[uo]l|li|hr|blockquote|t(able|head|body|[rhd])|mark"
     r"|math|m([ino]|text|space|row|frac|sqrt|root|style|sub|sup|subsup|under|over|underover)"
-    r"|m(enclose|table|t[rd])"
+    r"|m(enclose|padded|table|t[rd])"
 )
 
 
@@ -22,21 +23,20 @@ class Page(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
-        self.tags, self.attributes, self.text, self.read, self._marks = [], [], "", "", []
+        self.tags, self.attributes, self.text, self.read, self._marks = [], [], "", "", 0
         self.feed(str(html))
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.attributes += attributes
-        self._marks += [dict(attributes)["class"]] if tag == "mark" else []
+        self._marks += tag == "mark"
 
     def handle_endtag(self, tag):
-        if tag == "mark":
-            self._marks.pop()
+        self._marks -= tag == "mark"
 
     def handle_data(self, data):
         self.text += data
-        self.read += data * ("ik-read" in self._marks)
+        self.read += data if self._marks else ""
 
     def is_harmless(self):
         names = {name for name, value in self.attributes if not value.startswith("text-align:")}
@@ -61,11 +61,11 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.data())
-def test_no_text_span_or_search_makes_anything_but_harmless_html(text, data):
+def test_no_text_or_span_makes_anything_but_harmless_html(text, data):
     span = sorted(data.draw(st.lists(st.integers(0, len(text)), min_size=2, max_size=2)))
-    html = markdown(text, span, data.draw(st.sampled_from(["", "<", "x", "lt", "&"])))
+    html = markdown(text, span)
     assert Page(html).is_harmless() and Page(typeset(text)).is_harmless()
-    assert not re.search("[\ue000-\ue002\ud800]", html)
+    assert not re.search("[\ue000-\ue003\ud800]", html)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from isokit.reports.html.cards import cards_of, heading
 from isokit.reports.html.elements import styled, tag
 from isokit.reports.results import Results
 
-MOST_OF_A_GAP, MOST_IN_ALL, MOST_BYTES = 3, 40, 8_000_000
+MOST_OF_A_GAP, MOST_IN_ALL, MOST_BYTES = 3, 24, 8_000_000
 
 
 def anchor(model: object, group: object) -> str:
@@ -19,7 +19,7 @@ def anchor(model: object, group: object) -> str:
 def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     """A section for each gap of `results`, which shows only when a link leads to its `anchor`.
 
-    Pairs whose sides differ come first, and the gaps take turns. Empty if there is no pair.
+    Pairs whose sides differ come first, and the gaps and the models take turns. Empty if there is no pair.
     """
     gap, trials = ["model", "task"], gap_trials(results).dropna(subset="score")
     text, image = (
@@ -30,8 +30,9 @@ def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     if pairs.empty:
         return ""
     pairs = pairs.iloc[(pairs["score_x"] == pairs["score_y"]).argsort(kind="stable")]
-    turns = pairs.groupby(gap).cumcount()
-    chosen = pairs.loc[turns[turns < MOST_OF_A_GAP].nsmallest(MOST_IN_ALL).index]
+    pairs["turn"] = pairs.groupby(gap).cumcount()
+    pairs["place"] = pairs.groupby(["model", "turn"]).cumcount()
+    chosen = pairs[pairs["turn"] < MOST_OF_A_GAP].nsmallest(MOST_IN_ALL, ["turn", "place"])
     cards = iter(cards_of(stored, chosen[["index_x", "index_y"]].to_numpy().ravel()))
     shown, size = {}, 0
     for pair, left, right in zip(chosen.itertuples(), cards, cards, strict=False):
