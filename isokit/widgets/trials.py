@@ -68,7 +68,7 @@ class Trials:
         trials = matched(grouped(frame, "all"))
         trials["problem"] = trials.groupby(["task", "problem"]).ngroup()
         self.trials = trials.assign(
-            case=trials.groupby(["model", "problem"]).ngroup(),
+            case=trials.groupby(["model", "problem"], sort=False).ngroup(),
             in_gap=trials.index.isin(gap_trials(frame).index),
             words=frame.error.fillna(frame.reply).map(str.casefold),
         )
@@ -93,7 +93,7 @@ class Trials:
                 passes &= self.trials[name] == value
         self.filters, self.narrowed = filters, passes
         self.passes = passes & self.outcomes.get(filters.get("outcome"), True)
-        self.cases = self.trials.case[self.passes].unique()
+        self.cases = sorted({*self.trials.case[self.passes]})
         self.count = len(self.cases)
         self.move(0)
         return self.selection

@@ -39,7 +39,7 @@ def test_the_lists_go_back_when_what_was_picked_cannot_be_loaded():
 
 
 def test_a_picture_that_stands_in_for_the_published_one_says_so(shared):
-    browser = isokit.browse(data=shared / "isobench/data", tasks=["graph_maxflow"], max_samples=1)
+    browser = isokit.browse(data=shared / "isobench/rows", tasks=["graph_maxflow"], max_samples=1)
     assert OURS in browser.html()
 
 
