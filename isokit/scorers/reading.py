@@ -1,23 +1,17 @@
-"""Read the answer, by rule or else by the parser model, and compare it with the truth."""
+"""Read a reply as the answer to one problem."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from isokit.core import Problem, Reply
-from isokit.parsers import Reading, cues, read
-from isokit.parsers.expressions import is_formula
+from isokit.parsers import Reading, Wording, as_number, cues, read
+from isokit.parsers.free_text import is_formula
 from isokit.parsers.markup import plain, trim
-from isokit.parsers.rules import without_cue
-from isokit.parsers.wordings import Wording
+from isokit.parsers.offers import without_cue
+from isokit.scorers.equality import accepted
 
-PARSER_SCHEMA = {
-    "type": "object",
-    "properties": {"answer": {"type": ["string", "null"]}},
-    "required": ["answer"],
-    "additionalProperties": False,
-}
 # Rules that find an answer which the reply gives as its answer, not a step of its working.
 _EXPLICIT = (
     "last boxed answer",
@@ -26,35 +20,38 @@ _EXPLICIT = (
     "corrected answer",
     "opening answer",
 )
-_UNREADABLE = object()
-
-
-def _read(problem: Problem, text: str, wordings: Sequence[Wording]) -> Reading:
-    options = [str(option) for option in problem.options]
-    kind = problem.kind
-    if kind == "multi_choice" and not options:  # they are in the question's own text
-        kind = "text"
-    elif kind == "text" and is_formula(str(problem.truth)):
-        kind = "expression"
-    context = {
-        "lettered": problem.facts.get("lettered", True),
-        "by_position": problem.facts.get("by_position", False),
-        "question": problem.question,
-    }
-    try:
-        return read(
-            text, kind, options, board=problem.facts.get("fen"), wordings=wordings, **context
-        )
-    except ValueError:  # a faulty FEN must not keep a paid run from being scored
-        return read(text, kind, options, wordings=wordings, **context)
 
 
 def read_reply(problem: Problem, reply: Reply, wordings: Sequence[Wording]) -> Reading:
-    reading = _read(problem, reply.text, wordings)
-    declines = problem.kind == "text" and reading.rule == "refusal"
-    if declines and reading.span and cues.REFUSES.search(str(problem.truth)):  # such as "unknown"
-        said = without_cue(plain(reply.text[slice(*reading.span)]))
-        reading = replace(reading, answer=trim(said), rule="short reply")
+    """Read a reply by rules. The truth only tells what sort of answer to look for."""
+    kind, facts, truths = problem.kind, problem.facts, accepted(problem)
+    if kind == "multi_choice" and not problem.options:  # they are in the question's own text
+        kind = "text"
+    elif kind == "text" and any(map(is_formula, truths)):
+        kind = "expression"
+    read_it = partial(
+        read,
+        reply.text,
+        kind,
+        [str(option) for option in problem.options],
+        lettered=facts.get("lettered", True),
+        by_position=facts.get("by_position", False),
+        question=problem.question,
+        wordings=wordings,
+    )
+    try:
+        reading = read_it(board=facts.get("fen"))
+    except ValueError:  # a faulty FEN must not keep a paid run from being scored
+        reading = read_it()
+    said = reply.text[slice(*reading.span or (0, 0))]
+    if reading.rule == "refusal" and kind == "text" and any(map(cues.REFUSES.search, truths)):
+        # The truth is itself such as "unknown".
+        reading = replace(reading, answer=trim(without_cue(plain(said))), rule="short reply")
+    if isinstance(reading.answer, float) and reading.answer not in map(as_number, truths):
+        # A number keeps its percent sign, since the truth may be a share.
+        digits = f"{reading.answer:.15g}"
+        if re.search(rf"(?<![\d.]){re.escape(digits)}\.?0* ?(%|per ?cent)", plain(said)):
+            reading = replace(reading, answer=f"{digits}%")
     return unless_cut_short(reading, reply, problem.kind)
 
 
@@ -62,9 +59,7 @@ def unless_cut_short(reading: Reading, reply: Reply, kind: str) -> Reading:
     """A cut-off reply counts only an answer that it gave as such, and gave whole."""
     if reply.finish != "truncated":
         return reading
-    at_the_cut = bool(
-        reading.span and reading.span[1] >= len(reply.text) and reply.text[-1].isalnum()
-    )
+    at_the_cut = reading.span and reading.span[1] >= len(reply.text) and reply.text[-1].isalnum()
     if reading.rule in _EXPLICIT and not (at_the_cut and kind not in ("label", "boolean")):
         return reading
     return Reading(None, True, None, "cut off before an answer")
