@@ -62,7 +62,8 @@ def _server(folder):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    variables = os.environ | dict.fromkeys(names, str(home)) | {"OMP_NUM_THREADS": "1"}
+    variables = os.environ | dict.fromkeys(names, str(home))
+    variables |= {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
     (home / "jupyter_lab_config.json").write_text(json.dumps(SERVER))
     line = [sys.executable, "-m", "isokit", "lab"]
     with (home / "log").open("w") as log:
@@ -124,9 +125,46 @@ class Lab:
             route.continue_()
         self.page.unroute(scripts)
 
-    def run_all(self):
-        """Starts the cells, and does not wait for them."""
-        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    def run_all(self, wait=False):
+        if wait:
+            self.command("notebook:run-all-cells")
+            assert not self.page.locator(".jp-OutputArea [data-mime-type$=error]").count()
+        else:
+            self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+
+    def output(self, code):
+        """Of the cell that has this code."""
+        editor = self.page.locator(".jp-InputArea", has_text=code)
+        return self.page.locator(".jp-CodeCell", has=editor).locator(".jp-OutputArea")
+
+    def edit(self, old, new):
+        self.page.evaluate(
+            """([old, now]) => jupyterapp.shell.currentWidget.content.widgets
+                .map(cell => cell.model.sharedModel).filter(cell => cell.getSource().includes(old))
+                .forEach(cell => cell.setSource(cell.getSource().replace(old, now)))""",
+            [old, new],
+        )
+
+    def evaluate(self, expression):
+        """Its value in the open notebook's kernel, as text."""
+        return self.page.evaluate(
+            """async value => {
+                const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+                const asked = {code: "", silent: true, user_expressions: {value}};
+                const reply = await kernel.requestExecute(asked).done;
+                return reply.content.user_expressions.value.data["text/plain"];
+            }""",
+            expression,
+        )
+
+    def close_all(self):
+        """Close the notebooks without saving them, and shut their kernels down."""
+        self.page.evaluate(
+            """async () => {
+                [...jupyterapp.shell.widgets("main")].forEach(widget => widget.dispose());
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
 
 
 @contextlib.contextmanager

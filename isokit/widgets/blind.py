@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import ipywidgets as w
+from ipywidgets import HTML, BoundedIntText, Dropdown, IntText
 
 from isokit.reports.formats import points
 from isokit.reports.html.cards import cards_of, heading
@@ -23,7 +23,7 @@ _DRAW = """SELECT entry, result.trial, reply_id, result.label, v.score FROM resu
 
 def blind_view(trials: Trials) -> tuple:
     """The view, which shows no verdict until the sample is done, and the function that opens it."""
-    panel, page, count = Panel(), w.HTML(), w.HTML()
+    panel, page, count = Panel(), HTML(), HTML()
     done: list[dict] = []
     left: list[dict] = []
 
@@ -63,11 +63,9 @@ def blind_view(trials: Trials) -> tuple:
                 f"(95% Wilson interval {low} to {high}).",
             )
 
-    source = w.Dropdown(
-        description="Verdicts by", options=["all", "rule", "reader", "judge", "log"]
-    )
-    size = w.BoundedIntText(30, min=1, max=100_000, description="Sample size")
-    seed = w.IntText(description="Seed")
+    source = Dropdown(description="Verdicts by", options=["all", "rule", "reader", "judge", "log"])
+    size = BoundedIntText(30, min=1, max=100_000, description="Sample size")
+    seed = IntText(description="Seed")
     choices = box("row", *(panel.watch(each, draw_sample) for each in (source, size, seed)))
     right, wrong, undo = (
         panel.button(text, partial(mark, score), once=True)

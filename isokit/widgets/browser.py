@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-import ipywidgets as w
+from ipywidgets import HTML, Dropdown
 
 from isokit import registry
 from isokit.core import Task
@@ -91,10 +91,10 @@ class Browser(Shown):
             offer(task, {name: name for name in self.names}, self.task.name)
             page.value = self.html()
 
-        panel, page = Panel(), w.HTML()
-        benchmark = panel.watch(w.Dropdown(description="Benchmark"), open_data)
+        panel, page = Panel(), HTML()
+        benchmark = panel.watch(Dropdown(description="Benchmark"), open_data)
         data = panel.watch(text_box("Data: generated, hub or a path"), open_data)
-        task = panel.watch(w.Dropdown(description="Task"), self.pick)
+        task = panel.watch(Dropdown(description="Task"), self.pick)
         panel.draws.append(draw)
         return panel.lay_out(
             box("row", benchmark, data, task, panel.pager(self)), panel.message, page

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import ipywidgets as w
 from IPython.display import display
+from ipywidgets import HTML, BoundedIntText, Box, Button, Label, Text
 
 from isokit.core import Stop
 from isokit.reports.html.elements import styled, tag
@@ -15,12 +15,12 @@ from isokit.widgets.frontend import interactive
 DOUBLE_CLICK_SECONDS = 0.4
 
 
-def box(kind: str, *children: Any) -> w.Box:
+def box(kind: str, *children: Any) -> Box:
     """`kind` is a class of style.css, such as `row` or `stack`."""
-    return w.Box(children).add_class(kind)
+    return Box(children).add_class(kind)
 
 
-def text_box(label: str = "", kind: type = w.Text, **options: Any) -> Any:
+def text_box(label: str = "", kind: type = Text, **options: Any) -> Any:
     """It sends its text at Enter, or when it is left. Key by key, a click could overtake it."""
     return kind(description=label, continuous_update=False, **options)
 
@@ -43,11 +43,11 @@ class Panel:
     """
 
     def __init__(self) -> None:
-        self.message, self.draws = w.HTML(), list[Callable]()
+        self.message, self.draws = HTML(), list[Callable]()
         self._lock, self._is_busy = threading.RLock(), False
 
     def lay_out(self, *children: Any) -> "Panel":
-        self.root = box("isokit", w.HTML(styled()), *children)
+        self.root = box("isokit", HTML(styled()), *children)
         self.refresh()
         return self
 
@@ -62,25 +62,21 @@ class Panel:
             self._is_busy = True
             if actions:
                 self.message.value = ""
-            try:
-                for step in [*actions, *self.draws]:
-                    self._report(step)
-            finally:
-                self._is_busy = False
-
-    def _report(self, step: Callable) -> None:
-        try:
-            step()
-        except Exception as error:  # JupyterLab would hide it in its log
-            self.message.value = tag("p.wrong", error if isinstance(error, Stop) else repr(error))
+            for step in [*actions, *self.draws]:
+                try:
+                    step()
+                except (Exception, KeyboardInterrupt) as error:  # JupyterLab would only log it
+                    said = error if isinstance(error, Stop) else repr(error)
+                    self.message.value = tag("p.wrong", said)
+            self._is_busy = False
 
     def watch(self, control: Any, action: Callable) -> Any:
         control.observe(lambda change: self.refresh(lambda: action(change.new)), "value")
         return control
 
-    def button(self, text: str, action: Callable, once: bool = False) -> w.Button:
+    def button(self, text: str, action: Callable, once: bool = False) -> Button:
         """With `once`, a double click counts as one."""
-        button, last = w.Button(description=text), 0.0
+        button, last = Button(description=text), 0.0
 
         @button.on_click
         def clicked(_: Any) -> None:
@@ -91,9 +87,9 @@ class Panel:
 
         return button
 
-    def pager(self, paged: Any) -> w.Box:
+    def pager(self, paged: Any) -> Box:
         """Previous, next and a number, for what has a `position`, a `count` and `move`."""
-        number, total = self.watch(w.BoundedIntText(min=1), lambda n: paged.move(n - 1)), w.Label()
+        number, total = self.watch(BoundedIntText(min=1), lambda n: paged.move(n - 1)), Label()
         back = self.button("Previous", lambda: paged.move(max(paged.position - 1, 0)))
         forth = self.button("Next", lambda: paged.move(min(paged.position + 1, paged.count - 1)))
 

@@ -1,9 +1,11 @@
 """The explorer on screen: the overview, the filters, and two trials with the means to review them."""
 
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any
 
-import ipywidgets as w
+from ipywidgets import HTML, Box, Button, Checkbox, Dropdown, Tab, ToggleButtons
+from markupsafe import Markup
 
 from isokit.reports.html.cards import cards_of, heading
 from isokit.reports.html.elements import tag
@@ -13,19 +15,17 @@ from isokit.widgets.controls import Panel, Shown, box, offer, text_box, visible
 from isokit.widgets.overview import LEGEND
 from isokit.widgets.playground import playground_view
 from isokit.widgets.reviews import subject
-from isokit.widgets.trials import FIELDS, OUTCOMES, Trials
+from isokit.widgets.trials import FIELDS, Trials
 
+OUTCOMES = {
+    "text_only": "Right as text, wrong as image",
+    "image_only": "Wrong as text, right as image",
+}
 VERDICTS = {"As scored": None, "Mark right": 1.0, "Mark wrong": 0.0}
 
 
 class Explorer(Trials, Shown):
     """The trials of an output folder. `selection` holds those that pass the filters."""
-
-    def select(self, **filters: Any) -> Any:
-        selection = super().select(**filters)
-        if "view" in vars(self):
-            self.view.refresh()
-        return selection
 
     def legend(self) -> str:
         if self.trials.empty:
@@ -43,25 +43,25 @@ class Explorer(Trials, Shown):
     def html(self) -> str:
         numbers = self.overview.map(lambda cell: cell[0].replace("\n", " · "), na_action="ignore")
         cards = tag("div.columns", *(card.html() for card in cards_of(self.stored, self.sides)))
-        return "".join([numbers.to_html(na_rep=""), self.legend(), self.heading(), cards])
+        return Markup(numbers.to_html(na_rep="")) + self.legend() + self.heading() + cards
 
     @cached_property
     def view(self) -> Panel:
         panel = Panel()
+        self.selected = panel.refresh
         trials = box("stack", *_overview(self, panel), *_filters(self, panel), *_case(self, panel))
         blind, draw_sample = blind_view(self)
-        tabs = w.Tab([trials, blind], titles=["Trials", "Blind review"])
+        tabs = Tab([trials, blind], titles=["Trials", "Blind review"])
         tabs.observe(draw_sample, "selected_index")
         return panel.lay_out(panel.message, tabs)
 
 
 def _overview(explorer: Explorer, panel: Panel) -> list:
-    grid, legend, drawn = box("overview"), w.HTML(), None
+    grid, legend, drawn = box("overview"), HTML(), None
 
-    def button(model: str, method: str, task: str, cell: Any) -> w.Button:
-        narrow = partial(
-            explorer.select, model=model, method=method, task="" if task == "All" else task
-        )
+    def button(model: str, method: str, task: str, cell: Any) -> Button:
+        task = "" if task == "All" else task
+        narrow = partial(explorer.select, model=model, method=method, task=task)
         text, interval, is_shaded = cell if isinstance(cell, tuple) else ("–", "", False)
         made = panel.button(text, narrow)
         made.tooltip = interval
@@ -72,9 +72,9 @@ def _overview(explorer: Explorer, panel: Panel) -> list:
         if drawn is explorer.overview:
             return
         drawn, legend.value = explorer.overview, explorer.legend()
-        children = [w.HTML(tag("div", task.replace("_", " "))) for task in ["", *drawn]]
+        children = [HTML(tag("div", task.replace("_", " "))) for task in ["", *drawn]]
         for run, cells in drawn.iterrows():
-            children.append(w.HTML(tag("b", ", ".join(run).removesuffix(", direct"))))
+            children.append(HTML(tag("b", ", ".join(run).removesuffix(", direct"))))
             children += [button(*run, *cell) for cell in cells.items()]
         grid.children = children
         grid.layout.grid_template_columns = f"9em repeat({drawn.shape[1]}, minmax(6em, 10em))"
@@ -85,11 +85,11 @@ def _overview(explorer: Explorer, panel: Panel) -> list:
 
 
 def _filters(explorer: Explorer, panel: Panel) -> list:
-    controls = {name: w.Dropdown(description=name.title()) for name in FIELDS}
+    controls = {name: Dropdown(description=name.title()) for name in FIELDS}
     controls |= {name: text_box(name.title()) for name in ("row", "search")}
     reload = panel.button("Reload", lambda: explorer.open(explorer.settings))
     row = box("row", *controls.values(), panel.button("Clear", explorer.select), reload)
-    controls["outcome"] = outcomes = w.ToggleButtons()
+    controls["outcome"] = outcomes = ToggleButtons()
     for control in controls.values():
         panel.watch(control, lambda _: explorer.select(**{n: c.value for n, c in controls.items()}))
 
@@ -103,16 +103,15 @@ def _filters(explorer: Explorer, panel: Panel) -> list:
         options: dict = {f"All · {cases.nunique():,}": None}
         for name, has_it in explorer.outcomes.items():
             if (count := cases[has_it].nunique()) or name == wanted.get("outcome"):
-                options[
-                    f"{OUTCOMES.get(name, name.replace('_', ' ').capitalize())} · {count:,}"
-                ] = name
+                title = OUTCOMES.get(name, name.replace("_", " ").capitalize())
+                options[f"{title} · {count:,}"] = name
         offer(outcomes, options, wanted.get("outcome"))
 
     panel.draws.append(draw)
     return [row, outcomes]
 
 
-def _side(explorer: Explorer, panel: Panel, number: int) -> tuple:
+def _side(explorer: Explorer, panel: Panel, number: int, play: Callable) -> tuple:
     """One of the two trials in view, and the function that draws a card there."""
 
     def pick(index: int) -> None:
@@ -127,20 +126,18 @@ def _side(explorer: Explorer, panel: Panel, number: int) -> tuple:
     def draw(card: Any) -> None:
         index, row = explorer.sides[number], card.row
         trials = explorer.of_problem(index).itertuples()
-        offer(
-            picker,
-            {f"{t.view} · {t.model} · {t.method} · repeat {t.repeat}": t.Index for t in trials},
-            index,
-        )
+        names = {f"{t.view} · {t.model} · {t.method} · repeat {t.repeat}": t.Index for t in trials}
+        offer(picker, names, index)
         page.value, note.value = card.html(), row["note"] or ""
         offer(verdict, VERDICTS, row["score"] if row["is_reviewed"] else None)
         visible(marks, not row["is_failed"])
 
-    picker, page = panel.watch(w.Dropdown(), pick), w.HTML()
-    verdict = panel.watch(w.ToggleButtons(), overrule)
+    picker, page = panel.watch(Dropdown(), pick), HTML()
+    verdict = panel.watch(ToggleButtons(), overrule)
     note = panel.watch(text_box(placeholder="Note"), overrule)
     marks = box("row", note, verdict)
-    return picker, page, marks, draw
+    top = box("row", picker, panel.button("Playground", partial(play, number)))
+    return box("stack", top, page, marks), draw
 
 
 def _case(explorer: Explorer, panel: Panel) -> list:
@@ -159,27 +156,21 @@ def _case(explorer: Explorer, panel: Panel) -> list:
     def draw() -> None:
         title.value, cards = explorer.heading(), cards_of(explorer.stored, explorer.sides)
         visible(case, cards)
-        visible(columns[1], cards[1:])
-        for draw_side, card in zip(draws, cards, strict=False):
+        visible(right, cards[1:])
+        for draw_side, card in zip([draw_left, draw_right], cards, strict=False):
             draw_side(card)
         own = [playgrounds.get(card.trial.id) for card in cards]
         playground.children = [child for child in playground.children if child in own]
         if cards:
-            query = "SELECT coalesce(note, '') AS note FROM last_review WHERE subject = ?"
-            flags = explorer.stored.database.rows(
-                query, subject(explorer.stored, "flag", cards[0].row)
-            )
-            flagged.value, note.value = bool(flags), flags[0]["note"] if flags else ""
+            stored, query = explorer.stored, "FROM last_review WHERE subject = ?"
+            flags = stored.database.rows(query, subject(stored, "flag", cards[0].row))
+            flagged.value, note.value = bool(flags), "".join(f["note"] or "" for f in flags)
 
-    title, playground, playgrounds = w.HTML(), box("stack"), dict[str, w.Box]()
-    columns, draws = [], []
-    for number in (0, 1):
-        picker, page, marks, draw_side = _side(explorer, panel, number)
-        top = box("row", picker, panel.button("Playground", partial(play, number)))
-        columns.append(box("stack", top, page, marks))
-        draws.append(draw_side)
-    flagged = panel.watch(w.Checkbox(description="Flag the label", indent=False), flag)
+    title, playground, playgrounds = HTML(), box("stack"), dict[str, Box]()
+    left, draw_left = _side(explorer, panel, 0, play)
+    right, draw_right = _side(explorer, panel, 1, play)
+    flagged = panel.watch(Checkbox(description="Flag the label", indent=False), flag)
     note = panel.watch(text_box(placeholder="What is wrong with the label?"), flag)
-    case = box("stack", box("columns", *columns), box("row", flagged, note), playground)
+    case = box("stack", box("columns", left, right), box("row", flagged, note), playground)
     panel.draws.append(draw)
     return [box("row", title, panel.pager(explorer)), case]

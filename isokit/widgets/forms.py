@@ -6,8 +6,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import ipywidgets as w
 import yaml
+from ipywidgets import HTML, Accordion, Box, Checkbox, Dropdown
 
 from isokit.core import InputError
 from isokit.files import write_atomic
@@ -51,7 +51,7 @@ def folders_view(variables: dict) -> Panel:
         chosen = str(variables["output_dir"])
         offer(picker, {folder: folder for folder in [*folders, chosen]}, chosen)
 
-    picker = panel.watch(w.Dropdown(description="Results, the latest first"), pick)
+    picker = panel.watch(Dropdown(description="Results, the latest first"), pick)
     panel.draws.append(draw)
     parameters.views["folders"] = panel.refresh
     return panel.lay_out(picker, panel.message)
@@ -77,24 +77,24 @@ class Form(Panel):
         self.fields, self.drawn = dict[str, Any](), dict[str, Any]()
         # In a later notebook, `models` are only there to read their replies.
         self.can_run = "models" in variables and "data" in variables
-        self.estimate, self.live, self.in_the_way = w.HTML(), box("stack"), Path()
+        self.estimate, self.live, self.in_the_way = HTML(), box("stack"), Path()
         self.path = text_box("Params file", value="params/my_run.yaml")
         self.start = self.button("Run", self.run)
         self.draws.append(self.draw)
         self.parameters.views["form"] = self.refresh
 
-    def field(self, name: str) -> w.Box:
+    def field(self, name: str) -> Box:
         if isinstance(DEFAULTS[name], bool):
-            control = w.Checkbox(description=name, indent=False)
+            control = Checkbox(description=name, indent=False)
         else:
             control = text_box(name, disabled=not is_plain(self.variables[name]))
         self.fields[name] = self.watch(control, self.apply)
         about = str(Settings.model_fields[name].description).replace("`", "")
-        return box("field", control, w.HTML(tag("div.dim", about)))
+        return box("field", control, HTML(tag("div.dim", about)))
 
     def draw(self) -> None:
         for name, field in self.fields.items():
-            value = (bool if isinstance(field, w.Checkbox) else _in_field)(self.variables[name])
+            value = (bool if isinstance(field, Checkbox) else _in_field)(self.variables[name])
             if self.drawn.get(name) != value:
                 self.drawn[name] = field.value = value
                 self.estimate.value = ""
@@ -148,7 +148,7 @@ def form_view(variables: dict | None) -> Panel:
     fields = {name: form.field(name) for name in parameters_in(form.variables)}
     parts = [box("fields", *map(fields.pop, list(fields) if variables else _COMMON))]
     if fields:
-        parts.append(w.Accordion([box("fields", *fields.values())], titles=["More parameters"]))
+        parts.append(Accordion([box("fields", *fields.values())], titles=["More parameters"]))
     buttons = [form.path, form.button("Save as a params file", form.save, once=True)]
     if form.can_run:
         buttons[:0] = form.button("Estimate", form.count_calls), form.start

@@ -1,6 +1,6 @@
 """Models by tasks. Each number comes from the function that the tables use."""
 
-import pandas as pd
+from pandas import DataFrame
 
 from isokit import registry
 from isokit.reports.accuracy import accuracy_table
@@ -16,7 +16,7 @@ LEGEND = (
 )
 
 
-def overview(trials: pd.DataFrame) -> pd.DataFrame:
+def overview(trials: DataFrame) -> DataFrame:
     """A row for each model and method, and a column for "All" and for each task.
 
     A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
@@ -39,9 +39,7 @@ def overview(trials: pd.DataFrame) -> pd.DataFrame:
                 "\n".join(interval(row, value) for row in rows),
                 rows[0].get("p_holm", 1) < ALPHA,
             )
-    return pd.DataFrame(cells).sort_index()[
-        ["All", *sorted(list(cells)[1:], key=registry.in_order)]
-    ]
+    return DataFrame(cells).sort_index()[["All", *sorted(list(cells)[1:], key=registry.in_order)]]
 
 
 def _text(row: dict) -> str:

@@ -3,10 +3,10 @@
 import itertools
 import json
 import re
-import threading
 from dataclasses import replace
+from threading import Thread
 
-import ipywidgets as w
+from ipywidgets import Box, Button, Textarea
 
 from isokit.core import InputError, Request
 from isokit.loaders.images import image_file
@@ -35,7 +35,7 @@ def _parts(card: Card, prompt: str) -> list:
     return [images.get(piece, piece) for piece in pieces]
 
 
-def playground_view(card: Card, settings: Settings) -> w.Box:
+def playground_view(card: Card, settings: Settings) -> Box:
     """It starts from the trial's last call, to the same model with the same options."""
 
     def ask() -> None:
@@ -55,16 +55,15 @@ def playground_view(card: Card, settings: Settings) -> w.Box:
         columns = tag("div", "Stored", card.html()), tag("div", "New", new.html())
         panel.message.value = tag("div.columns", *columns)
 
+    def work() -> None:
+        panel.refresh(ask)
+        send.disabled = False
+
     def ask_in_thread(_: object) -> None:
         """So the explorer stays alive through a call of minutes."""
-
-        def work() -> None:
-            panel.refresh(ask)
-            send.disabled = False
-
         if not send.disabled:
             send.disabled = True
-            threading.Thread(target=work, daemon=True).start()
+            Thread(target=work, daemon=True).start()
 
     call, identity = card.calls[-1], card.trial.plan.setup.get("model", {})
     name, provider = identity.get("model", card.trial.plan.model), identity.get("provider")
@@ -76,10 +75,10 @@ def playground_view(card: Card, settings: Settings) -> w.Box:
         urls.append(identity["deployment"])
     numbers = itertools.count(1)
     lines = [p if isinstance(p, str) else f"[image {next(numbers)}]" for p in call.get("parts", ())]
-    system = text_box("System prompt", w.Textarea, value=call.get("system") or "")
-    prompt = text_box("Prompt", w.Textarea, value="\n".join(lines), rows=8)
+    system = text_box("System prompt", Textarea, value=call.get("system") or "")
+    prompt = text_box("Prompt", Textarea, value="\n".join(lines), rows=8)
     model, base_url = text_box("Model", value=name), text_box("Base URL", value="".join(urls[:1]))
     options = text_box("Options", value=json.dumps(identity.get("options", {})))
-    panel, send = Panel(), w.Button(description="Ask")
+    panel, send = Panel(), Button(description="Ask")
     send.on_click(ask_in_thread)
     return box("stack", system, prompt, box("row", model, base_url, options, send), panel.message)

@@ -9,8 +9,9 @@ import time
 from functools import cache
 from pathlib import Path
 
-import ipywidgets as w
-import pandas as pd
+from ipywidgets import HTML
+from markupsafe import Markup
+from pandas import DataFrame, Series
 
 from isokit.core import InputError, Reply
 from isokit.files import write_atomic
@@ -30,13 +31,13 @@ from isokit.widgets.controls import Panel, box, visible
 REST = 9
 
 
-def _tally(trials: pd.DataFrame) -> pd.Series:
+def _tally(trials: DataFrame) -> Series:
     """The rules settle a lopsided part of what needs a judge, so only bounds are honest."""
     scores = trials.score[trials.error.isna()]
     bounds = dict.fromkeys(points(scores.fillna(end).mean()) for end in (0, 1))
     costs = trials.cost[trials.calls > 0]
     cost = dollars(costs.sum()) if costs.notna().all() else "price unknown"
-    return pd.Series({"replies": len(scores), "accuracy so far": " to ".join(bounds), "cost": cost})
+    return Series({"replies": len(scores), "accuracy so far": " to ".join(bounds), "cost": cost})
 
 
 class LiveView(Panel):
@@ -49,7 +50,7 @@ class LiveView(Panel):
         self.folder, self.log = folder, folder / "receipts" / "form.log"
         self.process: subprocess.Popen | None = None
         self.since, self.seen, self.previews = 0.0, object(), dict[str, float | None]()
-        self.page, self.stop = w.HTML(), self.button("Stop", self.request_stop, once=True)
+        self.page, self.stop = HTML(), self.button("Stop", self.request_stop, once=True)
         self.draws.append(self.draw)
         self.lay_out(self.page, box("row", self.stop), self.message)
         # A reloaded page drops the updates that come while it loads. It counts when it has drawn.
@@ -100,12 +101,9 @@ class LiveView(Panel):
         ending = run.get("ending", "Stopped before its end.")
         if not is_running and self.process and self.process.returncode and len(runs) < 2:
             # Only the command knows why it ended before its first call, or after its last.
-            log = (
-                self.log.read_text("utf-8", "replace")
-                if self.log.exists()
-                else "isokit: bad input."
-            )
-            ending = "".join(re.findall(r"(?ms)^(?:Interrupted|isokit: ).*", log)) or ending
+            log = self.log.read_text("utf-8", "replace")
+            said = "".join(re.findall(r"(?ms)^(?:Interrupted|isokit: ).*", log))
+            ending = (said if ending in said else f"{ending}\n{said}").strip()
         plans = [plan for plan in store.plans if plan.time in run["plans"]]
         self.page.value = self.html(Results(store, plans, replies=False), run, is_running, ending)
         self.seen = now
@@ -119,9 +117,7 @@ class LiveView(Panel):
         if is_running:
             state = tag("p.badge", f"Running in {self.folder.name}.")
         elif ending or len(errors):
-            state = tag(
-                "p.wrong", ending or "Ended with failed calls. The next run asks them again."
-            )
+            state = tag("p.wrong", ending or "Ended with failed calls, which the next run retries.")
         else:
             state = tag("p.right", f"Finished in {self.folder.name}.")
         if trials.empty:
@@ -141,10 +137,10 @@ class LiveView(Panel):
         so_far = trials.assign(score=trials.score.fillna(waiting.map(self.previews)))
         tallies = so_far.groupby(["model", "method", "modality"], as_index=False).apply(_tally)
         page = tag("div", state, tag("p", counts), *reasons)
-        table = (
-            not is_running and waiting.empty and (tables.gaps(trials) or tables.accuracy(trials))
-        )
-        return "".join([page, tallies.to_html(index=False), table._repr_html_() if table else ""])
+        page += Markup(tallies.to_html(index=False))
+        if is_running or len(waiting):
+            return page
+        return page + Markup(tables.gaps(trials)._repr_html_())
 
 
 _view_of = cache(LiveView)

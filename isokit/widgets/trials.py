@@ -5,7 +5,7 @@ A case is one model on one problem. The explorer steps through the cases that th
 
 from typing import Any
 
-import pandas as pd
+from pandas import DataFrame, Series
 
 from isokit.core import InputError, suggest
 from isokit.reports.gaps import gap_trials
@@ -18,19 +18,15 @@ from isokit.widgets import reviews
 from isokit.widgets.overview import overview
 
 FIELDS = ("model", "task", "method", "view", "status")
-OUTCOMES = {
-    "text_only": "Right as text, wrong as image",
-    "image_only": "Wrong as text, right as image",
-}
 
 
-def _outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+def _outcomes(trials: DataFrame) -> DataFrame:
     """Whether each trial has each outcome. Repeats are averaged, as in the tables."""
     means = trials.groupby(["case", "method", "view"]).score.transform("mean").round(12)
     is_text = trials.in_gap & (trials.modality == "text")
     text = means.where(is_text).groupby(trials.case).transform("first")
     image = means.where(trials.in_gap & ~is_text)
-    outcomes = pd.DataFrame().assign(
+    outcomes = DataFrame().assign(
         text_only=text > image,
         image_only=text < image,
         both_wrong=text + image == 0,
@@ -51,6 +47,7 @@ class Trials:
     """`passes` says which rows of `trials` pass the `filters`, and `sides` which are in view."""
 
     def __init__(self, settings: Settings) -> None:
+        self.selected: Any = lambda: None  # a view redraws itself here
         self.open(settings)
 
     def open(self, settings: Settings) -> None:
@@ -75,11 +72,11 @@ class Trials:
         self.outcomes, self.overview = _outcomes(self.trials), overview(frame)
         self.select()
 
-    def select(self, **filters: Any) -> pd.DataFrame:
+    def select(self, **filters: Any) -> DataFrame:
         """Set the filters, clearing those that are not named, and return the selection."""
         known = {name: self.trials[name].unique() for name in FIELDS} | {"outcome": self.outcomes}
         filters = {name: value for name, value in filters.items() if value not in (None, "")}
-        passes = pd.Series(True, self.trials.index)
+        passes = Series(True, self.trials.index)
         for name, value in filters.items():
             if name == "search":
                 passes &= self.trials.words.str.contains(value.casefold(), regex=False)
@@ -96,14 +93,15 @@ class Trials:
         self.cases = sorted({*self.trials.case[self.passes]})
         self.count = len(self.cases)
         self.move(0)
+        self.selected()
         return self.selection
 
     @property
-    def selection(self) -> pd.DataFrame:
+    def selection(self) -> DataFrame:
         """One row for each trial that passes the filters, as `load_results` gives it."""
         return self.stored.frame[self.passes].reset_index(drop=True)
 
-    def of_problem(self, index: int) -> pd.DataFrame:
+    def of_problem(self, index: int) -> DataFrame:
         """Every trial of this one's problem, by any model."""
         return self.trials[self.trials.problem == self.trials.problem[index]]
 

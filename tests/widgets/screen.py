@@ -66,5 +66,5 @@ class Screen:
         return " ".join(" ".join([words, *buttons]).split())
 
     def wait_for(self, words):
-        until(lambda: words in self.text, lambda: f"{words!r} in {self.text!r}")
+        until(lambda: words in self.text, lambda: f"{words!r} in {self.text[-800:]!r}")
         return self.text

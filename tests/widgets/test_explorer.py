@@ -170,7 +170,10 @@ def test_blind_review_hides_the_verdict_and_reports_agreement_with_the_machine(s
         is_right = "boxed{7}" in screen.text
         screen.click("Right" if is_right == (number < 25) else "Wrong")
     low, high = binomtest(25, 28).proportion_ci(method="wilson")
-    assert f"25 of 28 verdicts: 89.3% (95% Wilson interval {100 * low:.1f} to {100 * high:.1f})" in screen.text
+    assert (
+        f"25 of 28 verdicts: 89.3% (95% Wilson interval {100 * low:.1f} to {100 * high:.1f})"
+        in screen.text
+    )
     assert (isokit.load_results("out").decided_by == "person").sum() == 1
     assert {(r["seed"], r["source"]) for r in blind_reviews()} == {(0, "all")}
     screen.click("Undo the last")
@@ -195,11 +198,18 @@ def test_a_blind_sample_is_a_uniform_draw_by_its_seed_and_a_larger_one_extends_i
 def test_the_judge_and_the_reader_are_sources_of_their_own(server):
     def respond(call):
         if call.body["model"] == "m":
-            return "5, 6 or 7 legs, and I go for the last" if "Count" in call.text else r"\boxed{a puma}"
-        return '{"quote": "the last", "answer": "7"}' if "Count" in call.text else "true"
+            return (
+                "It has 7 legs, and 2 arms beside 3 tails."
+                if "Count" in call.text
+                else r"\boxed{a puma}"
+            )
+        return '{"quote": "7 legs", "answer": "7"}' if "Count" in call.text else "true"
 
     server.respond = respond
-    problems = [isokit.Problem("a", "Animal?", "cougar"), isokit.Problem("b", "Count", 7, kind="integer")]
+    problems = [
+        isokit.Problem("a", "Animal?", "cougar"),
+        isokit.Problem("b", "Count", 7, kind="integer"),
+    ]
     values = {"models": ["m"], "judge_model": "j", "base_url": server.url, "output_dir": "out"}
     isokit.run(tasks=[isokit.Task("t", problems)], **values)
     screen = Screen(isokit.explore("out").view)
@@ -243,7 +253,9 @@ def test_the_playground_sends_the_edited_prompt_and_changes_no_score(server):
         assert fault in screen.text and len(server.calls) == calls
 
 
-@pytest.mark.parametrize("place", ["https://elsewhere.invalid/v1", "http://localhost@elsewhere.invalid"])
+@pytest.mark.parametrize(
+    "place", ["https://elsewhere.invalid/v1", "http://localhost@elsewhere.invalid"]
+)
 def test_a_folder_cannot_choose_where_the_playground_sends_a_key(server, monkeypatch, place):
     monkeypatch.setenv("API_KEY", KEY)
     run_pairs(server, models=["steady"], max_samples=1, deployment=place)
@@ -255,7 +267,9 @@ def test_a_folder_cannot_choose_where_the_playground_sends_a_key(server, monkeyp
 def test_boxes_are_drawn_on_the_image_with_their_overlap(server):
     run_boxes(server, "out")
     page = isokit.explore("out").html()
-    boxes = re.findall(r'<rect x="(.*?)" y="(.*?)" width="(.*?)" height="(.*?)" class="(\w+)"', page)
+    boxes = re.findall(
+        r'<rect x="(.*?)" y="(.*?)" width="(.*?)" height="(.*?)" class="(\w+)"', page
+    )
     assert [[*map(float, box), kind] for *box, kind in boxes] == [
         [10, 5, 20, 20, "true"],
         [10, 5, 20, 15, "predicted"],

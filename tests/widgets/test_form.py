@@ -88,7 +88,9 @@ def test_run_is_offered_once_the_cost_of_these_values_has_been_shown(variables, 
         ("options", "{a: [}", "not valid YAML"),
     ],
 )
-def test_a_bad_value_is_named_and_nothing_is_run_or_saved_until_it_is_corrected(variables, name, value, message):
+def test_a_bad_value_is_named_and_nothing_is_run_or_saved_until_it_is_corrected(
+    variables, name, value, message
+):
     screen, before = Screen(form_view(variables)), variables[name]
     screen.click("Estimate")
     good, screen[name] = screen[name], value
@@ -247,7 +249,9 @@ def test_a_run_on_hub_data_fetches_nothing_before_estimate(variables, server, mo
     rows = [{"latex": f"x^{n}", "code": f"x**{n}", "label": "even"} for n in (2, 4)]
     folder = write_lines(repository / "snapshots" / commit / "parity.jsonl", rows).parent
     files = "[{split: validation, path: parity.jsonl}]"
-    (folder / "README.md").write_text(f"---\nconfigs: [{{config_name: math_parity, data_files: {files}}}]\n---\n")
+    (folder / "README.md").write_text(
+        f"---\nconfigs: [{{config_name: math_parity, data_files: {files}}}]\n---\n"
+    )
     for name, value in {"HF_HUB_CACHE": str(repository.parent), "HF_HUB_OFFLINE": "1"}.items():
         monkeypatch.setenv(name, value)
         monkeypatch.setattr(constants, name, value)
