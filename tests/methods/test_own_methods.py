@@ -100,8 +100,8 @@ def test_a_method_may_return_its_own_text_which_costs_nothing(add, server):
     results = add(doubled)
     assert results.score.tolist() == [1, 1, 1] and results.calls.tolist() == [1, 1, 1]
     assert results.input_tokens.tolist() == [11] * 3 and len(server.calls) == 3
-    page = isokit.explore("out").html()
-    assert "<mo>−</mo><mn>1</mn>" in page and "Answer" in page
+    card = isokit.explore("out").html()
+    assert "<mo>−</mo><mn>1</mn>" in card and "Answer" in card
 
 
 def test_a_method_that_fails_on_a_real_reply_loses_none(add, server):
