@@ -9,14 +9,16 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
+from ipywidgets import ToggleButtons
 from lab_folders import add_copies
 
 import isokit
 
-SEARCHES = ("therefore", "no such words", "edge", "Final Answer", "symmetr", "√", "cannot", "0.5")
+SEARCHES = ("therefore", "no such words", "edge", "Final Answer", "symmetr", "√", "cannot", "")
 
 
 def timed(name: str, action: Callable[[int], object], times: int) -> None:
@@ -30,24 +32,33 @@ def timed(name: str, action: Callable[[int], object], times: int) -> None:
     print(f"| {name} | " + " | ".join(f"{figure:,.0f}" for figure in figures) + " |", flush=True)
 
 
+def widgets_in(widget: Any) -> Iterator[Any]:
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from widgets_in(child)
+
+
+def pick(control: Any) -> Callable[[int], None]:
+    return lambda turn: setattr(control, "index", (turn + 1) % len(control.options))
+
+
 def measure(folder: str) -> None:
     print("| Action | Median, ms | Slowest | CPU median | CPU slowest |\n|---|---|---|---|---|")
     opened = []
-    timed("Open", lambda _: opened.append(isokit.explore(folder)) or opened[0].widget(), 1)
-    view = opened[0]._view
+    timed("Open", lambda _: opened.append(isokit.explore(folder)) or opened[0].view, 1)
     print(f"| ({len(opened[0].selection):,} replies) |")
+    widgets = list(widgets_in(opened[0].view.root))
+    named = {getattr(widget, "description", ""): widget for widget in widgets}
+    cells = [widget for name, widget in named.items() if "/" in name]
+    outcomes, verdict, _ = (widget for widget in widgets if isinstance(widget, ToggleButtons))
 
-    def pick(control: object) -> Callable[[int], None]:
-        return lambda turn: setattr(control, "index", (turn + 1) % len(control.options))
-
-    timed("Filter by outcome", pick(view.outcomes), 2 * len(view.outcomes.options))
-    timed("Filter by task", pick(view.pickers["task"]), 2 * len(view.pickers["task"].options))
-    timed("Turn a page", lambda _: view.steps[5].click(), 40)
-    timed("Search", lambda turn: setattr(view.search, "value", SEARCHES[turn]), len(SEARCHES))
-    timed("Click a cell", pick(view.overview.buttons), 19)
-    side = view.pair.sides[0]
-    timed("Overrule, or undo", lambda turn: (side.undo if turn % 2 else side.wrong).click(), 6)
-    assert not view.message.value + view.pair.message.value
+    timed("Filter by outcome", pick(outcomes), 2 * len(outcomes.options))
+    timed("Filter by task", pick(named["Task"]), 2 * len(named["Task"].options))
+    timed("Turn a page", lambda _: named["Next"].click(), 40)
+    timed("Search", lambda turn: setattr(named["Search"], "value", SEARCHES[turn]), len(SEARCHES))
+    timed("Click a cell", lambda turn: cells[turn].click(), len(cells))
+    timed("Overrule, or undo", lambda turn: setattr(verdict, "index", 0 if turn % 2 else 2), 6)
+    assert not opened[0].view.message.value
 
 
 if __name__ == "__main__":

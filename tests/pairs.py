@@ -50,10 +50,10 @@ def run_pairs(server, **changes):
     return isokit.run(base_url=server.url, **values | changes)
 
 
-def run_boxes(server, output_dir, size=None):
+def run_boxes(server, output_dir, size=None, text=None):
     """One true box of 20 by 20, and a predicted one that covers three quarters of it."""
     server.respond = r"\boxed{[[10, 5, 30, 20]]}"
-    views = {"image": [Image.from_bytes(picture(0, size))]}
+    views = {"image": [Image.from_bytes(picture(0, size))]} | ({"text": text} if text else {})
     problem = Problem("b0", "Where is it?", [[10, 5, 30, 25]], views, "boxes")
     tasks = [Task("spots", [problem])]
     return isokit.run(base_url=server.url, models=["m"], tasks=tasks, output_dir=output_dir)

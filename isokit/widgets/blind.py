@@ -17,7 +17,8 @@ from isokit.widgets.trials import Trials
 _DRAW = """SELECT entry, result.trial, reply_id, result.label, v.score FROM result
     JOIN chosen USING (entry) JOIN verdict AS v ON v.rowid = chosen.verdict
     WHERE NOT (is_failed OR is_unknown) AND kind <> 'boxes' AND v.score IN (0, 1)
-    AND ? IN ('all', replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')))
+    AND ? IN (
+        'all', replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')))
     ORDER BY sha256(? || ':' || result.trial) LIMIT ?"""
 
 

@@ -60,7 +60,7 @@ class Browser(Shown):
             elif part.origin == "url":
                 yield tag("p.dim", "This image is on the web. A run fetches it; browsing does not.")
             else:
-                yield picture(part.load, truth)
+                yield picture(part.load, None, truth)
                 truth = ()  # boxes are on the first image
                 if part.origin == "drawn" and "generated" not in task.caveats:
                     yield tag("p.dim", registry.find(task.benchmark).redrawn)

@@ -1,4 +1,4 @@
-"""The explorer on screen: the overview, the filters, and two trials with the means to review them."""
+"""The explorer on screen: the overview, the filters, and two trials to review."""
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
@@ -12,11 +12,15 @@ from isokit.reports.html.elements import tag
 from isokit.reports.pairing import caveats
 from isokit.widgets.blind import blind_view
 from isokit.widgets.controls import Panel, Shown, box, offer, text_box, visible
-from isokit.widgets.overview import LEGEND
 from isokit.widgets.playground import playground_view
 from isokit.widgets.reviews import subject
 from isokit.widgets.trials import FIELDS, Trials
 
+LEGEND = (
+    "A signed number is the gap in points, above the text and image accuracies. It is shaded where "
+    "p is below 0.05 after Holm's correction. Any other number is a score. A star means that some "
+    "replies have no score. Point at a cell for its 95% interval."
+)
 OUTCOMES = {
     "text_only": "Right as text, wrong as image",
     "image_only": "Wrong as text, right as image",
@@ -30,8 +34,7 @@ class Explorer(Trials, Shown):
     def legend(self) -> str:
         if self.trials.empty:
             return tag("p", f"{self.settings.output_dir} has no results yet. Run 01_inference.")
-        notes = [LEGEND, *caveats(self.stored.frame), *self.stored.store.journal.damage[:3]]
-        return tag("p.dim", " ".join(notes))
+        return tag("p.dim", " ".join([LEGEND, *caveats(self.stored.frame)]))
 
     def heading(self) -> str:
         if not self.sides:

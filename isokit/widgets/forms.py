@@ -1,16 +1,20 @@
-"""The two views that set a notebook's parameters: the form, and the list of result folders."""
+"""A notebook's parameters, and the two views that set them: the form and the list of folders."""
 
 import contextlib
 import io
+import json
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
+from IPython import get_ipython
 from ipywidgets import HTML, Accordion, Box, Checkbox, Dropdown
 
 from isokit.core import InputError
 from isokit.files import write_atomic
+from isokit.models.keys import map_header_values
 from isokit.reports.html.elements import tag
 from isokit.runs.inference import infer
 from isokit.runs.locks import runs_at_work
@@ -18,12 +22,77 @@ from isokit.runs.store import Store
 from isokit.settings import Settings, notebook_settings, parameters_in
 from isokit.widgets.controls import Panel, box, offer, text_box
 from isokit.widgets.explorer import Explorer
-from isokit.widgets.parameters import DEFAULTS, is_plain, parameters_of, params_file
 from isokit.widgets.progress import live_view
 
+DEFAULTS = Settings().model_dump()
 # The variables of the form that has every parameter. It folds away all but the common ones.
 _EVERY_PARAMETER = DEFAULTS | {"output_dir": "results/my_run"}
 _COMMON = ("output_dir", "models", "base_url", "data", "tasks", "max_samples", "max_cost")
+
+
+class Parameters:
+    """What is set here outlasts Run All, until the parameters cell gives another value than before.
+
+    `edits` has the cell's value and the widget's, by name. `views` are called after each change.
+    `runs` has the live view of each run that the form has started or found.
+    """
+
+    def __init__(self, variables: dict) -> None:
+        self.variables = variables
+        self.edits: dict[str, tuple] = {}
+        self.views: dict[str, Callable] = {}
+        self.runs: set = set()
+        if shell := get_ipython():
+            shell.events.register("post_run_cell", self._restore)
+
+    def set(self, name: str, value: Any) -> None:
+        of_cell = self.edits[name][0] if name in self.edits else self.variables[name]
+        self.edits[name], self.variables[name] = (of_cell, value), value
+        self._restore()
+
+    def _restore(self, *_: Any) -> None:
+        for name, (of_cell, value) in list(self.edits.items()):
+            now = self.variables.get(name)
+            if now is value or repr(now) == repr(of_cell):
+                self.variables[name] = value
+            else:
+                del self.edits[name]
+        for refresh in self.views.values():
+            refresh()
+
+
+def _parameters_of(variables: dict) -> Parameters:
+    """The same one each time, since it is kept among the variables."""
+    if "_isokit_parameters" not in variables:
+        variables["_isokit_parameters"] = Parameters(variables)
+    return variables["_isokit_parameters"]
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a file can hold the value, as it cannot hold a function or a Task from a cell."""
+    try:
+        json.dumps(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _refuse_header(value: Any) -> None:
+    if value and "${" not in str(value):
+        raise InputError("A header may hold a key. Put it in .env, and write ${NAME} in its place.")
+
+
+def _params_file(values: dict) -> str:
+    """The text of a file with the folder, and the values that are not the default."""
+    for name, value in values.items():
+        if not _is_plain(value):
+            raise InputError(
+                f"{name} holds a Python object, and a file cannot. Run the cells below, or put it "
+                "in a module and write module:attribute."
+            )
+    map_header_values(values, _refuse_header)
+    given = {n: value for n, value in values.items() if n == "output_dir" or value != DEFAULTS[n]}
+    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True)
 
 
 def _result_folders() -> list[str]:
@@ -36,7 +105,7 @@ def _result_folders() -> list[str]:
 
 def folders_view(variables: dict) -> Panel:
     """An explorer among the variables follows the folder that is picked."""
-    panel, parameters, folders = Panel(), parameters_of(variables), _result_folders()
+    panel, parameters, folders = Panel(), _parameters_of(variables), _result_folders()
     is_set = "output_dir" in parameters.edits or variables["output_dir"] != DEFAULTS["output_dir"]
     if folders and not is_set:
         parameters.set("output_dir", folders[0])
@@ -59,12 +128,10 @@ def folders_view(variables: dict) -> Panel:
 
 def _in_field(value: Any) -> str | bool:
     """Settings reads this back."""
-    if not is_plain(value):
+    if not _is_plain(value):
         return "set in Python"
     if isinstance(value, dict | list):
-        return (
-            yaml.safe_dump(value, default_flow_style=True, width=1 << 30).strip() if value else ""
-        )
+        return yaml.safe_dump(value, default_flow_style=True).strip() if value else ""
     return "" if value is None else str(value)
 
 
@@ -73,7 +140,7 @@ class Form(Panel):
 
     def __init__(self, variables: dict) -> None:
         super().__init__()
-        self.variables, self.parameters = variables, parameters_of(variables)
+        self.variables, self.parameters = variables, _parameters_of(variables)
         self.fields, self.drawn = dict[str, Any](), dict[str, Any]()
         # In a later notebook, `models` are only there to read their replies.
         self.can_run = "models" in variables and "data" in variables
@@ -87,7 +154,7 @@ class Form(Panel):
         if isinstance(DEFAULTS[name], bool):
             control = Checkbox(description=name, indent=False)
         else:
-            control = text_box(name, disabled=not is_plain(self.variables[name]))
+            control = text_box(name, disabled=not _is_plain(self.variables[name]))
         self.fields[name] = self.watch(control, self.apply)
         about = str(Settings.model_fields[name].description).replace("`", "")
         return box("field", control, HTML(tag("div.dim", about)))
@@ -124,23 +191,19 @@ class Form(Panel):
     def run(self) -> None:
         view = live_view(self.apply())
         self.parameters.runs.add(view)
-        view.start(params_file(self.values()))
+        view.start(_params_file(self.values()))
         self.estimate.value = ""
 
     def save(self) -> None:
         """`isokit run` begins with inference, so a later notebook's file says to ask no model."""
         self.apply()
-        text = params_file(self.values() | ({} if self.can_run else {"models": []}))
+        text = _params_file(self.values() | ({} if self.can_run else {"models": []}))
         path = Path(self.path.value.strip()).expanduser()
-        if path.suffix not in (".yaml", ".yml"):
-            raise InputError(f'"{path}" is not the name of a .yaml file. Try params/my_run.yaml.')
         if path.exists() and path != self.in_the_way:
             self.in_the_way = path
             raise InputError(f"{path} is there already. Rename yours, or save again to replace it.")
         write_atomic(path, text)
-        self.message.value = tag(
-            "p.right", f"Saved. To run it: isokit run {shlex.quote(str(path))}"
-        )
+        self.message.value = tag("p.right", f"Saved. Run it: isokit run {shlex.quote(str(path))}")
 
 
 def form_view(variables: dict | None) -> Panel:

@@ -3,15 +3,13 @@
 import itertools
 import json
 import re
-from dataclasses import replace
 from threading import Thread
 
 from ipywidgets import Box, Button, Textarea
 
 from isokit.core import InputError, Request
 from isokit.loaders.images import image_file
-from isokit.reports.html.cards import Card
-from isokit.reports.html.elements import tag
+from isokit.reports.html.cards import Card, side_by_side
 from isokit.runs import inference
 from isokit.setting_types import several
 from isokit.settings import Settings
@@ -49,11 +47,8 @@ def playground_view(card: Card, settings: Settings) -> Box:
         reply = inference.ask(asked, request, f"playground:{card.trial.name}")
         if reply.error:
             raise InputError(reply.error)
-        parts = [part if isinstance(part, str) else {} for part in request.parts]
-        row = card.row | vars(card.by_rules(reply))
-        new = replace(card, row=row, calls=[vars(reply) | {"parts": parts}])
-        columns = tag("div", "Stored", card.html()), tag("div", "New", new.html())
-        panel.message.value = tag("div.columns", *columns)
+        new = card.with_reply(request, reply)
+        panel.message.value = side_by_side([("Stored", card), ("New", new)])
 
     def work() -> None:
         panel.refresh(ask)

@@ -68,7 +68,7 @@ class LiveView(Panel):
         return bool(runs_at_work(self.folder) or (self.process and self.process.poll() is None))
 
     def start(self, params: str) -> None:
-        """`isokit run` on a params file with this text, in a process that leaves the kernel free."""
+        """`isokit run` on a params file with this text, in a process of its own."""
         if self.is_running():
             raise InputError("A run is at work in this folder. Stop it, or wait for its end.")
         file, self.since = write_atomic(self.log.with_suffix(".yaml"), params), time.time()
@@ -95,9 +95,9 @@ class LiveView(Panel):
         runs = [
             run
             for run in store.merged("runs", "run").values()
-            if "plans" in run and run["time"] > self.since and run["run"] in (signs or run["run"])
+            if "plans" in run and run["time"] > self.since and (not signs or run["run"] in signs)
         ]
-        run = runs[-1] if runs else {"plans": [], "ending": "No run has begun yet."}
+        run: dict = runs[-1] if runs else {"plans": [], "ending": "No run has begun yet."}
         ending = run.get("ending", "Stopped before its end.")
         if not is_running and self.process and self.process.returncode and len(runs) < 2:
             # Only the command knows why it ended before its first call, or after its last.
@@ -114,8 +114,8 @@ class LiveView(Panel):
         trials, preview = stored.frame, previewer(self.settings)
         left = (trials.cause == "not_asked").sum()
         errors = trials.error[trials.cause != "not_asked"].dropna()
-        if is_running:
-            state = tag("p.badge", f"Running in {self.folder.name}.")
+        if is_running or trials.empty:
+            state = tag("p.badge", f"Running in {self.folder.name}." if is_running else ending)
         elif ending or len(errors):
             state = tag("p.wrong", ending or "Ended with failed calls, which the next run retries.")
         else:
@@ -138,9 +138,9 @@ class LiveView(Panel):
         tallies = so_far.groupby(["model", "method", "modality"], as_index=False).apply(_tally)
         page = tag("div", state, tag("p", counts), *reasons)
         page += Markup(tallies.to_html(index=False))
-        if is_running or len(waiting):
-            return page
-        return page + Markup(tables.gaps(trials)._repr_html_())
+        if not is_running and waiting.empty and len((gaps := tables.gaps(trials)).data):
+            page += Markup(gaps._repr_html_())
+        return page
 
 
 _view_of = cache(LiveView)

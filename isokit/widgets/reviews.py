@@ -33,17 +33,21 @@ def append(stored: Results, kind: str, row: dict, **fields: Any) -> None:
         store.journal.read("reviews")  # so that this one is the latest, whatever the clocks say
         record["time"] = store.journal.append("reviews", record)
     record |= {"label": ""} if kind == "flag" else {"subject": row["reply_id"]}
-    values = map(record.get, ["kind", "subject", "label", "score", "note", "undone", "time"])
-    insert = "INSERT INTO review (kind, subject, label, score, note, undone, time) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    stored.database.rows(insert, *values)
+    names = "kind, subject, label, score, note, undone, time"
+    values = map(record.get, names.split(", "))
+    stored.database.rows(f"INSERT INTO review ({names}) VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
     mark_stale(store.output_dir)
 
 
 def review(stored: Results, kind: str, indexes: Any, **fields: Any) -> None:
-    """Overrule one trial of the frame, or flag the label of some. The frame is then up to date."""
+    """Overrule one trial of the frame, or flag the label of some."""
     # An import may know the problem by another id, and each id needs a flag.
     for row in {subject(stored, kind, row): row for row in stored.rows(indexes)}.values():
         append(stored, kind, row, **fields)
+
+
+def update(stored: Results, indexes: Any) -> None:
+    """Bring these rows of the frame up to date with the reviews, without loading it again."""
     query = Path(results.__file__).with_suffix(".sql").read_text("utf-8")
     frame, index_of = stored.frame, dict(zip(stored.places.entry[indexes], indexes, strict=True))
     for row in stored.database.rows(f"FROM ({query}) WHERE entry IN ?", list(index_of)):

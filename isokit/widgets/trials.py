@@ -7,17 +7,54 @@ from typing import Any
 
 from pandas import DataFrame, Series
 
+from isokit import registry
 from isokit.core import InputError, suggest
-from isokit.reports.gaps import gap_trials
+from isokit.reports.accuracy import accuracy_table
+from isokit.reports.formats import points
+from isokit.reports.gaps import gap_table, gap_trials
 from isokit.reports.matching import matched
 from isokit.reports.pairing import grouped
 from isokit.reports.results import Results, open_folder
+from isokit.reports.stats import ALPHA
+from isokit.reports.table import interval
 from isokit.runs.store import Store
 from isokit.settings import Settings
 from isokit.widgets import reviews
-from isokit.widgets.overview import overview
 
 FIELDS = ("model", "task", "method", "view", "status")
+
+
+def overview(trials: DataFrame) -> DataFrame:
+    """A row for each model and method, and a column for "All" and for each task.
+
+    A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
+    of the benchmark's own score for a class, or of accuracy in each view.
+    """
+    tables = [accuracy_table(trials)]
+    for name, own in trials.groupby("benchmark"):
+        scores = registry.find(name).scores
+        if scores and "class" in (table := scores(own)):
+            tables.append(table.assign(group=table["class"].replace("average", "All"), view=""))
+    tables += [
+        gap_table(trials, by).query("pairs > 0").assign(method="direct") for by in ("task", "all")
+    ]
+    cells: dict = {"All": {}}
+    for table in tables:
+        for (group, model, method), own in table.groupby(["group", "model", "method"]):
+            rows, value = own.to_dict("records"), "gap" if "gap" in own else "score"
+            cells.setdefault(group, {})[model, method] = (
+                "\n".join(map(_text, rows)),
+                "\n".join(interval(row, value) for row in rows),
+                rows[0].get("p_holm", 1) < ALPHA,
+            )
+    return DataFrame(cells).sort_index()[["All", *sorted(list(cells)[1:], key=registry.in_order)]]
+
+
+def _text(row: dict) -> str:
+    star = " *" if row["unjudged"] else ""
+    if "gap" in row:
+        return f"{100 * row['gap']:+z.1f}{star}\n{points(row['text'])} / {points(row['image'])}"
+    return f"{points(row['score']) or 'no score'}{star} {row['view']}"
 
 
 def _outcomes(trials: DataFrame) -> DataFrame:
@@ -110,10 +147,8 @@ class Trials:
         self.position, self.sides = position, list[int]()
         if not self.count:
             return
-        own, outcome = (
-            self.trials[self.trials.case == self.cases[position]],
-            self.filters.get("outcome"),
-        )
+        own = self.trials[self.trials.case == self.cases[position]]
+        outcome = self.filters.get("outcome")
         # Of repeats, take the best of the side that won and the worst of the side that lost.
         has_lost = (own.modality == "text") != (outcome == "text_only")
         own = own.assign(passes=self.passes, merit=own.score.mask(has_lost, -own.score))
@@ -121,16 +156,16 @@ class Trials:
         first = own.iloc[0]
         others = own[own.modality != first.modality]
         if outcome == "disagree":
-            others = self.of_problem(first.name).query(
-                "method == @first.method and view == @first['view'] and abs(score - @first.score) > 0"
-            )
+            alike = "method == @first.method and view == @first['view']"
+            others = self.of_problem(first.name).query(f"{alike} and abs(score - @first.score) > 0")
         sides = [first.name, *others.index, *own.index[1:]][:2]
         self.sides = sorted(sides, key=lambda index: self.trials.modality[index] != "text")
 
     def review(self, kind: str, index: int, **fields: Any) -> None:
         """The selection stays as it is until a filter changes, so that undo is at hand."""
-        indexes = self.of_problem(index).index if kind == "flag" else [index]
-        reviews.review(self.stored, kind, indexes, **fields)
+        of_problem = self.of_problem(index).index
+        reviews.review(self.stored, kind, of_problem if kind == "flag" else [index], **fields)
+        reviews.update(self.stored, of_problem)  # other trials may have the same reply
         frame = self.stored.frame
         if not frame.score.equals(self.trials.score):
             self.overview = overview(frame)

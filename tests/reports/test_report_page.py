@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from conftest import need
-from pairs import HOSTILE, task
+from pairs import HOSTILE, run_boxes, task
 
 import isokit
 
@@ -33,12 +33,10 @@ def test_the_published_replies_give_a_short_page_with_a_reply_one_click_away(
     page = opened()
     assert "a gap of" in page.inner_text(".finding >> nth=0")
     assert page.evaluate("document.body.scrollHeight") < 5000
-    assert not page.locator(".ik-reply:visible").count()
-    page.screenshot(path="report.png", full_page=True)
+    assert not page.locator(".reply:visible").count()
     page.locator("table a:visible").first.click()
-    sides = page.locator(".ik-pair:visible").first.locator(".ik-side")
-    assert sides.count() == 2 and all(side.locator(".ik-reply").count() for side in sides.all())
-    page.screenshot(path="pair.png")
+    sides = page.locator(".columns:visible").first.locator(".card")
+    assert sides.count() == 2 and all(side.locator(".reply").count() for side in sides.all())
 
 
 @pytest.mark.browser
@@ -48,6 +46,21 @@ def test_a_reply_that_holds_a_script_stays_text(run, server, report, opened):
     report()
     page = opened()
     page.locator("table a:visible").first.click()
-    pair = page.locator(".ik-pair:visible").first
+    pair = page.locator(".columns:visible").first
     assert "<script>window.ran = 1</script>" in pair.inner_text() and pair.locator("img").count()
     assert page.evaluate("window.ran") is None and not page.locator("script").count()
+
+
+@pytest.mark.browser
+def test_a_pairs_image_has_its_boxes_and_a_click_enlarges_it(server, report, opened):
+    run_boxes(server, "out", size=(400, 300), text=["A teal spot."])
+    report()
+    page = opened()
+    page.locator("table a:visible").first.click()
+    image, box = page.locator(".card img:visible"), page.locator("rect.true:visible")
+    assert image.evaluate("image => image.naturalWidth") == 400
+    assert image.bounding_box()["height"] < 300 and page.locator("rect.predicted:visible").count()
+    page.locator(".frame:visible").click()
+    frame, true = image.bounding_box(), box.bounding_box()
+    assert frame["height"] == 300 and true["width"] == pytest.approx(20, abs=7)
+    assert (true["x"] - frame["x"], true["y"] - frame["y"]) == pytest.approx((10, 5), abs=4)

@@ -249,9 +249,8 @@ def test_a_run_on_hub_data_fetches_nothing_before_estimate(variables, server, mo
     rows = [{"latex": f"x^{n}", "code": f"x**{n}", "label": "even"} for n in (2, 4)]
     folder = write_lines(repository / "snapshots" / commit / "parity.jsonl", rows).parent
     files = "[{split: validation, path: parity.jsonl}]"
-    (folder / "README.md").write_text(
-        f"---\nconfigs: [{{config_name: math_parity, data_files: {files}}}]\n---\n"
-    )
+    card = f"---\nconfigs: [{{config_name: math_parity, data_files: {files}}}]\n---\n"
+    (folder / "README.md").write_text(card)
     for name, value in {"HF_HUB_CACHE": str(repository.parent), "HF_HUB_OFFLINE": "1"}.items():
         monkeypatch.setenv(name, value)
         monkeypatch.setattr(constants, name, value)

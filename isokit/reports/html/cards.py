@@ -1,13 +1,14 @@
 """A trial's card: what was sent, what came back, and the verdict."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Self
 
 from markupsafe import Markup
 
-from isokit.core import Reply, Verdict
+from isokit.core import Reply, Request, Verdict
 from isokit.reports.html.elements import folded, tag
 from isokit.reports.html.markup import markdown, shortened
 from isokit.reports.html.pictures import picture
@@ -47,6 +48,12 @@ class Card:
         options = {name: self.row[name] for name in ("protocol", "box_convention", "tolerance")}
         return previewer(Settings.check(options))(self.trial, reply)
 
+    def with_reply(self, request: Request, reply: Reply) -> Self:
+        """The card of another call about this trial, with the rules' verdict."""
+        parts = [part if isinstance(part, str) else {} for part in request.parts]
+        row = self.row | vars(self.by_rules(reply))
+        return replace(self, row=row, calls=[vars(reply) | {"parts": parts}])
+
     @cached_property
     def _reading(self) -> Verdict:
         """A log does not say where it read the answer or which boxes it took, but the rules do."""
@@ -79,7 +86,7 @@ class Card:
             yield tag("p.dim", f"True boxes are solid, and predicted ones dashed. IoU {ious}.")
         if self.trial.plan.imported and self.row["modality"] != "text" and not call.get("images"):
             yield tag("p.dim", "Imported results hold no images.")
-            yield picture(None, *boxes, size=problem.facts.get("size"))
+            yield picture(None, problem.facts.get("size"), *boxes)
         if call.get("system"):
             yield folded("System prompt", exact(call["system"]))
         for part in call.get("parts", ()):
@@ -87,7 +94,7 @@ class Card:
                 yield exact(part)
             elif image := next(images, None):
                 load = self.store.image_path(image["file"]).read_bytes
-                yield picture(load, *boxes, size=image["size"])
+                yield picture(load, image["size"], *boxes)
                 boxes = ()
         if call is not self.calls[-1]:
             yield folded("The reply to this step", markdown(call["text"]))
@@ -108,6 +115,10 @@ class Card:
         )
 
 
+def side_by_side(titled: Iterable[tuple[str, Card]]) -> Markup:
+    return tag("div.columns", *(tag("div", tag("b", title), card.html()) for title, card in titled))
+
+
 @lru_cache(1)
 def _calls_read(root: Path) -> dict[str, Record]:
     """By id. Finding one call reads its whole file, so the others are kept for the next page."""
@@ -116,18 +127,12 @@ def _calls_read(root: Path) -> dict[str, Record]:
 
 def cards_of(stored: Results, indexes: Sequence[int]) -> list[Card]:
     """The cards of some rows of the frame."""
-    entries = stored.places["entry"].loc[indexes].tolist()
-    found = stored.database.rows(
-        """SELECT result.*, list_append(earlier, reply_id) AS calls
-        FROM result LEFT JOIN link USING (trial) WHERE entry IN ?""",
-        entries,
-    )
-    known = _calls_read(stored.store.root)
-    if missing := {id_ for row in found for id_ in row["calls"] if id_ and id_ not in known}:
-        known |= stored.store.calls(missing)
-    cards = {}
-    for row in found:
-        trial = stored.store.trial(stored.all_plans, row)
-        calls = [known[id_] for id_ in row["calls"] if id_ in known]
-        cards[row["entry"]] = Card(stored.store, trial, row, calls)
-    return [cards[entry] for entry in entries]
+    rows, store = stored.rows(indexes), stored.store
+    ids = [[*(row["earlier"] or ()), row["reply_id"]] for row in rows]
+    known = _calls_read(store.root)
+    if missing := {id_ for own in ids for id_ in own if id_ and id_ not in known}:
+        known |= store.calls(missing)
+    return [
+        Card(store, store.trial(stored.all_plans, row), row, [known[i] for i in own if i in known])
+        for row, own in zip(rows, ids, strict=True)
+    ]

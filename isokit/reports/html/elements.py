@@ -1,14 +1,15 @@
 """HTML elements, in which any text is escaped unless it is `Markup` already."""
 
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
 STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 
 
-def tag(name: str, *children: object, **attributes: object) -> Markup:
-    """An element. Its `name` may end with classes, as in `p.dim`. A child that is None is left out."""
+def tag(name: str, *children: Any, **attributes: object) -> Markup:
+    """Its `name` may end with classes, as in `p.dim`. A child that is None is left out."""
     name, *classes = name.split(".")
     attributes["class"] = " ".join(classes)
     written = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())

@@ -18,7 +18,7 @@ from isokit.reports.html.elements import tag
 MOST_SHOWN = 24_000
 MOST_IN_FORMULA = 6_000
 
-# Private-use characters carry the mark, the formulas and a product's stars past the Markdown parser.
+# Private-use characters carry the mark, the formulas and a product's stars past the parser.
 _START, _END, _FORMULA, _TIMES = "\ue000\ue001\ue002\ue003"
 # This preset escapes HTML. Links and images stay text too.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(

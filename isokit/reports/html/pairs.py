@@ -4,7 +4,7 @@ import pandas as pd
 
 from isokit.core import digest
 from isokit.reports.gaps import gap_trials
-from isokit.reports.html.cards import cards_of, heading
+from isokit.reports.html.cards import cards_of, heading, side_by_side
 from isokit.reports.html.elements import styled, tag
 from isokit.reports.results import Results
 
@@ -19,7 +19,7 @@ def anchor(model: object, group: object) -> str:
 def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     """A section for each gap of `results`, which shows only when a link leads to its `anchor`.
 
-    Pairs whose sides differ come first, and the gaps and the models take turns. Empty if there is no pair.
+    Pairs whose sides differ come first, and gaps and models take turns. Empty if there is no pair.
     """
     gap, trials = ["model", "task"], gap_trials(results).dropna(subset="score")
     text, image = (
@@ -37,8 +37,8 @@ def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     shown, size = {}, 0
     for pair, left, right in zip(chosen.itertuples(), cards, cards, strict=False):
         if size < MOST_BYTES:
-            sides = (tag("div", tag("b", c.trial.plan.view), c.html()) for c in (left, right))
-            html = heading(f"Row {pair.row_x}", pair.truth_x) + tag("div.columns", *sides)
+            html = heading(f"Row {pair.row_x}", pair.truth_x)
+            html += side_by_side([(pair.view_x, left), (pair.view_y, right)])
             shown[pair.Index], size = html, size + len(html)
     sections = []
     for model, of_model in pairs.groupby("model"):

@@ -22,9 +22,9 @@ def _rectangle(kind: str, box: Box) -> Markup:
 
 def picture(
     load: Callable[[], bytes] | None,
+    size: Sequence[float] | None,
     truth: Sequence[Box] = (),
     predicted: Sequence[Box] = (),
-    size: Sequence[float] | None = None,
 ) -> Markup:
     """An image that a click enlarges or, with no `load`, a blank frame for the boxes.
 
