@@ -5,6 +5,7 @@ Usage: python benchmarks/explorer.py ../shared/isobench/published [COPIES ...]
 Each action is a change to a real widget, timed until every widget has its new HTML.
 """
 
+import shutil
 import statistics
 import sys
 import tempfile
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from ipywidgets import ToggleButtons
-from lab_folders import add_copies
 
 import isokit
 
@@ -61,11 +61,18 @@ def measure(folder: str) -> None:
     assert not opened[0].view.message.value
 
 
+def import_copy(published: Path, number: int, output_dir: str) -> None:
+    """The same replies, as those of other models."""
+    with tempfile.TemporaryDirectory() as source:
+        for model in filter(Path.is_dir, published.iterdir()):
+            shutil.copytree(model, Path(source, f"{model.name}-{number}"))
+        isokit.judge(isokit.Settings(output_dir=output_dir, source=source))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as output_dir, tempfile.TemporaryDirectory() as first:
-        isokit.judge(isokit.Settings(output_dir=first, source=str(Path(sys.argv[1]))))
-        held = 0
-        for wanted in sorted(map(int, sys.argv[2:] or (1, 10))):
-            add_copies(Path(first), Path(output_dir), [*map(str, range(held, wanted))])
-            held = wanted
-            measure(output_dir)
+    sizes = [int(size) for size in sys.argv[2:]] or [1, 10]
+    with tempfile.TemporaryDirectory() as output_dir:
+        for number in range(1, max(sizes) + 1):
+            import_copy(Path(sys.argv[1]), number, output_dir)
+            if number in sizes:
+                measure(output_dir)
