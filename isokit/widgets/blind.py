@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import ipywidgets as w
+from ipywidgets import HTML, BoundedIntText, Dropdown, IntText
 
 from isokit.reports.formats import points
 from isokit.reports.html.cards import cards_of, heading
@@ -17,13 +17,14 @@ from isokit.widgets.trials import Trials
 _DRAW = """SELECT entry, result.trial, reply_id, result.label, v.score FROM result
     JOIN chosen USING (entry) JOIN verdict AS v ON v.rowid = chosen.verdict
     WHERE NOT (is_failed OR is_unknown) AND kind <> 'boxes' AND v.score IN (0, 1)
-    AND ? IN ('all', replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')))
+    AND ? IN (
+        'all', replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')))
     ORDER BY sha256(? || ':' || result.trial) LIMIT ?"""
 
 
 def blind_view(trials: Trials) -> tuple:
     """The view, which shows no verdict until the sample is done, and the function that opens it."""
-    panel, page, count = Panel(), w.HTML(), w.HTML()
+    panel, page, count = Panel(), HTML(), HTML()
     done: list[dict] = []
     left: list[dict] = []
 
@@ -53,7 +54,7 @@ def blind_view(trials: Trials) -> tuple:
         if left:
             entries = trials.stored.places.entry
             (card,) = cards_of(trials.stored, entries.index[entries == left[0]["entry"]])
-            page.value = heading("Is this reply right?", card.row["truth"]) + card.html(blind=True)
+            page.value = heading("Judge this reply", card.row["truth"]) + card.html(blind=True)
         elif done:
             agreed = sum(row["mark"] == row["score"] for row in done)
             low, high = map(points, wilson(agreed, len(done)))
@@ -63,11 +64,9 @@ def blind_view(trials: Trials) -> tuple:
                 f"(95% Wilson interval {low} to {high}).",
             )
 
-    source = w.Dropdown(
-        description="Verdicts by", options=["all", "rule", "reader", "judge", "log"]
-    )
-    size = w.BoundedIntText(30, min=1, max=100_000, description="Sample size")
-    seed = w.IntText(description="Seed")
+    source = Dropdown(description="Verdicts by", options=["all", "rule", "reader", "judge", "log"])
+    size = BoundedIntText(30, min=1, max=100_000, description="Sample size")
+    seed = IntText(description="Seed")
     choices = box("row", *(panel.watch(each, draw_sample) for each in (source, size, seed)))
     right, wrong, undo = (
         panel.button(text, partial(mark, score), once=True)

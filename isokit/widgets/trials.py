@@ -5,32 +5,65 @@ A case is one model on one problem. The explorer steps through the cases that th
 
 from typing import Any
 
-import pandas as pd
+from pandas import DataFrame, Series
 
+from isokit import registry
 from isokit.core import InputError, suggest
-from isokit.reports.gaps import gap_trials
+from isokit.reports.accuracy import accuracy_table
+from isokit.reports.formats import points
+from isokit.reports.gaps import gap_table, gap_trials
 from isokit.reports.matching import matched
 from isokit.reports.pairing import grouped
 from isokit.reports.results import Results, open_folder
+from isokit.reports.stats import ALPHA
+from isokit.reports.table import interval
 from isokit.runs.store import Store
 from isokit.settings import Settings
 from isokit.widgets import reviews
-from isokit.widgets.overview import overview
 
 FIELDS = ("model", "task", "method", "view", "status")
-OUTCOMES = {
-    "text_only": "Right as text, wrong as image",
-    "image_only": "Wrong as text, right as image",
-}
 
 
-def _outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+def overview(trials: DataFrame) -> DataFrame:
+    """A row for each model and method, and a column for "All" and for each task.
+
+    A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
+    of the benchmark's own score for a class, or of accuracy in each view.
+    """
+    tables = [accuracy_table(trials)]
+    for name, own in trials.groupby("benchmark"):
+        scores = registry.find(name).scores
+        if scores and "class" in (table := scores(own)):
+            tables.append(table.assign(group=table["class"].replace("average", "All"), view=""))
+    tables += [
+        gap_table(trials, by).query("pairs > 0").assign(method="direct") for by in ("task", "all")
+    ]
+    cells: dict = {"All": {}}
+    for table in tables:
+        for (group, model, method), own in table.groupby(["group", "model", "method"]):
+            rows, value = own.to_dict("records"), "gap" if "gap" in own else "score"
+            cells.setdefault(group, {})[model, method] = (
+                "\n".join(map(_text, rows)),
+                "\n".join(interval(row, value) for row in rows),
+                rows[0].get("p_holm", 1) < ALPHA,
+            )
+    return DataFrame(cells).sort_index()[["All", *sorted(list(cells)[1:], key=registry.in_order)]]
+
+
+def _text(row: dict) -> str:
+    star = " *" if row["unjudged"] else ""
+    if "gap" in row:
+        return f"{100 * row['gap']:+z.1f}{star}\n{points(row['text'])} / {points(row['image'])}"
+    return f"{points(row['score']) or 'no score'}{star} {row['view']}"
+
+
+def _outcomes(trials: DataFrame) -> DataFrame:
     """Whether each trial has each outcome. Repeats are averaged, as in the tables."""
     means = trials.groupby(["case", "method", "view"]).score.transform("mean").round(12)
     is_text = trials.in_gap & (trials.modality == "text")
     text = means.where(is_text).groupby(trials.case).transform("first")
     image = means.where(trials.in_gap & ~is_text)
-    outcomes = pd.DataFrame().assign(
+    outcomes = DataFrame().assign(
         text_only=text > image,
         image_only=text < image,
         both_wrong=text + image == 0,
@@ -51,6 +84,7 @@ class Trials:
     """`passes` says which rows of `trials` pass the `filters`, and `sides` which are in view."""
 
     def __init__(self, settings: Settings) -> None:
+        self.selected: Any = lambda: None  # a view redraws itself here
         self.open(settings)
 
     def open(self, settings: Settings) -> None:
@@ -68,18 +102,18 @@ class Trials:
         trials = matched(grouped(frame, "all"))
         trials["problem"] = trials.groupby(["task", "problem"]).ngroup()
         self.trials = trials.assign(
-            case=trials.groupby(["model", "problem"]).ngroup(),
+            case=trials.groupby(["model", "problem"], sort=False).ngroup(),
             in_gap=trials.index.isin(gap_trials(frame).index),
             words=frame.error.fillna(frame.reply).map(str.casefold),
         )
         self.outcomes, self.overview = _outcomes(self.trials), overview(frame)
         self.select()
 
-    def select(self, **filters: Any) -> pd.DataFrame:
+    def select(self, **filters: Any) -> DataFrame:
         """Set the filters, clearing those that are not named, and return the selection."""
         known = {name: self.trials[name].unique() for name in FIELDS} | {"outcome": self.outcomes}
         filters = {name: value for name, value in filters.items() if value not in (None, "")}
-        passes = pd.Series(True, self.trials.index)
+        passes = Series(True, self.trials.index)
         for name, value in filters.items():
             if name == "search":
                 passes &= self.trials.words.str.contains(value.casefold(), regex=False)
@@ -93,17 +127,18 @@ class Trials:
                 passes &= self.trials[name] == value
         self.filters, self.narrowed = filters, passes
         self.passes = passes & self.outcomes.get(filters.get("outcome"), True)
-        self.cases = self.trials.case[self.passes].unique()
+        self.cases = sorted({*self.trials.case[self.passes]})
         self.count = len(self.cases)
         self.move(0)
+        self.selected()
         return self.selection
 
     @property
-    def selection(self) -> pd.DataFrame:
+    def selection(self) -> DataFrame:
         """One row for each trial that passes the filters, as `load_results` gives it."""
         return self.stored.frame[self.passes].reset_index(drop=True)
 
-    def of_problem(self, index: int) -> pd.DataFrame:
+    def of_problem(self, index: int) -> DataFrame:
         """Every trial of this one's problem, by any model."""
         return self.trials[self.trials.problem == self.trials.problem[index]]
 
@@ -112,10 +147,8 @@ class Trials:
         self.position, self.sides = position, list[int]()
         if not self.count:
             return
-        own, outcome = (
-            self.trials[self.trials.case == self.cases[position]],
-            self.filters.get("outcome"),
-        )
+        own = self.trials[self.trials.case == self.cases[position]]
+        outcome = self.filters.get("outcome")
         # Of repeats, take the best of the side that won and the worst of the side that lost.
         has_lost = (own.modality == "text") != (outcome == "text_only")
         own = own.assign(passes=self.passes, merit=own.score.mask(has_lost, -own.score))
@@ -123,16 +156,16 @@ class Trials:
         first = own.iloc[0]
         others = own[own.modality != first.modality]
         if outcome == "disagree":
-            others = self.of_problem(first.name).query(
-                "method == @first.method and view == @first['view'] and abs(score - @first.score) > 0"
-            )
+            alike = "method == @first.method and view == @first['view']"
+            others = self.of_problem(first.name).query(f"{alike} and abs(score - @first.score) > 0")
         sides = [first.name, *others.index, *own.index[1:]][:2]
         self.sides = sorted(sides, key=lambda index: self.trials.modality[index] != "text")
 
     def review(self, kind: str, index: int, **fields: Any) -> None:
         """The selection stays as it is until a filter changes, so that undo is at hand."""
-        indexes = self.of_problem(index).index if kind == "flag" else [index]
-        reviews.review(self.stored, kind, indexes, **fields)
+        of_problem = self.of_problem(index).index
+        reviews.review(self.stored, kind, of_problem if kind == "flag" else [index], **fields)
+        reviews.update(self.stored, of_problem)  # other trials may have the same reply
         frame = self.stored.frame
         if not frame.score.equals(self.trials.score):
             self.overview = overview(frame)
