@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from pandas import DataFrame, Series
 
-from isokit.core import InputError, counted, listed, suggest
+from isokit.core import InputError, listed, suggest
 from isokit.reports.accuracy import scores
 from isokit.reports.gaps import check_has, gap_table, sides
 from isokit.reports.matching import matched
@@ -193,8 +193,7 @@ def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
     runs = [name for name in tags if name != tag and _parts_runs(tags[name], tags[tag])]
     series = {model: listed(f"{n} {tags[n][model]}" for n in runs) for model in tags.index}
     table = table.assign(series=table.model.map(series), tag=tag, value=table.model.map(tags[tag]))
-    table.attrs["caveats"] = [
-        f"Only the {counted(table.pairs.max(), 'pair')} that every model has count.",
-        *caveats(trials),
-    ]
+    table.attrs["caveats"] = caveats(trials)
+    if not is_shared.all():
+        table.attrs["caveats"] += [f"Only the {table.pairs.max():,} pairs that every model has count."]
     return table.sort_values(["series", "value"], ignore_index=True)

@@ -106,7 +106,8 @@ def checkpoints(table: DataFrame) -> Any:
         for side in SIDES
     )
     every, tag = pd.concat([*sides, table.assign(line="gap", score=table.gap)]), table.tag.iloc[0]
-    return charts.lines(every.assign(**{tag: every.value}), tag, "Percent", "line", "series")
+    figure = charts.lines(every.assign(**{tag: every.value}), tag, "Percent", "line", "series")
+    return captioned(figure, "", table.attrs.get("caveats", ()))
 
 
 @titled("Methods and controls", INTERVALS)

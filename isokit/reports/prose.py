@@ -19,7 +19,7 @@ from isokit.reports.gaps import gap_table
 from isokit.reports.pairing import caveats
 from isokit.reports.stats import ALPHA, wilson
 from isokit.reports.table import interval
-from isokit.runs.plans import GROUP, Plan
+from isokit.runs.plans import Plan
 from isokit.setting_types import several
 
 # With more rows than this, a finding gives their range.
@@ -195,7 +195,7 @@ def full_methods(plans: Sequence[Plan], results: DataFrame) -> str:
     runs: dict[str, list[Plan]] = {}
     for plan in plans:
         runs.setdefault(digest([plan.model, plan.setup.get("model")]), []).append(plan)
-    sentences, places = [short_methods(plans, results)], results.groupby(list(GROUP)).indices
+    sentences, places = [short_methods(plans, results)], results.groupby(["model", "benchmark", "task", "method"]).indices
     for own in runs.values():
         trials = results.take(sorted({place for plan in own for place in places[plan.group]}))
         sentences += dict.fromkeys(_run(own, trials))

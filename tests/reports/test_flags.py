@@ -26,9 +26,10 @@ FLAGS = ["wrong_label", "ambiguous, discontinuous", "wrong_label", None]
 
 
 @pytest.fixture
-def asked(run):
+def asked(run, server):
+    server.respond = "even"
     problems = [isokit.Problem(str(n), f"{n}?", t, {"text": ["x"]}) for n, t in enumerate(TRUTHS)]
-    return run(tasks=[isokit.Task("t", problems)], max_samples=4)
+    return run(tasks=[isokit.Task("t", problems)], max_samples=4, judge_model="none")
 
 
 def review(kind, row=0, view="text", **fields):
@@ -67,7 +68,7 @@ def test_an_audit_of_other_data_is_warned_of(asked, report):
     Path("out/audit.csv").write_text(AUDIT.replace("True,False", "False,True"))
     made = report()
     assert made.results.flag.tolist() == [None, *FLAGS[1:]]
-    assert "row 0 of t" in made.notices[0] and "other data" in made.notices[0]
+    assert any("row 0 of t" in text and "other data" in text for text in made.notices)
 
 
 def test_a_broken_audit_stops_a_run_before_any_call_only_if_it_was_named(
@@ -79,6 +80,7 @@ def test_a_broken_audit_stops_a_run_before_any_call_only_if_it_was_named(
     Path("p.yaml").write_text(json.dumps(values | {"audit": "out/audit.csv"}))
     assert main(["run", "p.yaml"]) == 2 and not server.calls
     assert 'audit.csv, line 2: a finding needs a "task"' in capsys.readouterr().err
+    server.respond = "even"
     run()
     assert report().notices[0].startswith("Warning: the audit is not used.")
 
@@ -91,7 +93,7 @@ def test_an_audit_of_the_published_rows_fits_the_published_logs(shared, report):
         first = [entry for entry in read_json(log) if entry["sample_index"] < 3]
         Path("out/m", log.name).write_text(json.dumps(first))
         (task,) = isokit.load_tasks(
-            data=str(shared / "isobench/rows"), tasks=[log.stem], max_samples=3
+            data=str(shared / "isobench/rows"), tasks=[log.stem], max_samples=3, first_rows=True
         )
         lines += [f'{task.name},{n},ambiguous,"{task.problems[n].truth}"' for n in (1, 2)]
     Path("out/audit.csv").write_text("\n".join(lines))
@@ -122,7 +124,7 @@ def test_a_persons_verdict_reaches_tables_and_files_and_is_no_rescoring(run, ser
 def test_a_persons_verdict_on_boxes_stands_under_both_protocols(report):
     miss = record(r"\boxed{[1, 1, 5, 5]}", [[10, 10, 99, 99]], "4", Width=800, Height=400)
     results_file([miss, miss], "class_1")
-    report()
+    isokit.judge(isokit.Settings(output_dir="out"))
     review("overrule", view="image", score=1)
     row = report().tables["visreason_classes"].data.iloc[0]
     assert row[["score", "reference", "corrected"]].tolist() == [0.5] * 3

@@ -87,8 +87,7 @@ def test_the_whole_store_counts_the_judge_and_superseded_replies(run, server, re
     made = report(prices={"m": million, "j": million})
     store = made.tables["usage"].data.query("model == 'The whole store'")
     assert store[["method", "calls", "cost"]].values.tolist() == [
-        ["model", 2, 22],
-        ["model", 2, 22],
+        ["model", 4, 44],
         ["judge", 2, 22],
         ["all", len(server.calls), 11 * len(server.calls)],
     ]

@@ -2,12 +2,16 @@
 
 import itertools
 import json
+import shutil
 from pathlib import Path
 
 import pytest
+from conftest import command, read_json
 from hypothesis import given
 from hypothesis import strategies as st
-from records import record, results_file
+from legible import written_figures
+from PIL import Image
+from records import data_folder, record, results_file
 
 import isokit
 from isokit.benchmarks.visreason.scoring import score_boxes
@@ -132,7 +136,52 @@ def test_no_reply_breaks_the_scorer_or_its_record(pieces):
 )
 def test_boxes_that_fit_another_convention_are_warned_of(report, reply, looks_like):
     results_file([record(reply, [A], "4", Width=800, Height=400)], "class_1")
+    isokit.judge(isokit.Settings(output_dir="out"))
     warnings = [notice for notice in report().notices if "look like" in notice]
     assert [looks_like in warning for warning in warnings] == [True] * bool(looks_like)
     shown = Path("out/bundle/tables/visreason_classes.md").read_text()
-    assert "Boxes: reference | Boxes: corrected" in shown and "reference protocol" in shown
+    assert "Reference | Corrected" in shown and "| corrected |" in shown
+
+
+@pytest.mark.parametrize(
+    ("model", "reply"),
+    [("Qwen/Qwen3-VL-8B", "[100, 200, 500, 600]"), ("gemini-3-pro", "[200, 100, 600, 500]")],
+)
+def test_by_default_thousandths_are_converted_and_the_reference_score_stands_beside(
+    run, server, report, model, reply
+):
+    Image.new("RGB", (800, 400)).save("p.png")
+    question = record(None, [[80, 80, 400, 240]], "4", images=["p.png"], Width=800, Height=400)
+    data_folder([question], "class_1")
+    shutil.copy("p.png", "data")
+    server.respond = rf"\boxed{{{reply}}}"
+    results = run(benchmark="visreason", data="data", tasks=[], models=[model])
+    assert results[["score", "protocol"]].values.tolist() == [[1, "corrected"]]
+    made = report()
+    row = made.tables["visreason_classes"].data.iloc[0]
+    assert row[["score", "corrected", "reference"]].tolist() == [1, 1, 0]
+    assert "scores 100.0" in made.findings[0] and "corrected protocol" in made.findings[0]
+
+
+def test_the_reference_tools_commands_keep_its_protocol(server):
+    Image.new("RGB", (800, 400)).save("p.png")
+    question = record(None, [[80, 80, 400, 240]], "4", images=["p.png"], Width=800, Height=400)
+    data_folder([question], "class_1")
+    shutil.copy("p.png", "data")
+    server.respond = r"\boxed{[100, 200, 500, 600]}"
+    assert command("infer", "qwen3-vl", "--base-url", server.url).returncode == 0
+    assert command("judge", "any-name", "results/qwen3-vl").returncode == 0
+    summary = read_json("results/qwen3-vl/summary.json")
+    assert (summary["protocol"], summary["class_1"]) == ("reference", 0)
+    assert summary["boxes"] == {"class_1": {"reference": 0, "corrected": 1}}
+
+
+def test_an_imports_boxes_are_drawn_on_the_images_of_the_data_that_is_named(report):
+    question = record(None, [A], "4", images=["p.png"], Width=800, Height=400)
+    data_folder([question], "class_1")
+    Image.new("RGB", (800, 400)).save("data/p.png")
+    results_file([question | {"response": str(B)}], "class_1", "out/m")
+    isokit.judge(isokit.Settings(output_dir="out"))
+    for data, images in (("generated", 0), ("data", 1), ("nowhere", 0)):
+        (axes,) = written_figures(report(data=data))["boxes_m_nocot"].axes
+        assert (len(axes.images), len(axes.lines)) == (images, 2)
