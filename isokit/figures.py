@@ -5,7 +5,7 @@ from typing import Any
 from isokit import benchmarks
 from isokit.reports import figures
 
-__all__ = [*figures.__all__, *benchmarks.FIGURES]  # noqa: PLE0604
+__all__ = [*dir(figures), *benchmarks.FIGURES]
 
 
 def __getattr__(name: str) -> Any:

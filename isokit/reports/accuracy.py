@@ -3,16 +3,7 @@
 from pandas import DataFrame
 
 from isokit.reports import stats
-from isokit.reports.pairing import (
-    COUNTS,
-    ROW,
-    around,
-    by_problem,
-    grouped,
-    majority,
-    summed,
-    table_of,
-)
+from isokit.reports.pairing import COUNTS, ROW, by_problem, grouped, majority, summed, table_of
 
 ACCURACY = ["problems", "scored", "score", "low", "high", "min", "max", *COUNTS]
 ACCURACY += ["chance", "majority"]
@@ -20,7 +11,7 @@ ACCURACY += ["chance", "majority"]
 
 def scores(trials: DataFrame, keys: list[str]) -> DataFrame:
     """The columns ACCURACY of `grouped` trials, for each value of `keys`, which are the index."""
-    problems = by_problem(trials, [*keys, "task", "problem"]).reset_index()
+    problems = by_problem(trials, [*dict.fromkeys([*keys, "task", "problem"])]).reset_index()
     problems = problems.assign(
         problems=1, scored=problems.score.notna(), replied=problems.lowest.notna()
     )
@@ -31,14 +22,12 @@ def scores(trials: DataFrame, keys: list[str]) -> DataFrame:
         sum=["problems", "scored", "replied", "lowest", "highest", *COUNTS],
     )
     total = table.replied.where(table.draw.isna())  # no interval holds for a run that could stop
-    return around(
-        table.assign(
-            low=stats.wilson(table.lowest, total)[0],
-            high=stats.wilson(table.highest, total)[1],
-            min=table.least,
-            max=table.most,
-            majority=majority(problems, keys, problems.label),
-        )
+    return table.assign(
+        low=stats.wilson(table.lowest, total)[0],
+        high=stats.wilson(table.highest, total)[1],
+        min=table.least,
+        max=table.most,
+        majority=majority(problems, keys),
     )
 
 
@@ -49,8 +38,5 @@ def accuracy_table(results: DataFrame, by: str = "task") -> DataFrame:
     if those and the failed calls were all wrong, or all right.
     """
     keys = [*ROW, "method", "view", "modality", "method_kind"]
-    keys += ["domain"] if by == "task" else []
-    table = table_of(scores(grouped(results, by), keys), keys + ACCURACY, results)
-    # A transcript does not answer the task.
-    table["majority"] = table.majority.mask(table.method_kind == "transcript")
-    return table.assign(task=table.group) if by == "task" else table
+    keys += ["domain", "task"] if by == "task" else []
+    return table_of(scores(grouped(results, by), keys), keys + ACCURACY, results)

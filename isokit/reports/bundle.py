@@ -3,36 +3,37 @@
 Several notebooks add to one bundle, so each part leaves a record in `bundle/.parts`.
 """
 
+import base64
 import contextlib
 import json
 import time
 from pathlib import Path
 from typing import Any
 
+from IPython.display import Image
 from markupsafe import Markup
 
-from isokit.core import digest
 from isokit.files import write_atomic
-from isokit.reports import formats
+from isokit.reports import formats, prose
 from isokit.reports.html.elements import folded, tag
+from isokit.reports.look import as_bytes, current
 
-# Its `kind` and `name`, its `section` and its `order` there, the `stamp` of its results, the
-# `time`, the digests of its `files`, and its `title` and `html` in the page.
+# Its `name`, its `section` and its `order` there, the `stamp` of its results, the
+# `time`, its `files`, and its `title` and `html` in the page.
 Part = dict[str, Any]
 _CURRENT = "<!--current-->"
-_HEAD = Markup("""<!doctype html><html lang=en><meta charset=utf-8><title>isokit report</title>
-<meta name=viewport content="width=device-width"><link rel=icon href=data:,>
+_HEAD = Markup("""<!doctype html><meta charset=utf-8><title>isokit report</title>
+<meta name=viewport content="width=device-width">
 <meta http-equiv=Content-Security-Policy
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
-body { font: 15px/1.5 system-ui; max-width: 68rem; margin: auto; padding: 1rem; }
-.finding { font-size: 18px; }
+body { font: 14px/1.5 system-ui; max-width: 68rem; margin: auto; padding: 1rem; }
+.finding { font-size: large; }
 .table { overflow: auto; margin: 1rem 0; }
-.table table { border-collapse: collapse; font-size: 14px; white-space: nowrap; }
+.table table { border-collapse: collapse; white-space: nowrap; }
 th, td { padding: .2rem .6rem; border-bottom: thin solid #ddd; }
-.figure { max-width: 100%; display: block; }
+.figure { max-width: 100%; }
 .notices, .stale { background: #fff3d6; padding: .7rem 2rem; overflow-wrap: anywhere; }
-.caption { display: none; }
 </style>""")
 
 
@@ -45,12 +46,16 @@ def mark_stale(output_dir: Path) -> None:
 
 
 class Bundle:
-    """`stamp` stands for the results that this report's parts are made from."""
+    """One report's view of it. `stamp` stands for the results that its parts are made from."""
 
-    def __init__(self, output_dir: Path, stamp: str) -> None:
-        self.folder, self.stamp = output_dir / "bundle", stamp
+    stamp = ""
 
-    def parts(self, pattern: str = "*") -> list[Part]:
+    def __init__(self, store: Any) -> None:
+        self.store, self.folder = store, store.output_dir / "bundle"
+        self._store_stamp, self._opened = store.stamp(), time.time()
+        self._added: dict[Path, int] = {}
+
+    def _parts(self, pattern: str = "*") -> list[Part]:
         found = []
         for path in self.folder.glob(f".parts/{pattern}.json"):
             with contextlib.suppress(OSError, ValueError):  # it is simply made again
@@ -59,53 +64,92 @@ class Bundle:
 
     def current(self, kind: str) -> list[Part]:
         """The parts that were made from these results, with those of the standard section first."""
-        parts = [part for part in self.parts(f"{kind}-*") if part["stamp"] == self.stamp]
+        parts = (part for part in self._parts(f"{kind}-*") if part["stamp"] == self.stamp)
         return sorted(parts, key=lambda part: (part["section"] != kind, part["order"]))
 
-    def add(self, kind: str, name: str, files: dict[str, Any], **fields: Any) -> None:
-        """`files` has the content for each suffix."""
-        for before in self.parts(f"{kind}-{name}"):
-            self.remove(before)
-        digests = {}
-        for suffix, content in files.items():
-            file = f"bundle/{kind}/{name}.{suffix}"
-            digests[file] = digest(write_atomic(self.folder.parent / file, content).read_bytes())
-        part = {"kind": kind, "name": name, "stamp": self.stamp, "time": time.time(), **fields}
-        write_atomic(
-            self.folder / f".parts/{kind}-{name}.json", json.dumps(part | {"files": digests})
+    @property
+    def is_superseded(self) -> bool:
+        """Whether the results have changed, and another report has since written the new ones."""
+        return self.store.stamp() != self._store_stamp and any(
+            part["stamp"] != self.stamp and part["time"] > self._opened for part in self._parts()
         )
 
-    def remove(self, part: Part) -> None:
-        """Only files in the bundle's own folders, and only as they were written."""
-        for file, written in part["files"].items():
-            path = self.folder.parent / file
-            is_ours = path.parent in (self.folder / "tables", self.folder / "figures")
-            if is_ours and path.is_file() and digest(path.read_bytes()) == written:
+    def add(self, kind: str, name: str, section: str, files: Part, **part: Any) -> None:
+        """`files` has the content for each suffix."""
+        if self.is_superseded:
+            print(f"{name} is not saved: the results have changed. Run the notebook from the top.")
+            return
+        for before in self._parts(f"{kind}-{name}"):
+            self._remove(before)
+        files = {f"bundle/{kind}/{name}.{suffix}": content for suffix, content in files.items()}
+        for file, content in files.items():
+            write_atomic(self.folder.parent / file, content)
+        record = self.folder / f".parts/{kind}-{name}.json"
+        part |= {"section": section, "order": self._added.setdefault(record, len(self._added))}
+        part |= {"name": name, "stamp": self.stamp, "time": time.time(), "files": [*files]}
+        write_atomic(record, json.dumps(part))
+
+    def add_figure(self, name: str, section: str, figure: Any) -> Image:
+        """Returns what a notebook shows of it."""
+        files: Part = {"png": as_bytes(figure)}
+        figure.set_layout_engine("none")  # it is laid out now
+        files["pdf"] = as_bytes(figure, "pdf")
+        title, _, notes = figure.get_label().partition("\n")
+        words = f"{title}. {notes}".lstrip(". ") if current().is_paper else ""
+        if words:
+            files["caption.tex"] = formats.latex(words)
+        source = f"data:image/png;base64,{base64.b64encode(files['png']).decode()}"
+        width = int(figure.get_figwidth() * 120)
+        html = tag("img.figure", src=source, alt=title, width=width) + tag("p", words)
+        self.add("figures", name, section, files, title=f"Figure: {title or name}", html=html)
+        return Image(files["png"], width=width)
+
+    def _remove(self, part: Part) -> None:
+        for path in map(self.folder.parent.joinpath, part["files"]):
+            # A record may come with someone else's folder, so it can remove nothing outside.
+            if path.parent in (self.folder / "tables", self.folder / "figures"):
                 path.unlink(missing_ok=True)
         part["record"].unlink(missing_ok=True)
 
-    def write_page(self, findings: list[str], notices: list[str], methods: dict[str, str]) -> None:
-        """The methods by their files' names, and all the current parts as HTML and as LaTeX."""
-        for name, text in methods.items():
-            for suffix, escape in {"md": formats.markdown, "tex": formats.latex}.items():
-                paragraphs = map(escape, text.split("\n"))
-                write_atomic(self.folder / f"{name}.{suffix}", "\n\n".join(paragraphs) + "\n")
+    def prune(self, section: str) -> set[str]:
+        """Remove this section's parts that were not added again, and any of other results.
+
+        Returns the sections of those that are gone.
+        """
+        gone = set()
+        for part in self._parts():
+            is_dropped = part["section"] == section and part["record"] not in self._added
+            if is_dropped or part["stamp"] != self.stamp:
+                gone.add(part["section"])
+                self._remove(part)
+        return gone
+
+    def write_page(self, report: Any) -> None:
+        """A report's methods, and all the current parts as HTML and as LaTeX."""
+        if self.is_superseded:
+            return
+        short = prose.short_methods(report.results)
+        for suffix, escape in {"md": formats.markdown, "tex": formats.latex}.items():
+            paragraphs = map(escape, [report.methods, *report.notices])
+            write_atomic(self.folder / f"methods.{suffix}", "\n\n".join(paragraphs))
+            write_atomic(self.folder / f"methods_short.{suffix}", escape(short))
         tables, figures = self.current("tables"), self.current("figures")
+        notices = [tag("li", text) for text in report.notices if text not in report.findings]
         body = [
             Markup(_CURRENT),
             tag("h1", "isokit report", id="top"),
-            *(tag("p.finding", sentence) for sentence in findings),
-            *(Markup(part["html"]) for part in figures[:1]),
-            *(tag("h2", part["title"]) + Markup(part["html"]) for part in tables[:1]),
-            tag("ul.notices", *(tag("li", notice) for notice in notices)) if notices else "",
-            tag("h2", "More tables and figures") if tables[1:] + figures[1:] else "",
+            *(tag("p.finding", sentence) for sentence in report.findings),
+            *(Markup(part["html"]) for part in figures[:1] + tables[:1]),
+            tag("ul.notices", *notices) if notices else "",
             *(folded(part["title"], Markup(part["html"])) for part in tables[1:] + figures[1:]),
             tag("h2", "Methods"),
-            tag("p", methods["methods_short"]),
-            folded("In full", methods["methods"]),
+            tag("p", short),
+            folded("In full", report.methods),
             *(Markup(part["html"]) for part in self.current("pairs")),
         ]
         write_atomic(self.folder / "report.html", _HEAD + Markup("\n").join(body))
+        if self.store.stamp() != self._store_stamp:
+            mark_stale(self.store.output_dir)
         lines = [
             r"\documentclass{article}\usepackage[margin=15mm]{geometry}",
             r"\usepackage{booktabs,graphicx}\begin{document}\sloppy\input{methods.tex}",

@@ -1,45 +1,43 @@
 """Any two selections of trials, compared: two conditions, two models, or a run's checkpoints."""
 
 import itertools
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 from pandas import DataFrame, Series
 
-from isokit.core import InputError, listed, suggest
+from isokit.core import InputError, listed
+from isokit.registry import in_order
 from isokit.reports.accuracy import scores
 from isokit.reports.gaps import check_has, gap_table, sides
 from isokit.reports.matching import matched
 from isokit.reports.pairing import (
+    BOTH_COUNTS,
     CARRIED,
     COUNTS,
     PROBLEM,
     ROW,
     SIDES,
-    by_name,
     caveats,
     differences,
     grouped,
     pair,
     table_of,
 )
+from isokit.setting_types import several
 
 DIFFERENCE = ["difference", "low", "high", "p", "p_holm", "a_only", "b_only", "unpaired"]
-DIFFERENCE += ["unjudged", "same_request", "differs"]
+DIFFERENCE += ["unjudged", "same_request", "differs", *BOTH_COUNTS]
 
 
-def _selected(trials: DataFrame, side: Mapping[str, Any], name: str) -> DataFrame:
-    if not (side and isinstance(side, Mapping)):
+def _selected(trials: DataFrame, side: dict[str, Any], name: str) -> DataFrame:
+    if not (side and isinstance(side, dict)):
         raise InputError(f'contrast: {name} maps columns to values, as in {{"method": "cot"}}.')
     for column, wanted in side.items():
-        if column not in trials:
-            raise InputError(f'contrast: no column "{column}". {suggest(column, trials)}')
-        is_wanted = trials[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])
-        if not is_wanted.any():
-            hint = suggest(wanted, map(str, trials[column].dropna().unique()[:50]))
-            raise InputError(f"contrast: no trial of {name} has the {column} {wanted!r}. {hint}")
-        trials = trials[is_wanted]
+        check_has(trials.columns, column, f"contrast: the columns of {name}")
+        values = several(wanted)
+        check_has(trials[column], values[0], f"contrast: the {column} of {name}")
+        trials = trials[trials[column].isin(values)]
     return trials
 
 
@@ -82,8 +80,8 @@ def _coupled(a: DataFrame, b: DataFrame, couples: list[Any]) -> list[DataFrame]:
 
 def contrast(
     results: DataFrame,
-    a: Mapping[str, Any],
-    b: Mapping[str, Any],
+    a: dict[str, Any],
+    b: dict[str, Any],
     by: str = "all",
     measure: str = "score",
 ) -> DataFrame:
@@ -94,8 +92,7 @@ def contrast(
     problems for which both sides made one and the same request. A row is blank where its sides
     differ in anything else, which `differs` names.
     """
-    if measure not in ("score", "gap"):
-        raise InputError(f'measure: no "{measure}". Choose score or gap.')
+    check_has(["score", "gap"], measure, "measure")
     trials = grouped(results, by)
     one, two = _selected(trials, a, "a"), _selected(trials, b, "b")
     ones, others = (side.groupby("model").groups for side in (one, two))
@@ -131,9 +128,9 @@ def compare_models(
     With no names it compares every two models, or each with `baseline`. `view` is blank unless a
     side has several.
     """
-    for parameter, name in {"a": a, "b": b, "baseline": baseline}.items():
-        check_has(results, "model", name, parameter)
-    models, b = sorted(results.model.unique(), key=by_name), b or baseline
+    models, b = sorted({*results.model}, key=in_order), b or baseline
+    for name in (a, b):
+        check_has(models, name, "compare_models")
     couples = itertools.permutations(models, 2) if a or b else itertools.combinations(models, 2)
     couples = [(x, y) for x, y in couples if a in (x, None) and b in (y, None)]
     trials = matched(grouped(results, by))
@@ -145,7 +142,6 @@ def compare_models(
     table = differences(pair(*_coupled(trials, trials, couples), keys), keys).reset_index()
     table = table.rename(columns={"a": "score_a", "b": "score_b", "one": "a", "other": "b"})
     columns = ["a", "b", *ROW, *keys[4:], "pairs", "score_a", "score_b", *DIFFERENCE]
-    columns += [f"{side}_{name}" for side in "ab" for name in COUNTS]
     return table_of(comparable(table), columns, results)
 
 
@@ -172,10 +168,10 @@ def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
     tags = results.drop_duplicates("model").set_index("model").filter(regex="^tag_")
     tags = tags.rename(columns=lambda name: name.removeprefix("tag_")).infer_objects()
     known = [name for name in tags.select_dtypes("number") if tags[name].nunique() > 1]
-    tag = tag.removeprefix("tag_") if tag else next(iter(known), "")
-    if tag not in known:
-        hint = suggest(tag, known) if known else "Give models tags, as in tags: {step: 500}."
-        raise InputError(f'tag: "{tag}" is no number that differs between models. {hint}')
+    if not known:
+        raise InputError("No numeric tag differs between the models. Give some, as in {step: 500}.")
+    tag = (tag or known[0]).removeprefix("tag_")
+    check_has(known, tag, "tag")
     tags = tags.dropna(subset=tag)
     trials = matched(grouped(results[results.model.isin(tags.index)], "all"))
     trials = pd.concat(sides(trials[trials.failed == 0]), ignore_index=True)
@@ -195,5 +191,7 @@ def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
     table = table.assign(series=table.model.map(series), tag=tag, value=table.model.map(tags[tag]))
     table.attrs["caveats"] = caveats(trials)
     if not is_shared.all():
-        table.attrs["caveats"] += [f"Only the {table.pairs.max():,} pairs that every model has count."]
+        table.attrs["caveats"] += [
+            f"Only the {table.pairs.max():,} pairs that every model has count."
+        ]
     return table.sort_values(["series", "value"], ignore_index=True)

@@ -20,7 +20,7 @@ from isokit.reports.pairing import (
 )
 
 PARTS = ["misread", "reasoned_wrong", "cannot_tell", "image_only", "fails_as_text"]
-_VERSUS = {"difference": "", **{end: f"_{end}" for end in ("low", "high", "pairs", "p", "p_holm")}}
+_BESIDE = "^(vs_|same_answer|differs)"
 
 
 def _beside_direct(
@@ -59,12 +59,9 @@ def _versus(trials: DataFrame, key: str, **others: DataFrame) -> DataFrame:
         found = differences(pair(own, other, keys), keys).reindex(table.index)
         table["differs"] = found.differs.where(found.differs > "", table.differs)
         table[f"same_as_{name}"] = found.agreement
-        table = table.assign(**{f"vs_{name}{end}": found.get(n) for n, end in _VERSUS.items()})
+        table[f"vs_{name}"] = found.difference
+        table = table.join(found[["low", "high", "pairs", "p"]].add_prefix(f"vs_{name}_"))
     return table
-
-
-def _columns(table: DataFrame, *keys: str) -> list[str]:
-    return [*ROW, *keys, *ACCURACY, *table.filter(regex="^(vs_|same_answer|differs)")]
 
 
 def method_table(results: DataFrame, by: str = "task", text_view: str | None = None) -> DataFrame:
@@ -85,7 +82,9 @@ def method_table(results: DataFrame, by: str = "task", text_view: str | None = N
     shows_text = groups.modality.first().isin(["text", "both"])
     table["same_answer"] = table.same_as_text.where(shows_text, table.same_as_image)
     table["view"] = groups.view.unique().map(", ".join)
-    return table_of(table, _columns(table, "method", "view"), results)
+    return table_of(
+        table, [*ROW, "method", "view", *ACCURACY, *table.filter(regex=_BESIDE)], results
+    )
 
 
 def rendering_table(results: DataFrame, by: str = "task") -> DataFrame:
@@ -102,13 +101,18 @@ def rendering_table(results: DataFrame, by: str = "task") -> DataFrame:
     each[SCORES] = each[SCORES].where(is_whole)
     mean = by_problem(each).reset_index()
     # What a guesser's worst case is depends on how often it guesses.
-    worst = mean.assign(**summed(each, PROBLEM, min=SCORES).reset_index(), chance=None)
+    worst = mean.assign(**summed(each, PROBLEM, min=SCORES).reset_index(), chance=float("nan"))
     original = image.merge(mean[PROBLEM][mean.score.notna()])
-    named = {"original": original, "mean": mean, "worst case": worst}
-    first, *last = (own.assign(rendering=name) for name, own in named.items())
-    trials = pd.concat([first, each, *last]).astype({"chance": float})
+    trials = pd.concat(
+        [
+            original.assign(rendering="original"),
+            each,
+            mean.assign(rendering="mean"),
+            worst.assign(rendering="worst case"),
+        ]
+    )
     table = _versus(trials, "rendering", image=image)
-    return table_of(table, _columns(table, "rendering"), results)
+    return table_of(table, [*ROW, "rendering", *ACCURACY, *table.filter(regex=_BESIDE)], results)
 
 
 def level_table(results: DataFrame, by: str = "task") -> DataFrame:
@@ -121,7 +125,7 @@ def level_table(results: DataFrame, by: str = "task") -> DataFrame:
 
 
 def _evidence(trials: DataFrame, name: str) -> DataFrame:
-    """Each problem's shares of trials whose whole reply is right, and whose whole reply is wrong."""
+    """Each problem's shares of trials that give a right answer, and a wrong one."""
     score = trials.score.where(trials.status == "answered")
     shares = trials.assign(right=score.fillna(0), wrong=(1 - score).fillna(0))
     return summed(shares, PROBLEM, mean=["right", "wrong"]).add_prefix(name).reset_index()
@@ -165,15 +169,15 @@ def gap_parts(results: DataFrame, by: str = "task", text_view: str | None = None
 
 
 def conflict_table(results: DataFrame, by: str = "task") -> DataFrame:
-    """The scored trials of the control `conflict`, as shares of each model's and group's `problems`.
+    """The scored trials of `conflict`, as shares of each model's and group's `problems`.
 
     `neither` includes the replies that decline to answer.
     """
     asked = results[results.method == "conflict"]
     trials = grouped(asked.dropna(subset="score"), by)
     trials = trials.assign(follows_image=trials.get("score_as_image", 0), follows_text=trials.score)
-    trials["neither"] = (1 - trials.follows_text - trials.follows_image).clip(lower=0)
-    shares = ["follows_image", "follows_text", "neither"]
+    shares = ["follows_image", "follows_text"]
     problems = summed(trials, PROBLEM, mean=shares).assign(problems=1)
     table = summed(problems, ROW, sum=["problems"], mean=shares)
+    table["neither"] = (1 - table.follows_text - table.follows_image).round(12)
     return table_of(table, [*ROW, *table], asked)

@@ -2,36 +2,74 @@
 
 import contextlib
 import functools
+import math
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas import DataFrame
 
+from isokit.core import InputError
 from isokit.reports import charts
 from isokit.reports.contrasts import checkpoint_table
 from isokit.reports.diagnosis import PARTS
 from isokit.reports.formats import points
-from isokit.reports.look import COLOURS, captioned, current
-from isokit.reports.pairing import SIDES, TROUBLES, caveats
+from isokit.reports.look import captioned, current
+from isokit.reports.pairing import ROW, SIDES, TROUBLES, caveats
 
-__all__ = ["boxes", "checkpoints", "contrasts", "controls", "forest", "heat_map", "levels"]
-__all__ += ["methods", "outcomes", "parts", "renderings"]
 Draw = Callable[[DataFrame], Any]
 INTERVALS = "Bars are 95% intervals."
 BANDS = "Bands are 95% intervals."
+# The inches of height that a paper has for a figure. A report has three times that.
+PAGE = 8.3
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """A figure that `draw(data)` will make. A reference tool's has its `place` in `output_dir`."""
+    """A figure that `draw(data)` will make. A reference tool's has its `place` in `output_dir`.
+
+    It is false if its data is a table with no estimate.
+    """
 
     name: str
     draw: Draw
     data: Any
     place: str = ""
     caption: str = ""
+
+    def __bool__(self) -> bool:
+        if not isinstance(self.data, DataFrame):
+            return True
+        estimates = self.data.filter(regex="^(gap|difference|score)$")
+        return bool(estimates.count().sum() if estimates.size else len(self.data))
+
+    def figure(self, notes: list[str]) -> Any:
+        drawn = self.draw(self.data)
+        if not hasattr(drawn, "figure"):
+            raise InputError(f"report.add: the function of {self.name} must return its figure.")
+        figure = drawn.figure.figure  # seaborn gives axes, or a grid
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close(figure)  # or a notebook would show it twice
+        if not figure.get_layout_engine():
+            figure.set_layout_engine("tight")
+        return captioned(figure, self.caption, notes)
+
+    def pages(self, notes: list[str]) -> list[Any]:
+        """Its figure or, if that is too tall, one for each of several groups of its models."""
+        look = current()
+        models = look.ordered(getattr(self.data, "model", ()))
+        figure = self.figure(
+            [f"Of {look.named(models[0])}.", *notes] if len(models) == 1 else notes
+        )
+        count = math.ceil(figure.get_figheight() / (PAGE if look.is_paper else 3 * PAGE))
+        if min(count, len(models)) < 2:
+            return [figure]
+        groups = np.array_split(models, min(count, len(models)))
+        parts = (replace(self, data=self.data[self.data.model.isin(own)]) for own in groups)
+        return [page for part in parts for page in part.pages(notes)]
 
 
 def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
@@ -61,15 +99,14 @@ def forest(gaps: DataFrame) -> Any:
 def contrasts(table: DataFrame) -> Any:
     """Of one `contrast`, or of several with a column `contrast` that names each."""
     table = table.assign(contrast=table.get("contrast", "a minus b"))
-    names, axis = table.contrast.unique(), "Difference, in points"
-    if len(names) == 1:
-        title = f"Paired differences: {current().named(names[0])}"
-        return captioned(charts.dots(table, "difference", axis), title)
+    names = table.contrast.unique()
     # Unless each contrast is of the same models, a row names its own.
-    colour = "model" if table.groupby("model").contrast.nunique().min() == len(names) else ""
-    rows = charts.row_names(table, "contrast", "group", colour and "contrast" or "model")
-    figure = charts.dots(table.assign(group=rows), "difference", axis, colour=colour)
-    return captioned(figure, "Paired differences")
+    is_grid = (table.groupby("model").contrast.nunique() == len(names)).all()
+    table["group"] = charts.row_names(table, "contrast", *["group"] if is_grid else ROW)
+    figure = charts.dots(
+        table, "difference", "Difference, in points", colour="model" if is_grid else ""
+    )
+    return captioned(figure, current().named(names[0]) if len(names) == 1 else "Paired differences")
 
 
 @titled("Accuracy, in percent", "A blank has no score.")
@@ -79,8 +116,9 @@ def heat_map(accuracy: DataFrame) -> Any:
 
     accuracy = charts.runs(accuracy[accuracy.method_kind != "transcript"])
     for axes, grid in charts.grid_panels(accuracy.pivot_table("score", "run", "group", sort=False)):
-        options = {"cmap": "cividis", "vmin": 0, "vmax": 100, "annot": True, "fmt": ".0f"}
-        seaborn.heatmap(100 * grid, ax=axes, cbar=False, **options)
+        seaborn.heatmap(
+            100 * grid, ax=axes, cmap="cividis", vmin=0, vmax=100, annot=True, fmt=".0f", cbar=False
+        )
     return axes.figure.figure
 
 
@@ -155,16 +193,13 @@ def boxes(trials: DataFrame) -> Any:
         f"{t.task}: {t.problem}: {points(t.score, '%') or 'no score'}" for t in trials.itertuples()
     ]
     for axes, trial in zip(charts.panels(names, 1.7, 2.2), trials.to_dict("records"), strict=True):
-        kinds = {"true": trial["truth"], "model's": (trial["answer"] or [])[:50]}
-        for (name, own), colour, dashes in zip(kinds.items(), COLOURS, ("-", "--"), strict=False):
-            for x1, y1, x2, y2 in own:
-                axes.plot([x1, x2, x2, x1, x1], [y1, y1, y2, y2, y1], dashes, c=colour, label=name)
+        kinds = ("true", "-C0", trial["truth"]), ("model's", "--C1", trial["answer"] or [])
+        for name, style, own in kinds:
+            for x1, y1, x2, y2 in own[:50]:
+                axes.plot([x1, x2, x2, x1, x1], [y1, y1, y2, y2, y1], style, label=name)
         width, height = trial.get("image_size") or axes.dataLim.max * 1.1
         with contextlib.suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
             picture.thumbnail((1200, 1200))
-            axes.imshow(
-                ImageOps.exif_transpose(picture).convert("RGB"), extent=(0, width, height, 0)
-            )
-        axes.set(xlim=(0, width), ylim=(height, 0), xticks=[], yticks=[], aspect="equal")
-        axes.spines[:].set(visible=True, color="0.7")
+            axes.imshow(ImageOps.exif_transpose(picture), "gray", extent=(0, width, height, 0))
+        axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal")
     return charts.legend(axes)

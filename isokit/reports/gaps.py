@@ -30,9 +30,9 @@ GAP_COLUMNS = [
 RUN = ["model", "task"]
 
 
-def check_has(results: DataFrame, column: str, wanted: Any, parameter: str) -> None:
-    if wanted is not None and wanted not in (known := list(results[column].unique())):
-        raise InputError(f'{parameter}: these results have no "{wanted}". {suggest(wanted, known)}')
+def check_has(values: Any, wanted: Any, parameter: str) -> None:
+    if wanted is not None and wanted not in (known := [*dict.fromkeys(values)]):
+        raise InputError(f"{parameter}: there is no {wanted!r}. {suggest(wanted, map(str, known))}")
 
 
 def sides(
@@ -51,14 +51,14 @@ def sides(
     groups = trials.groupby([*RUN, "modality", "view"], sort=False)
     views = groups[["score", "primary"]].mean().reset_index().reset_index(names="view_number")
     text, image = (views[views.modality == side] for side in SIDES)
-    check_has(image, "view", image_view, "image_view")
+    check_has(image.view, image_view, "image_view")
     if text_view not in (None, "best"):
-        check_has(text, "view", text_view, "text_view")
+        check_has(text.view, text_view, "text_view")
         text = text[text.view == text_view]
     rank = "score" if text_view == "best" else "primary"
     text = text.sort_values(rank, ascending=False, kind="stable").drop_duplicates(RUN)
-    image = image.assign(rank=image.primary.mask(image.view == image_view, 2))
-    image = image[image["rank"] == image.groupby(RUN)["rank"].transform("max")]
+    rank = image.primary.mask(image.view == image_view, 2)
+    image = image[rank == rank.groupby([image.model, image.task]).transform("max")]
     image = image.assign(apart=image.view.where(image.duplicated(RUN, keep=False), ""))
     text = text.merge(image[[*RUN, "apart"]], how="left").fillna({"apart": ""})
     trials = trials.assign(view_number=groups.ngroup())
@@ -102,7 +102,7 @@ def gap_table(
     task's highest-scoring one, which is picked on the same problems and so marked `optimistic`.
     Where a problem has several image views and none is named, each has a row.
     """
-    check_has(results, "method", None if method == "direct" else method, "method")
+    check_has(["direct", *results.method.unique()], method, "method")
     keys = [*ROW, "apart"]
     both = pair(*sides(grouped(results, by), text_view, image_view, method), keys)
     table = differences(both, keys)
@@ -110,17 +110,21 @@ def gap_table(
     for _, own in both.dropna(subset=["a_draw", "lowest"]).groupby(["model", "apart"]):
         if own.line.nunique() == 1:
             ends = own.sort_values("a_draw")[["lowest", "highest"]].to_numpy()
-            table.loc[table.index[own.line[:1]], ["low", "high"]] = ConfidenceSequence(ends).interval
+            table.loc[table.index[own.line[:1]], ["low", "high"]] = ConfidenceSequence(
+                ends
+            ).interval
 
     rows = [*table.itertuples()]
     extremes = lines_of(both.assign(worst=both.a_least - both.b_best), "worst", "best")
     table["fragile"] = [_is_fragile(row, *own) for row, own in zip(rows, extremes, strict=True)]
     table["detectable"] = [*map(_detectable, rows)]
-    table["majority"] = majority(both[both.score.notna()], keys, both.a_label)
+    table["majority"] = majority(both[both.score.notna()], keys, "a_label")
     table["optimistic"] = text_view == "best"
     for column in ("a_view", "b_view"):
         views = both[[*keys, column]].dropna().drop_duplicates()
         table[column] = views.groupby(keys)[column].agg(", ".join)
     names = {"a": "text", "b": "image", "difference": "gap", "least": "gap_min", "most": "gap_max"}
-    table = table.rename(columns=lambda name: re.sub("^[a-z]+", lambda word: names.get(word[0], word[0]), name))
+    table = table.rename(
+        columns=lambda name: re.sub("^[a-z]+", lambda word: names.get(word[0], word[0]), name)
+    )
     return table_of(table, GAP_COLUMNS, results)

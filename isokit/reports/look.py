@@ -3,40 +3,41 @@
 import io
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import ChainMap
+from collections.abc import Iterable
 from typing import Any, Self
 
 from isokit import registry
 from isokit.reports.formats import one_line
-from isokit.reports.pairing import by_name
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "osD^vPX"
+_STYLE: Any = {
+    "font.family": ["STIXGeneral", "DejaVu Serif"],  # the first is like Times
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "axes.axisbelow": True,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "grid.color": "0.85",
+    "text.parse_math": False,  # a dollar sign in a name is no formula
+    "pdf.fonttype": 42,
+}
 _in_force: list[Any] = []
 
 
-@dataclass(frozen=True)
 class Look:
     """Figures that are drawn inside `with Look(...):` have it. `order` lists models."""
 
-    is_paper: bool = False
-    width: float = 7
-    labels: Mapping[str, str] = field(default_factory=dict)
-    order: Sequence[str] = ()
-    colours: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def em(self) -> float:
-        """The size of its letters, in inches. A letter is about half as wide."""
-        return (8 if self.is_paper else 10) / 72
-
-    @cached_property
-    def _titles(self) -> dict[str, str]:
-        titles = [*(known.titles for known in registry.known()), self.labels]
-        return {name: title for own in titles for name, title in own.items()}
+    def __init__(self, labels: Any, colours: Any, order: Any = (), paper_width: float = 0) -> None:
+        self.colours, self.order = colours, order
+        self.is_paper, self.width = bool(paper_width), paper_width or 7
+        # The size of its letters, in inches. A letter is about half as wide.
+        self.em = (8 if paper_width else 10) / 72
+        self._titles = ChainMap(labels, *(dict(known.titles) for known in registry.known()))
 
     def named(self, name: object) -> str:
         """What people call a model, a task or a view. `a minus b` and `a: b` are named by parts."""
@@ -44,55 +45,43 @@ class Look:
         parts = [text] if text in self._titles else re.split("( minus |: |, | †)", text)
         return "".join(self._titles.get(part, part) for part in parts)
 
-    def label(self, name: object, inches: float | None = None) -> str:
+    def label(self, name: object, inches: float = 0) -> str:
         """Its name, in lines of this width. By default they fit beside a chart."""
         letters = (inches or min(0.46 * self.width, 3)) / self.em * 2.1
         return textwrap.fill(one_line(self.named(name)), int(letters))
 
-    def height(self, labels: Iterable[str]) -> float:
-        """In inches, of the tallest of these."""
-        return 1.25 * self.em * max(label.count("\n") + 1 for label in labels)
+    def size(self, labels: Iterable[str]) -> tuple[float, float]:
+        """In inches, of the widest of these and of the tallest."""
+        lines = [label.split("\n") for label in labels]
+        letters = max(len(line) for own in lines for line in own)
+        return letters * self.em / 2, max(map(len, lines)) * self.em * 1.25
 
     def ordered(self, models: Iterable[str]) -> list[str]:
-        places = {model: place for place, model in enumerate(self.order)}
-        return sorted(
-            {*models}, key=lambda m: (places.get(m.split(" minus ")[0], len(places)), by_name(m))
-        )
+        """Those of `order` come first."""
+        found = dict.fromkeys(models)
+        return [*dict.fromkeys(model for model in self.order if model in found) | found]
 
-    def mark(self, name: Any, names: Sequence[Any]) -> dict[str, Any]:
+    def mark(self, name: Any, names: list[Any]) -> dict[str, Any]:
         """The line style of one of these. A model has the same in every figure of a report."""
         place = (self.order if name in self.order else names).index(name)
         colour = self.colours.get(name, COLOURS[place % len(COLOURS)])
         label = self.label(name, min(self.width - 0.8, 4)) if name else None
-        return {"color": colour, "marker": MARKERS[place % len(MARKERS)], "ms": 4, "label": label}
+        return {"color": colour, "marker": MARKERS[place % len(MARKERS)], "label": label}
 
     def __enter__(self) -> Self:
         import matplotlib
 
-        style: Any = {
-            "font.family": ["STIXGeneral", "DejaVu Serif"],  # it is like Times
-            "font.size": self.em * 72,
-            "axes.prop_cycle": f"cycler(color={COLOURS})",
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.titlesize": "medium",
-            "axes.axisbelow": True,
-            "grid.color": "0.85",
-            "legend.frameon": False,
-            "lines.linewidth": 1.2,
-            "text.parse_math": False,  # a dollar sign in a name is no formula
-            "pdf.fonttype": 42,
-        }
-        _in_force.append((self, matplotlib.rc_context(style)))
-        _in_force[-1][1].__enter__()
+        style = matplotlib.rc_context(_STYLE | {"font.size": self.em * 72})
+        _in_force.append((self, style))
+        style.__enter__()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        _in_force.pop()[1].__exit__(None, None, None)
+    def __exit__(self, *error: object) -> None:
+        _in_force.pop()[1].__exit__(*error)
 
 
 def current() -> Look:
-    return _in_force[-1][0] if _in_force else Look()
+    return _in_force[-1][0] if _in_force else Look({}, {})
 
 
 def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
@@ -104,18 +93,14 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     title = title or figure.get_suptitle() or old_title
     notes = dict.fromkeys([*old_notes, *notes])
     figure.set_label("\n".join(map(one_line, [title, *notes])))
-    look, small_print = current(), " ".join(notes)
-    if look.is_paper:
-        figure.set_figwidth(look.width)
-        title = small_print = ""
-    # The figure grows by the lines that are added to it.
-    added = len(small_print) - len(figure.get_supxlabel())
-    figure.set_figheight(figure.get_figheight() + 0.008 * added / figure.get_figwidth())
-    for text in (
-        figure.suptitle(title, wrap=True, fontweight="bold"),
-        figure.supxlabel(small_print, wrap=True, fontsize=8.5, color="0.3"),
-    ):
-        text.set_in_layout(bool(text.get_text()))
+    if current().is_paper:
+        figure.set_figwidth(current().width)
+    else:
+        small_print = " ".join(notes)
+        added = len(small_print) - len(figure.get_supxlabel())
+        figure.set_figheight(figure.get_figheight() + 0.009 * added / figure.get_figwidth())
+        figure.suptitle(title, wrap=True, fontweight="bold")
+        figure.supxlabel(small_print, wrap=True, fontsize=8.5, color="0.3")
     return figure
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from pandas import DataFrame, Series
 
+_FACTS = ["label", "content", "shown"]
+
 
 def _ids_by_row(trials: DataFrame) -> Series:
     """An import with ids of its own takes another model's by row, if the problems agree."""
@@ -26,30 +28,23 @@ def matched(trials: DataFrame) -> DataFrame:
     """
     if trials.model.nunique() < 2:
         return trials
-    defaults = {"question": "", "shown": None, "imported": False}
-    facts = trials.assign(**{name: trials.get(name, value) for name, value in defaults.items()})
-    facts["problem"] = facts.problem.map(str)
-    facts["content"] = facts.truth.map(str) + facts.question.map(str).str.strip()
+    facts = trials.assign(
+        problem=trials.problem.map(str),
+        label=trials.label.map(str),
+        content=trials.truth.map(str) + trials.question.map(str).str.strip(),
+        imported=trials.imported.isin([True]),
+    )
     facts["problem"] = _ids_by_row(facts)
     # An import may lack the question, or have a whole prompt in its place.
-    facts = facts.assign(label=facts.label.map(str), content=facts.content.mask(facts.imported))
-    editions: dict[str, list[dict[Any, str]]] = defaultdict(list)
-    columns = ["problem", "method", "view", "failed", "label", "content", "shown"]
-    for (task, _), run in facts.groupby(["task", "model"], sort=False)[columns]:
-        own = {
-            (problem, method, view, kind): value
-            for problem, method, view, failed, *values in run.to_numpy()
-            for kind, value in enumerate(values)
-            if isinstance(value, str) and not failed
-        }
+    facts["content"] = facts.content.mask(facts.imported)
+    facts.loc[facts.failed > 0, _FACTS] = None
+    editions: Any = defaultdict(list)
+    for (task, _), run in facts.groupby(["task", "model"], sort=False):
+        own = run.set_index(["problem", "method", "view"])[_FACTS].stack().dropna().to_dict()
         known = editions[task]
         known.append({})  # a new edition, which agrees with any run
-        number = next(
-            n
-            for n, edition in enumerate(known)
-            if all(edition.get(k, own[k]) == own[k] for k in own)
-        )
+        number = next(n for n, edition in enumerate(known) if edition | own == own | edition)
         known[number] |= own
         if number:
             facts.loc[run.index, "problem"] += f"\t{number}"
-    return trials.assign(problem=facts.problem.to_numpy())
+    return trials.assign(problem=facts.problem)

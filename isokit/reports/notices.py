@@ -13,10 +13,14 @@ from isokit.models.endings import is_doubtful
 ODD_BOXES = 0.25
 
 
+def some_models(trials: DataFrame) -> str:
+    models = trials.model.unique()
+    return listed(models) if len(models) < 4 else f"{len(models)} models"
+
+
 def _of(trials: DataFrame, noun: str = "reply") -> str:
     """Such as `12 replies of gpt-6-luna`."""
-    models = trials.model.unique()
-    return f"{counted(len(trials), noun)} of {listed(models) if len(models) < 4 else f'{len(models)} models'}"
+    return f"{counted(len(trials), noun)} of {some_models(trials)}"
 
 
 def _tally(values: Series) -> str:
@@ -24,13 +28,20 @@ def _tally(values: Series) -> str:
     return ", ".join(f"{count:,} {value:.60}" for value, count in counts.items())
 
 
-def unscored(results: DataFrame, folder: str) -> Iterator[str]:
+def _mixed(trials: DataFrame, column: str, ignored: str, within: str) -> DataFrame:
+    """Some trials whose model has several values of a column, apart from a pattern, in one group."""
+    kinds = trials[["model", within, column]].drop_duplicates()
+    kinds = kinds.replace({column: ignored}, "", regex=True).drop_duplicates()
+    return kinds[kinds.duplicated(["model", within])]
+
+
+def unscored(report: Any) -> Iterator[str]:
     """The trials that have no score, and what settles them. A report opens with these."""
-    trials = results[results.score.isna()]
+    trials = report.results[report.results.score.isna()]
     if len(own := trials[trials.status == "unjudged"]):
         yield (
             f"No score for {_of(own)} that nobody has read or judged. To settle them: "
-            f"isokit rescore {shlex.quote(folder)} --judge-model MODEL"
+            f"isokit rescore {shlex.quote(report.settings.output_dir)} --judge-model MODEL"
         )
     if len(own := trials[trials.status == "truncated"]):
         yield (
@@ -64,11 +75,9 @@ def _verdicts(results: DataFrame) -> Iterator[str]:
             f"Warning: {_of(own)} ended for an unknown reason ({_tally(own.finish_reason)}), and "
             "may not be whole."
         )
-    scored = results[results.score.notna() & (results.method_kind != "transcript")]
-    scorers = scored.drop_duplicates(["model", "task", "scorer"])
-    scorers = scorers.assign(own=[str(name).partition("own:")[2] for name in scorers.scorer])
-    if len(own := scorers[scorers.groupby(["model", "task"]).own.transform("nunique") > 1]):
-        yield f"Warning: the trials of {listed(own.task)} had different scorers. Score all with one."
+    scored = results.query("score >= 0 and method_kind != 'transcript'")
+    if len(own := _mixed(scored, "scorer", "^(?!own:).*", "task")):
+        yield f"Warning: the trials of {listed(own.task)} had different scorers. Use one."
 
 
 def _labels(results: DataFrame) -> Iterator[str]:
@@ -99,10 +108,15 @@ def _boxes(results: DataFrame) -> Iterator[str]:
             )
 
 
-def of_report(report: Any) -> Iterator[str]:
-    """All but those of `unscored`. Some are empty, or come twice."""
+def every(report: Any) -> Iterator[str]:
+    """Some are empty, or come twice."""
     results, stored = report.results, report.stored
-    yield from (*report.store.journal.damage, stored.audit_warning, *report.caveats)
+    yield from (
+        *unscored(report),
+        *report.store.journal.damage,
+        stored.audit_warning,
+        *report.caveats,
+    )
     yield from (*_verdicts(results), *_labels(results))
     if "looks_like" in results:
         yield from _boxes(results)
@@ -112,8 +126,7 @@ def of_report(report: Any) -> Iterator[str]:
         yield f"Warning: newer replies have replaced {count:,} that a person had overruled."
     latest = {plan.group: plan.experiment for plan in stored.all_plans}
     if models := [plan.model for plan in report.plans if plan.experiment != latest[plan.group]]:
-        yield f"Warning: the latest run of {listed(models)} got no reply, so this is the one before."
-    runs = results[results.method == "direct"].drop_duplicates(["model", "benchmark", "setup"])
-    setups = runs.setup.str.replace(r', "prompt_dir": "\w*"', "", regex=True)
-    if len(own := runs[setups.groupby([runs.model, runs.benchmark]).transform("nunique") > 1]):
-        yield f"The tasks of {listed(own.model)} had different settings, which an overall row pools."
+        yield f"Warning: the latest run of {listed(models)} got no reply. This is an earlier one."
+    direct = results.query("method == 'direct'")
+    if len(own := _mixed(direct, "setup", r', "prompt_dir": "\w*"', "benchmark")):
+        yield f"The tasks of {listed(own.model)} had different settings, which All pools."

@@ -6,7 +6,6 @@ and tests hold whichever way it falls. A failed call says nothing, and is left o
 """
 
 import json
-import re
 from typing import Any
 
 import pandas as pd
@@ -29,28 +28,29 @@ TROUBLES = {
     "unjudged": "unjudged",
 }
 COUNTS = [*TROUBLES.values()]
+BOTH_COUNTS = [f"{side}_{name}" for side in "ab" for name in COUNTS]
 # `lowest` and `highest` count a reply with no score as wrong and as right. `least` and `most`
 # count a failed call so too, and `best` also takes a reply that declines to answer for right.
 SCORES = ["score", "lowest", "highest", "least", "most", "best"]
 # Trials that differ in one of these were asked or scored in other ways, and are not paired.
 CONDITIONS = ["setup", "scorer", "protocol", "tolerance"]
 CARRIED = ["view", "answer", "label", "chance", "draw", "reply_id", *CONDITIONS]
+_OPTIONAL = [*CARRIED, "truth_letter", "question", "shown", "imported"]
 # Every table and figure says so if a larger share of one model's view has no score.
 MANY_UNSCORED = 0.05
 
 
 def _completed(results: DataFrame) -> DataFrame:
     """With the columns that a table that was made by hand may lack."""
-    defaults: dict[str, Any] = dict.fromkeys(["truth_letter", "reply_id", *CONDITIONS])
-    defaults |= dict.fromkeys(["chance", "draw"], float("nan"))
-    known = registry.known()
+    views, kinds = {}, {}
+    for benchmark in registry.known():
+        views.update(benchmark.text_views)
+        kinds.update({name: own.kind for name, own in methods.offered(benchmark).items()})
     if "primary" not in results:
-        views = {task: view for each in known for task, view in each.text_views.items()}
-        defaults["primary"] = results.view == results.task.map(views)
+        results["primary"] = results.view == results.task.map(views)
     if "method_kind" not in results:
-        kinds = {name: m.kind for each in known for name, m in methods.offered(each).items()}
-        defaults["method_kind"] = results.method.map(kinds).fillna("method")
-    return results.assign(**{name: defaults[name] for name in defaults if name not in results})
+        results["method_kind"] = results.method.map(kinds).fillna("method")
+    return results.reindex(columns=results.columns.union(_OPTIONAL, sort=False))
 
 
 def _group_name(value: Any) -> Any:
@@ -63,8 +63,7 @@ def _groups(trials: DataFrame, by: str) -> Any:
     if by == "all" or trials.empty:
         return "All"
     if by not in [*trials]:
-        own = [name for name in trials if name.startswith(("meta_", "tag_"))]
-        hint = suggest(by, ["task", "domain", "all", *own])
+        hint = suggest(by, ["task", "domain", "all", *trials.filter(regex="^(meta|tag)_")])
         raise InputError(f'by: the results have no column "{by}". {hint}')
     values = trials[by].astype(object)
     if by.startswith("meta_"):  # one view's table may lack a column that another's has
@@ -106,10 +105,11 @@ def by_problem(trials: DataFrame, keys: list[str] = PROBLEM) -> DataFrame:
     return summed(trials, keys, mean=SCORES, sum=COUNTS, first=carried)
 
 
-def majority(problems: DataFrame, keys: list[str], labels: Series) -> Series:
+def majority(problems: DataFrame, keys: list[str], label: str = "label") -> Series:
     """For each value of `keys`, the score of always giving each task's commonest label."""
-    counts = problems.groupby([*keys, "task", labels.map(str).rename("label")]).size()
-    return counts.groupby([*keys, "task"]).max().groupby(keys).sum() / counts.groupby(keys).sum()
+    labels = problems.assign(of_task=problems.task, label=problems[label].map(str))
+    counts = labels.groupby([*keys, "of_task", "label"]).size()
+    return counts.groupby([*keys, "of_task"]).max().groupby(keys).sum() / counts.groupby(keys).sum()
 
 
 def _answers(trials: DataFrame) -> DataFrame:
@@ -147,7 +147,10 @@ def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:
             by_problem(a, ["number"]).add_prefix("a_"),
             by_problem(b, ["number"]).add_prefix("b_"),
             # No answer agrees with nothing.
-            (answers.answer_x == answers.answer_y).groupby(answers.number).mean().rename("agreement"),
+            (answers.answer_x == answers.answer_y)
+            .groupby(answers.number)
+            .mean()
+            .rename("agreement"),
         ]
     )
     both["line"] = both.groupby(keys, sort=False).ngroup()
@@ -186,30 +189,19 @@ def differences(both: DataFrame, keys: list[str] = ROW, largest: int = 1) -> Dat
         unjudged=(both.a_lowest < both.a_highest) | (both.b_lowest < both.b_highest),
         same_request=(both.a_reply_id == both.b_reply_id) & both.lowest.notna(),
     )
-    troubles = [f"{side}_{name}" for side in "ab" for name in COUNTS]
-    counts = ["pairs", "unpaired", "a_only", "b_only", "unjudged", "same_request", *troubles]
+    counts = ["pairs", "unpaired", "a_only", "b_only", "unjudged", "same_request", *BOTH_COUNTS]
     means = ["a", "b", "a_score", "b_score", "a_draw", "b_draw", "chance", "agreement", *SCORES]
     table = summed(both, ["line"], first=[*keys, "differs"], mean=means, sum=counts)
-    table[troubles] = table[troubles].astype(int)
+    table[BOTH_COUNTS] = table[BOTH_COUNTS].astype(int)
     tests = [stats.worst_case(*own, largest) for own in lines_of(both, "lowest", "highest")]
     # They do not hold for a run that stopped when it liked.
     is_fixed = table.a_draw.isna() & table.b_draw.isna()
     table = table.join(DataFrame(tests, table.index, ["low", "high", "p"], float)[is_fixed])
     # With no pair, each side has its own accuracy.
     table = table.fillna({"a": table.a_score, "b": table.b_score})
-    return around(table).rename(columns={"score": "difference"}).set_index(keys)
-
-
-def around(table: DataFrame) -> DataFrame:
-    """With each interval wide enough to hold its estimate."""
-    return table.assign(
-        low=table.low.clip(upper=table.score), high=table.high.clip(lower=table.score)
-    )
-
-
-def by_name(model: object) -> str:
-    """A sort key: step-200 before step-1000."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(model)) + f" {model}"
+    # The estimate is of fewer problems than the interval, and might otherwise lie outside it.
+    low, high = table.low.clip(upper=table.score), table.high.clip(lower=table.score)
+    return table.assign(low=low, high=high, difference=table.score).set_index(keys)
 
 
 def with_holm(table: DataFrame) -> DataFrame:
@@ -239,7 +231,7 @@ def caveats(results: DataFrame) -> list[str]:
 def table_of(rows: DataFrame, columns: list[str], results: DataFrame) -> DataFrame:
     """These columns, in the order of the models and groups, with the caveats for any figure."""
     table = rows.reset_index().reindex(columns=columns)
-    keys = list(zip(map(by_name, table.model), map(registry.in_order, table.group), strict=True))
-    table = with_holm(table.take(sorted(table.index, key=keys.__getitem__)).reset_index(drop=True))
+    table = table.sort_values(ROW, key=lambda names: names.map(registry.in_order))
+    table = with_holm(table.reset_index(drop=True))
     table.attrs["caveats"] = caveats(results)
     return table

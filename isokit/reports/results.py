@@ -19,7 +19,17 @@ from isokit.runs.store import Store
 from isokit.scorers.equality import same
 
 AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds")
-_JSON = "answer answer_before truth span level tolerance image_size meta rival_truth".split()
+_JSON = [
+    "answer",
+    "answer_before",
+    "truth",
+    "span",
+    "level",
+    "tolerance",
+    "image_size",
+    "meta",
+    "rival_truth",
+]
 # The columns that are there only if a trial has a value.
 _OPTIONAL = "^(meta_|tag_|score_|tolerance|stop_at|draw|image_size|convention|looks_like)"
 
@@ -47,7 +57,9 @@ def _of_plan(plan: Plan) -> Record:
     setup["prompt_style"] = None if style == plan.method else style
     if plan.wording:
         setup["prompt_dir"] = plan.wording
-    return fields_of(plan, "model benchmark domain task view method primary imported".split()) | {
+    return fields_of(
+        plan, ["model", "benchmark", "domain", "task", "view", "method", "primary", "imported"]
+    ) | {
         "method_kind": plan.known_method.kind,
         "setup": json.dumps(setup),
         "caveats": " ".join(plan.caveats.values()) or None,
@@ -176,7 +188,7 @@ class Results:
             ORDER BY before.scorer = 'log' DESC, before.time DESC)
         WHERE (answer, score, status) IS DISTINCT FROM (answer_before, score_before, status_before)"""
         found = _frame(self.database.table(query)).set_index("entry")
-        about = self.frame["model task view method row repeat problem truth".split()]
+        about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
         return about.join(
             self.places[["entry"]].join(found, "entry", "inner").iloc[:, 1:], how="inner"
         )

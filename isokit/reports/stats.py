@@ -26,7 +26,7 @@ def wilson(correct: Any, total: Any) -> tuple[Any, Any]:
     """Wilson's interval, of numbers or of Series. It is on the wide side for partial scores."""
     centre = (correct + Z**2 / 2) / (total + Z**2)
     margin = Z * (correct * (1 - correct / total) + Z**2 / 4) ** 0.5 / (total + Z**2)
-    return np.maximum(centre - margin, 0), np.minimum(centre + margin, 1)
+    return np.round(centre - margin, 14), np.round(centre + margin, 14)
 
 
 def paired_interval(differences: Any, largest: float = 1) -> tuple[float, float]:

@@ -98,30 +98,26 @@ class Table:
         return len(self.data)
 
     @cached_property
-    def is_number(self) -> list[bool]:
-        """For each column."""
-        texts = ("".join(map(str, cells)) for cells in self.shown.to_numpy().T)
-        return [not re.search(r"[^\W\d]", re.sub("to|unknown|at least", "", own)) for own in texts]
+    def aligned(self) -> list[str]:
+        """For each column: left if it has words, and else right."""
+        texts = (re.sub("to|unknown|at least", "", str([*own])) for own in self.shown.to_numpy().T)
+        return ["left" if re.search(r"[^\W\d]", text) else "right" for text in texts]
 
     def rows(self, page: slice = slice(None)) -> list[list[str]]:
         """The headings and then the cells. A first cell that repeats the one above is left out."""
         body = [[*map(one_line, row)] for row in self.shown.to_numpy()[page]]
         for above, row in reversed([*itertools.pairwise(body)]):
-            if row[0] == above[0] and not self.is_number[0]:
+            if row[0] == above[0] and self.aligned[0] == "left":
                 row[0] = ""
         return [[*map(one_line, self.shown.columns)], *body]
 
     def to_text(self) -> str:
-        columns = [
-            [(cell.rjust if is_number else cell.ljust)(max(map(len, cells))) for cell in cells]
-            for is_number, *cells in zip(self.is_number, *self.rows(), strict=True)
-        ]
-        lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-        return "\n  ".join([self.caption, *lines])
+        head, *body = self.rows()
+        return f"{self.caption}\n{pd.DataFrame(body).to_string(index=False, header=head)}"
 
     def to_markdown(self) -> str:
         head, *body = (map(markdown, row) for row in self.rows())
-        rule = ["---:" if is_number else "---" for is_number in self.is_number]
+        rule = ["---:" if side == "right" else "---" for side in self.aligned]
         table = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
         caption = f"**{markdown(self.caption)}**"
         return "\n\n".join([caption, table, *map(markdown, self.notes)]) + "\n"
@@ -148,7 +144,7 @@ class Table:
         floats = []
         for columns, start in itertools.product(parts, range(0, len(body), LATEX_ROWS)):
             rows = self.rows(slice(start, start + LATEX_ROWS))[1:]
-            aligned = "".join("r" if self.is_number[n] else "l" for n in columns)
+            aligned = "".join(self.aligned[n][0] for n in columns)
             lines = [
                 rf"\begin{{{kind}}}[!htbp]",
                 rf"\caption{{{latex(caption)}}}{label}",
@@ -174,7 +170,7 @@ class Table:
         for link, row in zip(links, body, strict=False):
             place = head.index("Gap (95% CI)")
             row[place] = tag("a", row[place], href=f"#{link}")
-        styles = [f"text-align: {'right' if number else 'left'}" for number in self.is_number]
+        styles = [f"text-align: {side}" for side in self.aligned]
         rows = (
             tag("tr", *(tag(kind, cell, style=own) for cell, own in zip(row, styles, strict=True)))
             for kind, row in [("th", head), *(("td", row) for row in body)]
@@ -182,7 +178,7 @@ class Table:
         # The two classes keep a notebook from typesetting the dollar signs of a name.
         return tag(
             "div.table.tex2jax_ignore.mathjax_ignore",
-            tag("b.caption", self.caption),
+            tag("b", self.caption),
             tag("table", *rows),
             tag("small", " ".join(self.notes)),
         )

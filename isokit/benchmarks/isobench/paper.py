@@ -6,8 +6,9 @@ import pandas as pd
 from pandas import DataFrame
 
 from isokit.benchmarks.isobench.tasks import CITATION, DOMAINS, TASKS
+from isokit.registry import in_order
 from isokit.reports.gaps import RUN, gap_trials
-from isokit.reports.pairing import by_name, caveats
+from isokit.reports.pairing import caveats
 from isokit.reports.table import Table
 
 CITED = f"The paper's numbers are cited from {CITATION}."
@@ -60,7 +61,7 @@ def _beside(caption: str, name: str, trials: DataFrame, *notes: str) -> Table:
     tasks = _by_task(trials, "view" if is_table1 else "method")
     if is_table1:  # our default view of a graph is not in the paper
         data = data.reindex(data.index.insert(6, ("Algorithm", "matrix")))
-    for model in sorted({*tasks.model}, key=by_name):
+    for model in sorted({*tasks.model}, key=in_order):
         own = tasks[tasks.model == model]
         is_whole = {*own.task} == wanted and (own["size"] >= own.task.map(ROWS)).all()
         marks = "†" if is_whole and not trials.redrawn[trials.model == model].any() else "†‡"
