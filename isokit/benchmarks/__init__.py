@@ -3,28 +3,19 @@
 These are the functions of theirs that `isokit` and `isokit.figures` offer by name.
 """
 
-import importlib
+from pkgutil import resolve_name
 from typing import Any
 
-FIGURES = {
-    "model_radar": "isobench.radars",
-    "comparison_radar": "isobench.radars",
-    "paper_radars": "isobench.radars",
-    "classes": "visreason.report",
-    "cot_against_nocot": "visreason.report",
-}
-_FUNCTIONS = {
-    "audit": "isobench.audits",
-    "audit_summary": "isobench.audits",
-    "class_table": "visreason.scores",
-    **FIGURES,
-}
+FIGURES = dict.fromkeys(["model_radar", "comparison_radar", "paper_radars"], "isobench.radars")
+FIGURES |= dict.fromkeys(["classes", "cot_against_nocot"], "visreason.report")
+_HOMES = FIGURES | dict.fromkeys(["audit", "audit_summary"], "isobench.audits")
+_HOMES["class_table"] = "visreason.report"
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _FUNCTIONS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_FUNCTIONS[name]}"), name)
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
 
 
 def deferred(path: str) -> Any:
@@ -32,9 +23,4 @@ def deferred(path: str) -> Any:
 
     Reports need pandas and matplotlib, and asking a model should not wait for those.
     """
-    module, _, name = path.partition(":")
-
-    def call(*arguments: Any) -> Any:
-        return getattr(importlib.import_module(f"{__name__}.{module}"), name)(*arguments)
-
-    return call
+    return lambda argument: resolve_name(f"{__name__}.{path}")(argument)

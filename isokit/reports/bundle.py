@@ -21,7 +21,6 @@ from isokit.reports.look import as_bytes, current
 # Its `name`, its `section` and its `order` there, the `stamp` of its results, the
 # `time`, its `files`, and its `title` and `html` in the page.
 Part = dict[str, Any]
-_CURRENT = "<!--current-->"
 _HEAD = Markup("""<!doctype html><meta charset=utf-8><title>isokit report</title>
 <meta name=viewport content="width=device-width">
 <meta http-equiv=Content-Security-Policy
@@ -34,7 +33,7 @@ body { font: 14px/1.5 system-ui; max-width: 68rem; margin: auto; padding: 1rem; 
 th, td { padding: .2rem .6rem; border-bottom: thin solid #ddd; }
 .figure { max-width: 100%; }
 .notices, .stale { background: #fff3d6; padding: .7rem 2rem; overflow-wrap: anywhere; }
-</style>""")
+</style><!--current-->""")
 
 
 def mark_stale(output_dir: Path) -> None:
@@ -42,7 +41,7 @@ def mark_stale(output_dir: Path) -> None:
     page = output_dir / "bundle" / "report.html"
     if page.exists():
         words = "This report is out of date: its results have changed since. Run isokit report."
-        write_atomic(page, page.read_text("utf-8").replace(_CURRENT, tag("p.stale", words)))
+        write_atomic(page, page.read_text("utf-8").replace("<!--current-->", tag("p.stale", words)))
 
 
 class Bundle:
@@ -136,7 +135,6 @@ class Bundle:
         tables, figures = self.current("tables"), self.current("figures")
         notices = [tag("li", text) for text in report.notices if text not in report.findings]
         body = [
-            Markup(_CURRENT),
             tag("h1", "isokit report", id="top"),
             *(tag("p.finding", sentence) for sentence in report.findings),
             *(Markup(part["html"]) for part in figures[:1] + tables[:1]),
@@ -147,7 +145,7 @@ class Bundle:
             folded("In full", report.methods),
             *(Markup(part["html"]) for part in self.current("pairs")),
         ]
-        write_atomic(self.folder / "report.html", _HEAD + Markup("\n").join(body))
+        write_atomic(self.folder / "report.html", _HEAD + Markup().join(body))
         if self.store.stamp() != self._store_stamp:
             mark_stale(self.store.output_dir)
         lines = [

@@ -15,7 +15,7 @@ from isokit.reports.look import COLOURS, as_bytes, current
 MOST_COLOURS = 4
 
 
-def _values(table: DataFrame, column: str) -> list[Any]:
+def _values(table: DataFrame, column: str) -> list:
     return current().ordered(table.model) if column == "model" else [*table[column].unique()]
 
 
@@ -38,9 +38,7 @@ def runs(table: DataFrame) -> DataFrame:
     return table.assign(run=row_names(table, "model", "method", side))
 
 
-def panels(
-    names: list[Any], height: float, least: float, margin: float = 0, **shared: Any
-) -> list[Any]:
+def panels(names: list, height: float, least: float, margin: float = 0, **shared: Any) -> list:
     """Axes under each name, on a new figure that shows in a cell by itself.
 
     Each is `height` inches tall and at `least` so wide, beside a `margin` for labels on the left.
@@ -82,7 +80,7 @@ def legend(axes: Any) -> Any:
     return figure
 
 
-def _row_panels(names: list[Any], rows: Any, step: float, least: float = 1.1) -> list[Any]:
+def _row_panels(names: list, rows: Any, step: float, least: float = 1.1) -> list:
     """Panels whose rows, `step` inches apart or more, are named on the left of the figure."""
     look = current()
     labels = [*map(look.label, rows)]

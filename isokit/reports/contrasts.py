@@ -9,7 +9,7 @@ from pandas import DataFrame, Series
 from isokit.core import InputError, listed
 from isokit.registry import in_order
 from isokit.reports.accuracy import scores
-from isokit.reports.gaps import check_has, gap_table, sides
+from isokit.reports.gaps import gap_table, sides
 from isokit.reports.matching import matched
 from isokit.reports.pairing import (
     BOTH_COUNTS,
@@ -19,6 +19,7 @@ from isokit.reports.pairing import (
     ROW,
     SIDES,
     caveats,
+    check_has,
     differences,
     grouped,
     pair,
@@ -61,19 +62,16 @@ def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
     both = pair(text, image)
     if both.lowest.isna().all():
         raise InputError(f"contrast: {name} has no problem that was asked as text and as image.")
-    return both.assign(
-        **{name: both[f"a_{name}"] for name in CARRIED + COUNTS} | {"reply_id": None}
-    )
+    carried = {f"a_{name}": name for name in CARRIED + COUNTS}
+    return both.rename(columns=carried).assign(reply_id=None)
 
 
-def _coupled(a: DataFrame, b: DataFrame, couples: list[Any]) -> list[DataFrame]:
+def _coupled(a: DataFrame, b: DataFrame, couples: list) -> list[DataFrame]:
     """Both sides, with each couple of models under one name. Two may be asked in other ways."""
     names = DataFrame(couples, columns=["one", "other"], dtype=object)
-    names["couple"] = names.one + " minus " + names.other
+    names["model"] = names.one + " minus " + names.other
     return [
-        trials.merge(names, left_on="model", right_on=column).assign(
-            model=lambda own: own.couple, setup=None
-        )
+        trials.rename(columns={"model": column}).merge(names).assign(setup=None)
         for trials, column in ((a, "one"), (b, "other"))
     ]
 
@@ -176,9 +174,8 @@ def checkpoint_table(results: DataFrame, tag: str | None = None) -> DataFrame:
     trials = matched(grouped(results[results.model.isin(tags.index)], "all"))
     trials = pd.concat(sides(trials[trials.failed == 0]), ignore_index=True)
     problems = trials.assign(side=trials.model + trials.modality).groupby(["task", "problem"])
-    is_shared = (
-        problems.side.transform("nunique") == 2 * trials.model.nunique()
-    ) | trials.draw.notna()
+    is_shared = problems.side.transform("nunique") == 2 * trials.model.nunique()
+    is_shared |= trials.draw.notna()  # a run that stops early has problems of its own
     if not is_shared.any():
         raise InputError("The tagged models share no pair. Run them on the same data.")
     trials = trials[is_shared]

@@ -1,12 +1,12 @@
 """Prompts and views in a notebook."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from isokit.core import Part, Request
+from isokit.core import Request
 from isokit.loaders import images
 
 
-def show(parts: Request | Sequence[Part]) -> None:
+def show(parts: Any) -> None:
     """Display a request or a view as the model gets it: its text as text, its images upright."""
     from IPython.display import Image, display
 

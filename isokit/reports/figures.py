@@ -20,7 +20,7 @@ from isokit.reports.formats import points
 from isokit.reports.look import captioned, current
 from isokit.reports.pairing import ROW, SIDES, TROUBLES, caveats
 
-Draw = Callable[[DataFrame], Any]
+Draw = Callable[[Any], Any]
 INTERVALS = "Bars are 95% intervals."
 BANDS = "Bands are 95% intervals."
 # The inches of height that a paper has for a figure. A report has three times that.
@@ -46,22 +46,22 @@ class Drawing:
         estimates = self.data.filter(regex="^(gap|difference|score)$")
         return bool(estimates.count().sum() if estimates.size else len(self.data))
 
-    def figure(self, notes: list[str]) -> Any:
-        drawn = self.draw(self.data)
-        if not hasattr(drawn, "figure"):
+    def drawn(self, notes: list[str]) -> Any:
+        part = self.draw(self.data)
+        if not hasattr(part, "figure"):
             raise InputError(f"report.add: the function of {self.name} must return its figure.")
-        figure = drawn.figure.figure  # seaborn gives axes, or a grid
+        figure = part.figure.figure  # seaborn gives axes, or a grid
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(figure)  # or a notebook would show it twice
         if not figure.get_layout_engine():
             figure.set_layout_engine("tight")
         return captioned(figure, self.caption, notes)
 
-    def pages(self, notes: list[str]) -> list[Any]:
+    def pages(self, notes: list[str]) -> list:
         """Its figure or, if that is too tall, one for each of several groups of its models."""
         look = current()
         models = look.ordered(getattr(self.data, "model", ()))
-        figure = self.figure(
+        figure = self.drawn(
             [f"Of {look.named(models[0])}.", *notes] if len(models) == 1 else notes
         )
         count = math.ceil(figure.get_figheight() / (PAGE if look.is_paper else 3 * PAGE))

@@ -12,9 +12,9 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?%?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
+    **{sign: "{" + sign + "}" for sign in "[]*"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "‡": r"\ddag{}", "–": "--", "’": "'"},
 }
 
 
@@ -58,10 +58,7 @@ def markdown(text: object) -> str:
 
 def latex(text: object) -> str:
     """pdfLaTeX has no glyph for most scripts: such a character is written as its code point."""
-
-    def character(c: str) -> str:
-        accented = "À" <= c <= "ÿ" and unicodedata.decomposition(c)
-        return _LATEX.get(c) or (c if c.isascii() or accented or c == "ß" else f"(U+{ord(c):04X})")
-
-    escaped = "".join(map(character, one_line(text).replace("--", "-\0-")))
-    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped.replace("\0", "{}"))
+    special = r"[\\&%$#_{}[\]*~^<>|`]|[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ†‡–’]"
+    escaped = re.sub(special, lambda c: _LATEX.get(c[0], f"(U+{ord(c[0]):04X})"), one_line(text))
+    # A dash before a number is a minus sign, and two dashes stay two.
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped).replace("--", "-{}-")

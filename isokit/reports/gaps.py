@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
-from isokit.core import InputError, suggest
 from isokit.reports import stats
 from isokit.reports.pairing import (
     COUNTS,
     ROW,
     SIDES,
+    check_has,
     differences,
     grouped,
     lines_of,
@@ -28,11 +28,6 @@ GAP_COLUMNS = [
     *(f"{side}_{name}" for side in SIDES for name in COUNTS),
 ]
 RUN = ["model", "task"]
-
-
-def check_has(values: Any, wanted: Any, parameter: str) -> None:
-    if wanted is not None and wanted not in (known := [*dict.fromkeys(values)]):
-        raise InputError(f"{parameter}: there is no {wanted!r}. {suggest(wanted, map(str, known))}")
 
 
 def sides(
@@ -123,8 +118,8 @@ def gap_table(
     for column in ("a_view", "b_view"):
         views = both[[*keys, column]].dropna().drop_duplicates()
         table[column] = views.groupby(keys)[column].agg(", ".join)
-    names = {"a": "text", "b": "image", "difference": "gap", "least": "gap_min", "most": "gap_max"}
-    table = table.rename(
-        columns=lambda name: re.sub("^[a-z]+", lambda word: names.get(word[0], word[0]), name)
-    )
+    table = table.assign(gap=table.difference, gap_min=table.least, gap_max=table.most)
+    table.columns = [
+        re.sub("^a(?=_|$)", "text", re.sub("^b(?=_|$)", "image", name)) for name in table
+    ]
     return table_of(table, GAP_COLUMNS, results)

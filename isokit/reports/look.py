@@ -26,7 +26,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a name is no formula
     "pdf.fonttype": 42,
 }
-_in_force: list[Any] = []
+_in_force: list = []
 
 
 class Look:
@@ -61,7 +61,7 @@ class Look:
         found = dict.fromkeys(models)
         return [*dict.fromkeys(model for model in self.order if model in found) | found]
 
-    def mark(self, name: Any, names: list[Any]) -> dict[str, Any]:
+    def mark(self, name: Any, names: list) -> dict[str, Any]:
         """The line style of one of these. A model has the same in every figure of a report."""
         place = (self.order if name in self.order else names).index(name)
         colour = self.colours.get(name, COLOURS[place % len(COLOURS)])

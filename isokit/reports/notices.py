@@ -29,7 +29,7 @@ def _tally(values: Series) -> str:
 
 
 def _mixed(trials: DataFrame, column: str, ignored: str, within: str) -> DataFrame:
-    """Some trials whose model has several values of a column, apart from a pattern, in one group."""
+    """The groups in which a model has several values of a column, apart from a pattern."""
     kinds = trials[["model", within, column]].drop_duplicates()
     kinds = kinds.replace({column: ignored}, "", regex=True).drop_duplicates()
     return kinds[kinds.duplicated(["model", within])]

@@ -40,6 +40,11 @@ _OPTIONAL = [*CARRIED, "truth_letter", "question", "shown", "imported"]
 MANY_UNSCORED = 0.05
 
 
+def check_has(values: Any, wanted: Any, parameter: str) -> None:
+    if wanted is not None and wanted not in (known := [*dict.fromkeys(values)]):
+        raise InputError(f"{parameter}: there is no {wanted!r}. {suggest(wanted, map(str, known))}")
+
+
 def _completed(results: DataFrame) -> DataFrame:
     """With the columns that a table that was made by hand may lack."""
     views, kinds = {}, {}
@@ -62,9 +67,7 @@ def _group_name(value: Any) -> Any:
 def _groups(trials: DataFrame, by: str) -> Any:
     if by == "all" or trials.empty:
         return "All"
-    if by not in [*trials]:
-        hint = suggest(by, ["task", "domain", "all", *trials.filter(regex="^(meta|tag)_")])
-        raise InputError(f'by: the results have no column "{by}". {hint}')
+    check_has(["all", *trials], by, "by")
     values = trials[by].astype(object)
     if by.startswith("meta_"):  # one view's table may lack a column that another's has
         values = values.fillna(values.groupby([trials.task, trials.problem]).transform("first"))
@@ -142,22 +145,19 @@ def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:
     problems.index = problems.groupby(on, sort=False).ngroup()
     a, b = a.assign(number=problems.index[: len(a)]), b.assign(number=problems.index[len(a) :])
     answers = _answers(a).merge(_answers(b), on="number")
+    answers["agreement"] = answers.answer_x == answers.answer_y  # no answer agrees with nothing
     both = problems[~problems.index.duplicated()].join(
         [
             by_problem(a, ["number"]).add_prefix("a_"),
             by_problem(b, ["number"]).add_prefix("b_"),
-            # No answer agrees with nothing.
-            (answers.answer_x == answers.answer_y)
-            .groupby(answers.number)
-            .mean()
-            .rename("agreement"),
+            answers.groupby("number").agreement.mean(),
         ]
     )
     both["line"] = both.groupby(keys, sort=False).ngroup()
 
     conditions = [f"{side}_{name}" for side in "ab" for name in CONDITIONS]
     kinds = both.loc[(both.a_score + both.b_score).notna(), ["line", *conditions]].drop_duplicates()
-    rows = kinds.astype(object).fillna("").to_numpy()
+    rows = kinds.to_numpy(object, na_value="")
     differs = {line: text for line, *own in rows if (text := _what_differs(own[:4], own[4:]))}
     is_alike = ~both.line.isin(differs)
     # Each end of a difference takes the other side's opposite end.
@@ -166,10 +166,10 @@ def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:
         name: (both[f"a_{name}"] - both[f"b_{opposite}"]).round(12)[is_alike]
         for name, opposite in zip(SCORES, opposites, strict=True)
     }
-    return both.assign(**ends, differs=both.line.map(differs).astype(object).fillna(""))
+    return both.assign(**ends, differs=[differs.get(line, "") for line in both.line])
 
 
-def lines_of(both: DataFrame, *columns: str) -> list[Any]:
+def lines_of(both: DataFrame, *columns: str) -> list:
     """For each `line`, these columns as arrays, which cost a hundredth of DataFrames."""
     values = both[[*columns]].to_numpy(float)
     return [values[rows].T for rows in both.groupby("line").indices.values()]

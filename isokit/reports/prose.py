@@ -49,7 +49,7 @@ def _difference(row: Any, named: Any) -> Iterator[str]:
             yield f"Both sides made the same request for {row.same_request:,} of them."
         if row.low <= 0 <= row.high:
             yield "This does not show a difference."
-        if wilson(max(row.a, row.b, 0) * row.pairs, row.pairs)[0] < row.chance:
+        if wilson(max(row.a, row.b, 0) * row.pairs, row.pairs)[0] < getattr(row, "chance", 0):
             yield f"Both sides are near chance, which is {points(row.chance)}%."
 
 
@@ -112,7 +112,7 @@ def _model(name: str, identity: Any) -> str:
     )
 
 
-def _run(plans: list[Any], trials: DataFrame) -> Iterator[str]:
+def _run(plans: list, trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first, setups = plans[0], [plan.setup for plan in plans]
     scope = "; ".join(
@@ -180,7 +180,7 @@ def short_methods(results: DataFrame) -> str:
     return " ".join(sentences)
 
 
-def full_methods(plans: list[Any], results: DataFrame) -> str:
+def full_methods(plans: list, results: DataFrame) -> str:
     """With the versions of the data, the prompts, the models and the scorers."""
     runs: Any = defaultdict(list)
     for plan in plans:

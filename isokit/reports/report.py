@@ -16,13 +16,13 @@ from IPython import display, get_ipython
 from isokit import registry
 from isokit.core import InputError, digest
 from isokit.files import shipped, write_atomic
-from isokit.reports import formats, notices, prose, usage
+from isokit.reports import formats, notices, prose
 from isokit.reports.bundle import Bundle
 from isokit.reports.figures import Drawing
 from isokit.reports.html.pairs import anchor, behind_gaps
 from isokit.reports.look import Look, as_bytes
 from isokit.reports.pairing import caveats
-from isokit.reports.results import Results
+from isokit.reports.results import Results, repriced
 from isokit.reports.table import Table
 from isokit.runs.importing import adopt
 from isokit.runs.store import Store
@@ -71,7 +71,7 @@ class Report:
         ]
         width = settings.figure_width if settings.figure_style == "paper" else 0
         self.look = Look(settings.labels, settings.colours, order, width)
-        self._collections: list[list[Any]] = []
+        self._collections: list[list] = []
         # The standard notebooks add so many parts that their page waits for `finish`.
         self._is_building = section in ("tables", "figures")
 
@@ -84,9 +84,12 @@ class Report:
 
     def calls(self) -> pd.DataFrame:
         """Every call that was ever paid for in the folder, once, with its `role` and its `cost`."""
-        return usage.calls(self.stored, self.settings.prices)
+        query = "SELECT * EXCLUDE (text) FROM call WHERE billed AND model IS NOT NULL"
+        calls = self.stored.database.table(query).to_pandas()
+        names = {p.setup.get("model", {}).get("model"): p.model for p in self.store.plans}
+        return calls.assign(cost=repriced(calls, calls.model.map(names), self.settings.prices))
 
-    def for_tool(self, benchmark: str) -> tuple[list[Any], pd.DataFrame]:
+    def for_tool(self, benchmark: str) -> tuple[list, pd.DataFrame]:
         """All the plans and trials of this report's models, with a reference tool's scores."""
         models = {*self.results.model}
         plans = [p for p in self.stored.plans if p.benchmark == benchmark and p.model in models]
@@ -187,7 +190,7 @@ class Report:
         shown = table.shown.map(self.look.named).rename(columns=self.look.named)
         return replace(table, shown=shown, notes=[*table.notes, *self._caveats_of(table)])
 
-    def _save_table(self, name: str, table: Table, section: str) -> list[Any]:
+    def _save_table(self, name: str, table: Table, section: str) -> list:
         rows = table.data.itertuples() if name == "gaps" and "gap" in table.data else ()
         html = table._repr_html_([anchor(row.model, row.group) for row in rows])
         tex = table.to_latex(name, self.look.is_paper)
@@ -196,7 +199,7 @@ class Report:
         self._bundle.add("tables", name, section, files, **about)
         return [table]
 
-    def _save_figure(self, name: str, drawing: Drawing, section: str) -> list[Any]:
+    def _save_figure(self, name: str, drawing: Drawing, section: str) -> list:
         notes, settings, shown = self._caveats_of(drawing), self.settings, list[Any]()
         if drawing.place:  # a reference tool's plot keeps its own look
             path, look = (
@@ -213,7 +216,7 @@ class Report:
             with self.store, look:
                 if settings.figures and settings.radar_plots:
                     self.tool_files.write_all(
-                        source, lambda: {path: as_bytes(drawing.figure(notes))}
+                        source, lambda: {path: as_bytes(drawing.drawn(notes))}
                     )
                 else:  # or it could outlive its results
                     self.tool_files.write(path, None)

@@ -95,12 +95,3 @@ def detectable_gap(pairs: int, discordance: float = 0.0) -> float:
         return POWER - np.exp(logs[likely]) @ rejects
 
     return math.nan if shortfall(1) > 0 else optimize.brentq(shortfall, 1e-9, 1, xtol=1e-5)
-
-
-def mean_of_groups_interval(correct: Any, totals: Any) -> tuple[float, float]:
-    """Price and Bonett's interval for the unweighted mean of several groups' accuracies."""
-    groups = len(totals)
-    sizes = totals + 4 / groups
-    shares = (correct + 2 / groups) / sizes
-    margin = Z * (shares * (1 - shares) / sizes).sum() ** 0.5 / groups
-    return max(shares.mean() - margin, 0), min(shares.mean() + margin, 1)

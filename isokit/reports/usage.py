@@ -1,10 +1,8 @@
 """Tokens, cost and latency. A sum with an unknown part never passes for a total."""
 
-from typing import Any
-
 from pandas import DataFrame
 
-from isokit.reports.results import AMOUNTS, Results, repriced
+from isokit.reports.results import AMOUNTS
 
 
 def usage_table(results: DataFrame) -> DataFrame:
@@ -25,10 +23,3 @@ def usage_table(results: DataFrame) -> DataFrame:
     return sums.assign(
         seconds_median=seconds.median(), seconds_p90=seconds.quantile(0.9)
     ).reset_index()
-
-
-def calls(results: Results, prices: Any) -> DataFrame:
-    query = "SELECT * EXCLUDE (text) FROM call WHERE billed AND model IS NOT NULL"
-    found = results.database.table(query).to_pandas()
-    names = {plan.setup.get("model", {}).get("model"): plan.model for plan in results.all_plans}
-    return found.assign(cost=repriced(found, found.model.map(names), prices))

@@ -20,14 +20,14 @@ def test_mathverse_runs_in_six_views_each_against_text_dominant(shared, run, ser
     server.respond = lambda call: r"\boxed{B}" if call.images else r"\boxed{121\pi\text{ cm}^2}"
     data = shared / "others/mathverse"
     results = run(benchmark="mathverse", data=data, tasks=[], max_samples=None)
-    assert results.groupby("view").size().tolist() == [61] * 6 and results.score.notna().all()
+    assert results.groupby("view").size().tolist() == [61] * 6
     right = results[results.score == 1].groupby("view").problem.agg(set)
     assert right["Text Only"] == {"63"} and right["Vision Only"] == right["Text Lite"] >= {"43"}
     assert all(
         call.text.count("Choices:") <= 1 and "Options:" not in call.text for call in server.calls
     )
     gap = isokit.gap_table(results, "meta_subject", image_view="Vision Only")
-    assert gap.pairs.sum() == 61 and set(gap.text_view) == {"Text Only"}
+    assert (gap.pairs + gap.unjudged).sum() == 61 and set(gap.text_view) == {"Text Only"}
     tables = report(benchmark="mathverse").tables
     assert tables["gaps"].data.image_view.tolist() == ["Vision Only"]
     assert tables["contrasts"].data.contrast.iloc[-1] == "Vision Only minus Text Dominant"

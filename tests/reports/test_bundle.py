@@ -142,7 +142,7 @@ def test_a_table_or_figure_of_the_sample_says_so_by_itself(written):
     assert "generated" not in (written.folder / "tables/paper_table1.tex").read_text()
     line = [need("pdftotext"), written.folder / "figures/visreason_classes.pdf", "-"]
     text = " ".join(subprocess.check_output(line, text=True).split())
-    assert "not the benchmark" in text and "Protocol: corrected" in text
+    assert "not the benchmark" in text and "corrected protocol" in text
 
 
 def test_the_bundle_is_rebuilt_from_the_store_alone(written, report):
@@ -159,7 +159,9 @@ def test_a_table_that_no_longer_applies_is_removed_but_the_users_file_stays(run,
     assert "mine.tex" in names and "paper_table1.tex" not in names
 
 
-def test_a_reference_tools_radar_is_drawn_again_only_if_its_data_or_its_file_has_changed(run, report):
+def test_a_reference_tools_radar_is_drawn_again_only_if_its_data_or_its_file_has_changed(
+    run, report
+):
     def drawn():
         return {name for name in written_figures(report()) if name.startswith("m_")}
 

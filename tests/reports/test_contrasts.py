@@ -105,7 +105,9 @@ def test_a_contrast_that_names_nothing_of_the_run_stops_it_before_any_call(run, 
 def test_visreason_compares_cot_with_nocot_but_not_in_classes_that_lack_a_judge(
     run, server, report
 ):
-    results = run(benchmark="visreason", tasks=[], methods="cot nocot", max_samples=1, judge_model="none")
+    results = run(
+        benchmark="visreason", tasks=[], methods="cot nocot", max_samples=1, judge_model="none"
+    )
     table = report().tables["contrasts"].data.set_index("group")
     unjudged = set(results.task[results.status == "unjudged"])
     assert unjudged and not table.pairs[list(unjudged)].any() and table.pairs["All"] >= 2
@@ -188,6 +190,9 @@ def test_only_a_tag_that_tells_runs_apart_makes_series(steps, name, values, seri
 
 def test_a_small_checkpoint_that_cuts_the_others_is_told_of():
     results = tagged({"step": 1}, {"step": 2}, sizes=[50, 2])
-    assert "Only the 2 pairs that every model has" in isokit.figures.checkpoints(results).get_supxlabel()
+    assert (
+        "Only the 2 pairs that every model has"
+        in isokit.figures.checkpoints(results).get_supxlabel()
+    )
     with pytest.raises(isokit.InputError, match="share no pair"):
         isokit.figures.checkpoints(results.assign(problem=results.problem + results.model))

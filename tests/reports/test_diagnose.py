@@ -24,7 +24,12 @@ def row_of(call):
 
 def answer(row, how):
     """r is right, w wrong, u unreadable, c cut off and f a failed call."""
-    said = {"r": f"\\boxed{{{row + 1}}}", "w": "\\boxed{99}", "u": "I cannot tell.", "c": Said("So", True)}
+    said = {
+        "r": f"\\boxed{{{row + 1}}}",
+        "w": "\\boxed{99}",
+        "u": "I cannot tell.",
+        "c": Said("So", True),
+    }
     return said.get(how, Raw(400))
 
 
@@ -75,9 +80,9 @@ def test_the_worst_case_is_each_problems_own_among_those_scored_in_all(run, serv
     script = {"dark": "rwrrw", "low_res": "rrwfw"}
     work = plan(**networks(5), methods="rerendered", renderings=[*script])
     drawn = {
-        Image.open(io.BytesIO(w.context(row).request().images[0].load())).convert("RGB").tobytes(): (
-            answer(row, script[name][row])
-        )
+        Image.open(io.BytesIO(w.context(row).request().images[0].load()))
+        .convert("RGB")
+        .tobytes(): (answer(row, script[name][row]))
         for w, name in zip(work, script, strict=True)
         for row in range(5)
     }
@@ -86,7 +91,10 @@ def test_the_worst_case_is_each_problems_own_among_those_scored_in_all(run, serv
     table = isokit.rendering_table(run(**networks(5), **values)).set_index("rendering")
     scores = {"original": 0, "dark": 0.5, "low_res": 0.5, "mean": 0.5, "worst case": 0.25}
     assert table.score.to_dict() == scores
-    assert {*table.scored} == {4} and table.loc["low_res", ["problems", "failed"]].tolist() == [5, 1]
+    assert {*table.scored} == {4} and table.loc["low_res", ["problems", "failed"]].tolist() == [
+        5,
+        1,
+    ]
 
 
 def test_a_sweep_gives_accuracy_at_each_level(run, server, report):
@@ -105,7 +113,15 @@ def trials_of(outcomes, model="m"):
     views += [("transcribe", "image", "image"), ("blind", "none", "none")]
     views += [("rerendered", "image:dark", "image")]
     kinds = {"r": (1, "answered"), "w": (0, "answered"), "u": (0, "no_answer")}
-    same = {"model": model, "domain": "D", "task": "t", "benchmark": "isobench", "truth": 1, "chance": 0.5, "primary": True}
+    same = {
+        "model": model,
+        "domain": "D",
+        "task": "t",
+        "benchmark": "isobench",
+        "truth": 1,
+        "chance": 0.5,
+        "primary": True,
+    }
     names = ["problem", "level", "method", "view", "modality", "score", "status"]
     rows = [
         (str(n), 1 + n % 2, *view, *kinds.get(letter, (math.nan, "failed")))

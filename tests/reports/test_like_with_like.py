@@ -43,23 +43,41 @@ def test_two_models_with_other_scorers_are_not_compared(run, server):
 def test_each_of_several_image_views_has_a_row_until_one_is_named():
     results = trials(latex=[1] * 4, image_small=[0] * 4, image_large=[1, 1, 1, 0])
     table = isokit.gap_table(results, "all")
-    assert dict(zip(table.image_view, table.gap, strict=True)) == {"image_small": 1, "image_large": 0.25}
+    assert dict(zip(table.image_view, table.gap, strict=True)) == {
+        "image_small": 1,
+        "image_large": 0.25,
+    }
     assert table.pairs.tolist() == [4, 4]
     assert isokit.gap_table(results, image_view="image_large").gap.tolist() == [0.25]
     assert {"image_small", "image_large"} <= words(isokit.figures.forest(table))
     assert "image_small" in isokit.tables.gaps(results).to_text()
 
     again = trials(image_small=[1] * 4, image_large=[1] * 4).assign(method="scratchpad")
-    methods = isokit.method_table(pd.concat([results, again]), "all").query("method == 'scratchpad'")
-    assert dict(zip(methods.view, methods.vs_image, strict=True)) == {"image_small": 1, "image_large": 0.25}
+    methods = isokit.method_table(pd.concat([results, again]), "all").query(
+        "method == 'scratchpad'"
+    )
+    assert dict(zip(methods.view, methods.vs_image, strict=True)) == {
+        "image_small": 1,
+        "image_large": 0.25,
+    }
     models = isokit.compare_models(pd.concat([results, results.assign(model="n", score=0.0)]))
-    assert dict(zip(models.view, models.score_a, strict=True)) == {"": 1, "image_small": 0, "image_large": 0.75}
+    assert dict(zip(models.view, models.score_a, strict=True)) == {
+        "": 1,
+        "image_small": 0,
+        "image_large": 0.75,
+    }
 
 
 def test_five_contrasts_in_one_table_are_corrected_together(report):
     views = {f"v{wrong}": wrong for wrong in (0, 4, 6, 7, 8, 9)}
     problems = [
-        isokit.Problem(str(n), "Which?", 1, {v: [f"{v} say {int(n >= k)}"] for v, k in views.items()}, "integer")
+        isokit.Problem(
+            str(n),
+            "Which?",
+            1,
+            {v: [f"{v} say {int(n >= k)}"] for v, k in views.items()},
+            "integer",
+        )
         for n in range(10)
     ]
 
@@ -72,7 +90,9 @@ def test_five_contrasts_in_one_table_are_corrected_together(report):
     assert table.p_holm.tolist() == pytest.approx(multipletests(table.p, method="holm")[1])
 
 
-def test_a_contrast_counts_the_problems_whose_two_views_make_the_same_request(shared, run, server, report):
+def test_a_contrast_counts_the_problems_whose_two_views_make_the_same_request(
+    shared, run, server, report
+):
     server.respond = r"\boxed{B}"
     run(benchmark="mathverse", data=shared / "others/mathverse", tasks=[], max_samples=None)
     results = isokit.load_results("out")
@@ -94,14 +114,24 @@ def test_one_command_takes_two_reply_files_to_their_difference_by_subject(shared
     labels = ["--labels", "{standard: Typed, vision: Screenshot}"]
     done = command("import", *files, "--group-by", "subject", "--output-dir", "out", *labels)
     printed = " ".join(done.stdout.split())
-    assert "Typed minus Screenshot is" in printed and "By subject, Typed minus" in printed, done.stderr
+    assert "Typed minus Screenshot is" in printed and "By subject, Typed minus" in printed, (
+        done.stderr
+    )
     assert "Paired differences by subject" in printed
 
-    scores = isokit.load_results("out").pivot_table("score", ["meta_subject", "problem"], "view").dropna()
+    scores = (
+        isokit.load_results("out")
+        .pivot_table("score", ["meta_subject", "problem"], "view")
+        .dropna()
+    )
     expected = (scores.standard - scores.vision).groupby("meta_subject").mean()
     table = pd.read_csv("out/bundle/tables/contrasts_by_meta_subject.csv").set_index("group")
-    assert len(expected) == 30 and table.difference.drop("All").to_dict() == pytest.approx(expected.to_dict())
+    assert len(expected) == 30 and table.difference.drop("All").to_dict() == pytest.approx(
+        expected.to_dict()
+    )
     made = isokit.Report(isokit.Settings(output_dir="out"))
     written = {path.stem for path in made.folder.glob("*/*.*")}
-    assert "contrasts_by_meta_subject" in written and not any(n.startswith(("gaps", "forest")) for n in written)
+    assert "contrasts_by_meta_subject" in written and not any(
+        n.startswith(("gaps", "forest")) for n in written
+    )
     assert {*expected.index} <= words(written_figures(made)["contrasts_by_meta_subject"])

@@ -126,9 +126,16 @@ def test_the_troubles_of_many_models_are_summed_and_checkpoints_stand_in_order(r
     assert "1 call of step-5 (1 bad_request)" in failed
 
 
-def test_controls_and_transcriptions_change_no_gap_and_levels_are_said_to_be_pooled(run, server, report):
+def test_controls_and_transcriptions_change_no_gap_and_levels_are_said_to_be_pooled(
+    run, server, report
+):
     server.respond = "yes"
-    usual = {"tasks": "graph_connectivity", "level": [1, 2], "max_samples": 1, "judge_model": "none"}
+    usual = {
+        "tasks": "graph_connectivity",
+        "level": [1, 2],
+        "max_samples": 1,
+        "judge_model": "none",
+    }
     run(**usual)
     before = report().tables["gaps"].data, Path("out/m/evaluation_summary.json").read_text()
     run(**usual, methods="blind typeset transcribe rerendered", renderings="dark")
@@ -147,5 +154,3 @@ def test_the_flaws_of_published_labels_are_not_told_of_generated_ones(run, repor
         return any("published labels are not the best move" in n for n in report().notices)
 
     assert told(data=shared / "isobench/rows") and not told()
-
-

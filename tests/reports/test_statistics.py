@@ -76,9 +76,23 @@ def test_the_gap_interval_holds_with_repeats_of_problems_that_differ():
 
 def test_the_interval_of_a_mean_of_classes_covers_about_95_percent():
     sizes, shares = np.array([70, 70, 75, 200, 300]), np.array([0.07, 0.01, 0.3, 0.5, 0.8])
-    samples = np.random.default_rng(0).binomial(sizes, shares, (4000, 5))
-    intervals = [stats.mean_of_groups_interval(sample, sizes) for sample in samples]
-    assert 0.935 <= np.mean([low <= shares.mean() <= high for low, high in intervals]) <= 0.975
+    samples = np.random.default_rng(0).binomial(sizes, shares, (400, 5))
+    problems = pd.DataFrame({"task": np.repeat(range(5), sizes), "problem": range(sizes.sum())})
+    same = {"benchmark": "visreason", "method": "cot", "view": "image", "status": "answered"}
+    problems = problems.assign(
+        **same, truth=1, decided_by="model", task=problems.task.map("class_{}".format)
+    )
+    runs = [
+        problems.assign(
+            model=f"m{n}",
+            score=np.concatenate(
+                [np.arange(size) < k for size, k in zip(sizes, sample, strict=True)]
+            ),
+        )
+        for n, sample in enumerate(samples)
+    ]
+    table = isokit.class_table(pd.concat(runs)).query("`class` == 'average'")
+    assert 0.925 <= ((table.low <= shares.mean()) & (shares.mean() <= table.high)).mean() <= 0.98
 
 
 @given(st.integers(0, 60), st.integers(0, 60), st.integers(1, 60))

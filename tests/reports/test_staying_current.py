@@ -31,12 +31,19 @@ def test_aggregate_and_report_keep_a_papers_files_and_make_no_call(server):
     rows = [f"Which is {n}?,1,p.png,Words,{'xy'[n % 2]}" for n in range(4)]
     Path("q.csv").write_text("\n".join(["question,answer,image,text_words,subject", *rows]))
     values = {"models": ["a", "b"], "base_url": server.url, "data": "q.csv", "output_dir": "out"}
-    values |= {"figure_style": "paper", "labels": {"a": "Ours"}, "baseline": "b", "group_by": "subject"}
+    values |= {
+        "figure_style": "paper",
+        "labels": {"a": "Ours"},
+        "baseline": "b",
+        "group_by": "subject",
+    }
     Path("p.yaml").write_text(json.dumps(values))
     assert command("run", "p.yaml").returncode == 0
     before, calls = bundle(), len(server.calls)
     assert {"forest.caption.tex", "gaps_by_meta_subject.tex", "contrasts.pdf"} <= before.keys()
-    assert b"Ours" in before["gaps.tex"] and Image.open("out/bundle/figures/forest.png").width == 975
+    assert (
+        b"Ours" in before["gaps.tex"] and Image.open("out/bundle/figures/forest.png").width == 975
+    )
 
     assert command("aggregate", "--output-dir", "out").returncode == 0
     assert bundle() == before

@@ -24,7 +24,10 @@ CITIES = ["Paris", "Rome", "Oslo"]
 
 def cities(count=60):
     def problem(row):
-        views = {"text": ["It has the Eiffel Tower."], "image": [isokit.Image.from_bytes(picture(row))]}
+        views = {
+            "text": ["It has the Eiffel Tower."],
+            "image": [isokit.Image.from_bytes(picture(row))],
+        }
         return isokit.Problem(f"p{row}", f"Which city is number {row}?", "Paris", views)
 
     return {"tasks": [isokit.Task("cities", [*map(problem, range(count))])], "max_samples": None}
@@ -110,7 +113,9 @@ def fillings(results):
     """The same results with each way in which the unknown scores could fall, as one model each."""
     is_unknown = results.status.isin(UNKNOWN)
     for number, scores in enumerate(itertools.product([0.0, 1.0], repeat=is_unknown.sum())):
-        filled = results.assign(model=f"way {number}", status=results.status.mask(is_unknown, "answered"))
+        filled = results.assign(
+            model=f"way {number}", status=results.status.mask(is_unknown, "answered")
+        )
         filled.loc[is_unknown, "score"] = scores
         yield filled
 
@@ -144,7 +149,9 @@ def test_intervals_and_tests_hold_for_every_way_that_the_unknown_scores_could_fa
 
 
 def test_the_ends_of_an_interval_are_those_of_the_two_worst_cases():
-    results = trials(latex=[1] * 20 + ["unjudged"] * 2, image=[0] * 10 + ["truncated"] * 3 + [1] * 9)
+    results = trials(
+        latex=[1] * 20 + ["unjudged"] * 2, image=[0] * 10 + ["truncated"] * 3 + [1] * 9
+    )
     (row,) = isokit.gap_table(results).itertuples()
     least, most = [1] * 10 + [0] * 10 + [-1] * 2, [1] * 13 + [0] * 9
     assert (row.pairs, row.unjudged, row.gap) == (17, 5, pytest.approx(10 / 17))
@@ -160,7 +167,9 @@ def test_a_difference_of_gaps_allows_for_an_unknown_score_on_any_of_its_four_sid
     for model, view in itertools.product("ab", known):
         own = {view: ["truncated"] * 20 + [1] * 20}
         results = pd.concat(trials(m, **known | own if m == model else known) for m in "ab")
-        (row,) = isokit.contrast(results, {"model": "a"}, {"model": "b"}, measure="gap").itertuples()
+        (row,) = isokit.contrast(
+            results, {"model": "a"}, {"model": "b"}, measure="gap"
+        ).itertuples()
         assert (row.difference, row.unjudged, row.p) == (0, 20, 1)
         assert row.low < 0 < row.high and row.high - row.low > 0.5
 
@@ -176,7 +185,11 @@ def simulated_runs(runs=1000, seed=0):
         scores[side, order[: rng.integers(count // 2 + 1)]] = np.nan
         status = np.where(np.isnan(scores), rng.choice(["unjudged", "truncated"]), "answered")
         frame = {"problem": np.tile(range(count), 2), "view": np.repeat(["text", "image"], count)}
-        frames.append(pd.DataFrame(frame | {"score": scores.ravel(), "status": status.ravel(), "model": f"run {run}"}))
+        frames.append(
+            pd.DataFrame(
+                frame | {"score": scores.ravel(), "status": status.ravel(), "model": f"run {run}"}
+            )
+        )
     same = {"benchmark": "custom", "task": "t", "method": "direct", "truth": 1, "answer": 1}
     return pd.concat(frames).assign(**same, modality=lambda frame: frame.view)
 

@@ -11,7 +11,6 @@ from isokit.files import json_text
 from isokit.reports.formats import points, to_csv
 from isokit.reports.gaps import gap_trials
 from isokit.reports.pairing import SIDES, caveats
-from isokit.runs.journal import Record
 
 
 def _label(value: Any, kind: str) -> Any:
@@ -20,7 +19,7 @@ def _label(value: Any, kind: str) -> Any:
     return str(value).lower() if kind == "label" else value
 
 
-def _entry(trial: Any, call: Record, verdict: Any) -> Record:
+def _entry(trial: Any, call: dict, verdict: Any) -> dict:
     problem, plan = trial.problem, trial.plan
     choices = [False, True] if problem.kind == "boolean" else problem.options
     logged = problem.facts.get("logged") or {
@@ -48,22 +47,26 @@ def _entry(trial: Any, call: Record, verdict: Any) -> Record:
     }
 
 
-def _entries(report: Any, trials: DataFrame) -> list[Record]:
+def _entries(report: Any, trials: DataFrame) -> list[dict]:
     return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
 
 
-def _count(trials: DataFrame, *names: str) -> Record:
+def _count(trials: DataFrame, *names: str) -> dict:
     """The scored trials, the right ones and their share, under these three names."""
-    total, correct = int(trials.score.count()), float(trials.score.sum())
-    numbers = total, int(correct) if correct.is_integer() else correct, _mean(trials.score)
+    correct = trials.score.sum()
+    numbers = (
+        int(trials.score.count()),
+        correct if correct % 1 else int(correct),
+        _mean(trials.score),
+    )
     return dict(zip(names, numbers, strict=True))
 
 
 def _mean(values: Any) -> float | None:
-    return float(values.mean()) if values.count() else None
+    return values.mean() if values.count() else None
 
 
-def _task_summary(trials: DataFrame) -> Record:
+def _task_summary(trials: DataFrame) -> dict:
     sides = trials.groupby("modality", sort=False)
     return _count(trials, "total_samples", "correct_samples", "overall_accuracy") | {
         "modality_breakdown": {s: _count(own, "total", "correct", "accuracy") for s, own in sides},
@@ -72,7 +75,7 @@ def _task_summary(trials: DataFrame) -> Record:
     }
 
 
-def _sums(trials: DataFrame) -> Record:
+def _sums(trials: DataFrame) -> dict:
     """Each side over all of its scored trials, and the gap over pairs."""
     sums = {"gap": _mean(trials.gap)}
     for side in SIDES:
@@ -81,12 +84,12 @@ def _sums(trials: DataFrame) -> Record:
     return sums
 
 
-def _each(trials: DataFrame, column: str, names: Any, summary: Any) -> Record:
+def _each(trials: DataFrame, column: str, names: Any, summary: Any) -> dict:
     groups = dict([*trials.groupby(column)])
     return {name: summary(groups[name]) for name in names if name in groups}
 
 
-def _report_row(model: str, name: str, sums: Record) -> Record:
+def _report_row(model: str, name: str, sums: dict) -> dict:
     row = {"Model": model, "Task": name}
     row |= {f"{side.title()} Accuracy": points(sums[f"{side}_accuracy"], "%") for side in SIDES}
     row |= {"Gap (Text - Image)": points(sums["gap"], "%"), "Gap (Points)": points(sums["gap"])}
@@ -97,12 +100,12 @@ def _report_row(model: str, name: str, sums: Record) -> Record:
     return row
 
 
-def _breakdown_row(model: str, name: str, task: Record) -> Record:
-    row = {"Model": model, "Task": name}
-    for side in SIDES:
-        accuracy = task["modality_breakdown"].get(side, {}).get("accuracy")
-        row[f"{side.title()} Accuracy"] = points(accuracy, "%")
-    return row | {
+def _breakdown_row(model: str, name: str, task: dict) -> dict:
+    sides = task["modality_breakdown"]
+    return {
+        "Model": model,
+        "Task": name,
+        **{f"{s.title()} Accuracy": points(sides.get(s, {}).get("accuracy"), "%") for s in SIDES},
         "Gap": points(task["gap"], "%"),
         "Total Samples": task["total_samples"],
         "Correct Samples": task["correct_samples"],
@@ -110,7 +113,7 @@ def _breakdown_row(model: str, name: str, task: Record) -> Record:
     }
 
 
-def _details(report: Any, trials: DataFrame) -> Record:
+def _details(report: Any, trials: DataFrame) -> dict:
     entries, first = _entries(report, trials), trials.iloc[0]
     return {
         "task": first.task,
@@ -123,7 +126,7 @@ def _details(report: Any, trials: DataFrame) -> Record:
     }
 
 
-def _logs(report: Any, paths: Record, trials: DataFrame) -> dict[Any, str]:
+def _logs(report: Any, paths: dict, trials: DataFrame) -> dict[Any, str]:
     entries = _entries(report, trials)
     return {
         path: json_text([entry for entry in entries if entry["task_name"] == task])
@@ -143,7 +146,7 @@ def write(report: Any) -> None:
     every["gap"] = every.gap.mask(every.duplicated(problem))  # each problem counts once
     rows, breakdown = [], []
     for model, trials in every.groupby("model"):
-        own = [plan for plan in plans if (plan.model, plan.method) == (model, "direct")]
+        own = [plan for plan in plans if plan.model == model and plan.method == "direct"]
         folder = top / own[0].folder
         # An import that lies in `output_dir` is the user's own log, and stays as it is.
         paths = {p.task: folder / f"{p.task}.json" for p in own if not p.setup.get("in_place")}
@@ -151,9 +154,8 @@ def write(report: Any) -> None:
             index=False
         )
         files.write_all(source, partial(_logs, report, paths, trials))
-        counts = trials[["domain", "task", "modality", "score", "gap"]]
-        tasks, overall = _each(counts, "task", TASKS, _task_summary), _sums(counts)
-        domains = _each(counts, "domain", DOMAINS, _sums)
+        tasks, overall = _each(trials, "task", TASKS, _task_summary), _sums(trials)
+        domains = _each(trials, "domain", DOMAINS, _sums)
         summary = {
             "model_name": model,
             "timestamp": datetime.fromtimestamp(max(plan.time for plan in own)),

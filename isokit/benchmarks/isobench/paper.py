@@ -1,19 +1,20 @@
 """The IsoBench paper's two tables, from its cited numbers, with the user's models beside them."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from pandas import DataFrame
 
 from isokit.benchmarks.isobench.tasks import CITATION, DOMAINS, TASKS
-from isokit.registry import in_order
 from isokit.reports.gaps import RUN, gap_trials
 from isokit.reports.pairing import caveats
 from isokit.reports.table import Table
 
-CITED = f"The paper's numbers are cited from {CITATION}."
-OURS = "† Your run, on other prompts than the paper's, so not strictly comparable."
-PARTIAL = "‡ Not on all of the paper's tasks, problems and images."
+_LEGEND = (
+    "† Your run, on other prompts than the paper's, so not strictly comparable.",
+    "‡ Not on all of the paper's tasks, problems and images.",
+)
 ROWS = dict(zip(TASKS, (384, 256, 256, 75, 75, 128, 128, 128, 257, 200), strict=True))
 _BEST_TEXT = (
     "Best text takes each domain's highest view, which flatters the text side. The paper's text "
@@ -49,37 +50,42 @@ def _table1_column(tasks: DataFrame) -> pd.Series:
     return pd.concat([cells, pd.concat({"Average": pd.Series(averages, dtype=float)})])
 
 
-def _methods_column(tasks: DataFrame) -> pd.Series:
-    return tasks.set_index(["task", "method"])["mean"]
-
-
-def _beside(caption: str, name: str, trials: DataFrame, *notes: str) -> Table:
-    """The cited table, with a column for each model."""
-    data, is_table1 = cited(name), name == "table1"
-    wanted = {*TASKS} if is_table1 else {*data.index.levels[0]}
-    trials = trials[trials.task.isin(wanted)]
-    tasks = _by_task(trials, "view" if is_table1 else "method")
-    if is_table1:  # our default view of a graph is not in the paper
-        data = data.reindex(data.index.insert(6, ("Algorithm", "matrix")))
-    for model in sorted({*tasks.model}, key=in_order):
-        own = tasks[tasks.model == model]
+def _beside(caption: str, data: DataFrame, trials: DataFrame, by: str, column: Any) -> Table:
+    """A cited table, to which `column` adds one for each model's rows of `_by_task`."""
+    wanted = {*data.index.levels[0]} & {*TASKS} or {*TASKS}
+    tasks = _by_task(trials[trials.task.isin(wanted)], by)
+    for model, own in tasks.groupby("model"):
         is_whole = {*own.task} == wanted and (own["size"] >= own.task.map(ROWS)).all()
         marks = "†" if is_whole and not trials.redrawn[trials.model == model].any() else "†‡"
-        data[f"{model} {marks}"] = _table1_column(own) if is_table1 else _methods_column(own)
+        data[f"{model} {marks}"] = column(own)
     data = data.dropna(how="all")
     shown = data.map("{:z.1f}".format, "ignore").fillna("").reset_index()
-    legend = [note for note in (OURS, PARTIAL) if note[0] in "".join(data)]
-    data.attrs["caveats"] = [CITED, *legend, *caveats(trials)]
-    return Table(caption, data.reset_index(), shown, notes)
+    legend = [note for note in _LEGEND if note[0] in "".join(data)]
+    data.attrs["caveats"] = [
+        f"The paper's numbers are cited from {CITATION}.",
+        *legend,
+        *caveats(trials),
+    ]
+    return Table(caption, data.reset_index(), shown, [_BEST_TEXT] if by == "view" else [])
 
 
 def table1(results: DataFrame) -> Table:
+    data = cited("table1")
+    # Our default view of a graph is not in the paper.
+    data = data.reindex(data.index.insert(6, ("Algorithm", "matrix")))
     caption = "IsoBench accuracy by representation, in percent"
-    return _beside(caption, "table1", results[results.method == "direct"], _BEST_TEXT)
+    return _beside(caption, data, results[results.method == "direct"], "view", _table1_column)
 
 
 def methods(results: DataFrame) -> Table:
     direct = gap_trials(results)
     others = results.query("method == 'scratchpad' or method == 'combination' and primary")
     trials = pd.concat([direct.assign(method=direct.modality), others])
-    return _beside("IsoCombination and IsoScratchPad, in percent", "methods", trials)
+    caption = "IsoCombination and IsoScratchPad, in percent"
+    return _beside(
+        caption,
+        cited("methods"),
+        trials,
+        "method",
+        lambda own: own.set_index(["task", "method"])["mean"],
+    )

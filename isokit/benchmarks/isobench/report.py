@@ -22,7 +22,7 @@ def _published(report: Any) -> Any:
     return report.stored.of_plans(plans)
 
 
-def tables(report: Any) -> dict[str, Any]:
+def tables(report: Any) -> dict:
     if len(trials := _published(report)) or report.settings.paper:
         return {"paper_table1": paper.table1(trials), "paper_methods": paper.methods(trials)}
     return {}

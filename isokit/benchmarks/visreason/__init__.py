@@ -12,8 +12,9 @@ from isokit.prompts import read_templates
 
 # The paper's names, whose numbers are inferred from the order in which it lists them.
 _TITLES = (
-    *("Localized reasoning", "Spot the difference", "Pattern counting", "3D spatial", "Board"),
-    *("Sudoku", "Geolocation", "Cue insight", "Inductive reasoning", "Deductive reasoning"),
+    *("1. Localized reasoning", "2. Spot the difference", "3. Pattern counting", "4. 3D spatial"),
+    *("5. Board", "6. Sudoku", "7. Geolocation", "8. Cue insight", "9. Inductive reasoning"),
+    "10. Deductive reasoning",
 )
 
 BENCHMARK = Benchmark(
@@ -23,10 +24,7 @@ BENCHMARK = Benchmark(
     about="The VisReason score is the unweighted mean of its classes, with Price and Bonett's "
     "95% interval.",
     tasks=loader.CLASSES,
-    titles={
-        name: f"{number}. {title}"
-        for number, (name, title) in enumerate(zip(loader.CLASSES, _TITLES, strict=True), 1)
-    },
+    titles=dict(zip(loader.CLASSES, _TITLES, strict=True)),
     owns_file=loader.is_index,
     templates=read_templates(Path(__file__).with_name("prompts")),
     prompt=asking.prompt,
@@ -34,7 +32,7 @@ BENCHMARK = Benchmark(
     default_method="nocot",
     scorer=scoring.score,
     protocol="corrected",
-    scores=deferred("visreason.scores:class_table"),
+    scores=deferred("visreason.report:class_table"),
     contrasts=[
         {"a": {"method": method}, "b": {"method": "nocot"}, "by": "task"}
         for method in ("cot", "dropped", "swapped")

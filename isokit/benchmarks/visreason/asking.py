@@ -1,7 +1,6 @@
 """How VisReason is asked: its prompt, its two methods, and the options that its tool sends."""
 
 import re
-from typing import Any
 
 from isokit.core import Problem, Request
 from isokit.methods.answering import ask_once
@@ -26,7 +25,7 @@ COT = Method(
 )
 
 
-def _controls(provider: str, name: str, is_own_server: bool) -> dict[str, Any]:
+def _controls(provider: str, name: str, is_own_server: bool) -> dict:
     if provider in ("openai", "server") and re.search(r"gpt(?![a-z]|-[34])", name):
         return {"reasoning_effort": "medium"}
     if provider in ("openai", "server") and "qwen" in name and not is_own_server:
@@ -38,7 +37,7 @@ def _controls(provider: str, name: str, is_own_server: bool) -> dict[str, Any]:
     return {}
 
 
-def tool_options(provider: str, name: str, is_own_server: bool = False) -> list[dict[str, Any]]:
+def tool_options(provider: str, name: str, is_own_server: bool = False) -> list[dict]:
     """The reasoning controls that VisReason's own tool sends, and then what the first release sent.
 
     That told models by these letters in their names, and hosted APIs not from one's own server.

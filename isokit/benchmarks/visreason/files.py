@@ -5,15 +5,14 @@ from typing import Any
 
 from pandas import DataFrame
 
-from isokit.benchmarks.visreason.scores import PROTOCOLS, RUN, class_table, incomplete
+from isokit.benchmarks.visreason.report import PROTOCOLS, RUN, class_table, incomplete
 from isokit.files import json_text
-from isokit.runs.journal import Record
 from isokit.scorers.boxes import THRESHOLD
 
 _FINISH_REASONS = {"complete": "stop", "truncated": "length", "refused": "content_filter"}
 
 
-def _record(trial: Any, call: Record, verdict: Any) -> Record | None:
+def _record(trial: Any, call: dict, verdict: Any) -> dict | None:
     if verdict.status == "failed":
         return None
     record = trial.problem.facts["record"] | {"response": call["text"]}
@@ -34,7 +33,7 @@ def _record(trial: Any, call: Record, verdict: Any) -> Record | None:
     return record
 
 
-def _box_summary(boxes: DataFrame) -> Record:
+def _box_summary(boxes: DataFrame) -> dict:
     given = boxes.boxes.map(len)
     total, hits = sum(boxes.truths), sum(iou >= THRESHOLD for iou in boxes.ious.sum())
     accuracy = boxes.score.mean() if boxes.score.count() else None
@@ -54,7 +53,7 @@ def _box_summary(boxes: DataFrame) -> Record:
     }
 
 
-def _judged(outcomes: list[Any], protocols: Any) -> list[Record]:
+def _judged(outcomes: list, protocols: Any) -> list[dict]:
     """The judge file, without the failed calls, as in the reference tool."""
     entries, boxes = [], []
     for (trial, call, verdict), protocol in zip(outcomes, protocols, strict=True):
@@ -69,8 +68,8 @@ def _judged(outcomes: list[Any], protocols: Any) -> list[Record]:
     return [*entries, {"summary": _box_summary(DataFrame(boxes))}] if boxes else entries
 
 
-def _class_files(report: Any, plans: list[Any], trials: DataFrame) -> dict[Any, str | None]:
-    files: dict[Any, str | None] = {}
+def _class_files(report: Any, plans: list, trials: DataFrame) -> dict:
+    files: dict = {}
     for plan in plans:
         own, folder = trials[trials.task == plan.task], report.store.output_dir / plan.folder
         outcomes = report.stored.outcomes(own.index)

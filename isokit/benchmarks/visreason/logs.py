@@ -27,93 +27,80 @@ def folder_suffix(method: str) -> str:
     return "" if method == "nocot" else f"_{safe_name(method)}"
 
 
-def _reply(record: dict[str, Any]) -> Reply:
-    usage = record["usage"] if isinstance(record.get("usage"), dict) else {}
-    sizes = record.get("image_sizes")
+def _reply(record: dict) -> Reply:
+    text, reason, usage, sizes = map(
+        record.get, ("response", "finish_reason", "usage", "image_sizes")
+    )
+    usage = usage if isinstance(usage, dict) else {}
     return Reply(
-        text=record["response"] if isinstance(record["response"], str) else "",
-        finish=finish_of(record.get("finish_reason")),
-        finish_reason=record.get("finish_reason"),
+        text if isinstance(text, str) else "",
+        finish_of(reason),
+        reason,
         input_tokens=usage.get("prompt_tokens"),
         output_tokens=usage.get("completion_tokens"),
-        images=[sizes] if isinstance(sizes, dict) and {"size", "sent"} <= sizes.keys() else [],
+        images=[sizes] if isinstance(sizes, dict) and {"size", "sent"} <= {*sizes} else [],
     )
 
 
-def _verdict(
-    problem: Problem, reply: Reply, logged: Any, model: str, protocol: str
-) -> Verdict | None:
-    if logged in (None, "unjudged"):
-        return None
+def _verdict(problem: Problem, reply: Reply, logged: Any, model: str, protocol: str) -> Verdict:
     if problem.facts["box_class"]:
         verdict = score_boxes(problem, reply, protocol, Convention.of(model))
         if isinstance(logged, list) and logged and all(isinstance(x, int | float) for x in logged):
-            as_logged = verdict.details[protocol] | {"ious": logged, "score": share_found(logged)}
-            details = {**verdict.details, protocol: as_logged}
-            verdict = replace(verdict, score=as_logged["score"], decided_by="log", details=details)
-    else:
-        last = read_answer(reply.text, "text") or ""
-        answer, text = first_box(reply.text) if protocol == "reference" else last, str(logged)
-        details = {"judged": answer, "judge_reply": text}
-        passed = "true" in text.lower()  # as the reference tool counts it
-        status: Any = "answered" if answer.strip() else "no_answer"
-        verdict = Verdict(
-            float(passed), answer or None, status, "log", "as logged", details=details
-        )
-    return verdict.after(reply)
+            verdict = replace(verdict, score=share_found(logged), decided_by="log")
+            verdict.details[protocol].update(ious=logged, score=verdict.score)
+        return verdict
+    answer = first_box(reply.text) if protocol == "reference" else read_answer(reply.text, "text")
+    details = {"judged": answer or "", "judge_reply": str(logged)}
+    passed = "true" in str(logged).lower()  # as the reference tool counts it
+    status: Any = "answered" if answer else "no_answer"
+    return Verdict(float(passed), answer or None, status, "log", "as logged", details=details)
 
 
-def _judgements(file: Path, answered: list[dict[str, Any]]) -> list[Any] | None:
-    """One logged verdict for each reply, or None if the file is of other replies."""
-    entries = [
-        r for _, r in read_records(file, allow_null=True) if not r or r.keys() != {"summary"}
-    ]
+def _judgements(file: Path, answered: list) -> list:
+    """One logged verdict for each reply, or none if the file is of other replies."""
+    entries = [r for _, r in read_records(file, allow_null=True) if not r or [*r] != ["summary"]]
     if len(entries) != len(answered):  # the tool drops failed calls here; other writers keep them
-        entries = [entry for entry in entries if entry]
-    if len(entries) != len(answered):
-        return None
-    pairs = list(zip(entries, answered, strict=True))
-    if any(entry and entry.get("response") != record.get("response") for entry, record in pairs):
-        return None
+        entries = [*filter(None, entries)]
+    pairs = zip(entries, answered, strict=False)
+    differs = any(entry and entry.get("response") != own.get("response") for entry, own in pairs)
+    if differs or len(entries) != len(answered):
+        return []
     return [entry.get("judge") if entry else "" for entry in entries]
 
 
 def read(file: Path, folder_name: str) -> Import:
     task, records = str(task_of(file)), read_records(file, allow_null=True)
-    model = folder_name.removesuffix("_cot")
-    method = "nocot" if model == folder_name else "cot"
-    if named := summary_field(file.parent / "summary.json", "method"):  # only isokit states one
-        model, method = folder_name.removesuffix(folder_suffix(str(named))), str(named)
-    files, logged = [file], iter(())
-    caveats = caveats_in(summary_field(file.parent / "summary.json", "note"))
-    notices = []
-    stated = summary_field(file.parent / "summary.json", "protocol")  # only isokit states one
+    # Only isokit's own summaries state these.
+    method, stated, note = (
+        summary_field(file.parent / "summary.json", name) for name in ("method", "protocol", "note")
+    )
+    method = str(method or ("cot" if folder_name.endswith("_cot") else "nocot"))
+    model = folder_name.removesuffix(folder_suffix(method))
     protocol = "corrected" if stated == "corrected" else "reference"
+    files, logged, notices = [file], [], []
     if (judge_file := find(file.parent, f"{task}_judge.json")).exists():
         files.append(judge_file)
-        judgements = _judgements(judge_file, [record for _, record in records if record])
-        logged = iter(judgements or ())
-        if judgements is None and not stated:
-            notices.append(
-                f"{judge_file.name} is not of the replies in {file.name}, and is not used."
-            )
-    items, seen = [], set()
+        logged = _judgements(judge_file, [record for _, record in records if record])
+        if not (logged or stated):
+            notices = [f"{judge_file.name} is not of the replies in {file.name}, and is not used."]
+    items: dict[str, ImportedTrial] = {}
     for row, (where, record) in enumerate(records):
-        if not record:
-            lost = Problem(
-                f"{task}/{row}", "", None, facts={"box_class": task in loader.BOX_CLASSES}
-            )
-            items.append(
-                ImportedTrial(model, task, "image", "image", lost, Reply(error=FAILED), None, row)
-            )
-            continue
-        if "response" not in record:
-            raise InputError(f'{where}: "response" is missing. A failed call is written as null.')
-        question = {name: value for name, value in record.items() if name != "response"}
-        problem, reply = loader.problem(task, row, question, where), _reply(record)
-        if problem.id in seen:
+        problem = Problem(
+            f"{task}/{row}", "", None, facts={"box_class": task in loader.BOX_CLASSES}
+        )
+        reply, verdict = Reply(error=FAILED), None
+        if record:
+            if "response" not in record:
+                raise InputError(f'{where}: "response" is missing. Write a failed call as null.')
+            reply = _reply(record)
+            del record["response"]
+            problem = loader.problem(task, row, record, where)
+            if logged and (said := logged.pop(0)) not in (None, "unjudged"):
+                verdict = _verdict(problem, reply, said, model, protocol).after(reply)
+        if problem.id in items:
             problem = replace(problem, id=f"{problem.id}#{row}")
-        seen.add(problem.id)
-        verdict = _verdict(problem, reply, next(logged, None), model, protocol)
-        items.append(ImportedTrial(model, task, "image", "image", problem, reply, verdict, row))
-    return Import(items, notices, caveats, files, "visreason", loader.level(task), method, protocol)
+        items[problem.id] = ImportedTrial(
+            model, task, "image", "image", problem, reply, verdict, row
+        )
+    about = "visreason", loader.level(task), method, protocol
+    return Import([*items.values()], notices, caveats_in(note), files, *about)

@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from typing import Any
 
+from isokit.core import Problem
 from isokit.parsers import boxed
-from isokit.scorers.boxes import Box, area, corners, into_first_panel
-from isokit.scorers.conventions import Size
+from isokit.scorers.boxes import Box, area, corners, into_first_panel, iou, share_found
 
 _NUMBER = r"-?\d++(?:\.\d++)?"
 
 
-def _fours(numbers: Sequence[str]) -> list[Box]:
-    return [[float(x) for x in numbers[i : i + 4]] for i in range(0, len(numbers) - 3, 4)]
+def _fours(numbers: list[str]) -> list[Box]:
+    return [[*map(float, numbers[i : i + 4])] for i in range(0, len(numbers) - 3, 4)]
 
 
 def _lists(text: str, opening: str, count: int, closing: str) -> list[str]:
@@ -21,7 +21,7 @@ def _lists(text: str, opening: str, count: int, closing: str) -> list[str]:
     return [number for found in re.findall(pattern, text) for number in found]
 
 
-def quads(reply: str) -> list[Box]:
+def _quads(reply: str) -> list[Box]:
     """Groups of four numbers from all boxes, or from the whole reply, in the first form found."""
     text = " ".join(boxed(reply)) or reply
     blocks = [block for block in re.findall(r"\[([^\[\]]*+)\]", text) if ";" in block]
@@ -34,7 +34,7 @@ def quads(reply: str) -> list[Box]:
     )
 
 
-def _rating(box: Box, size: Size) -> float:
+def _rating(box: Box, size: Any) -> float:
     if area(box) == 0:
         return -math.inf
     share = area(box) / (size[0] * size[1])
@@ -42,16 +42,20 @@ def _rating(box: Box, size: Size) -> float:
     return 3 * sum(0 <= value <= size[i % 2] for i, value in enumerate(box)) - penalty
 
 
-def _likeliest(quad: Box, size: Size) -> Box:
+def _likeliest(quad: Box, size: Any) -> Box:
     x, y, width, height = quad
     if width > 0 and height > 0:
         centred = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
         other = max(centred, [x, y, x + width, y + height], key=lambda box: _rating(box, size))
-        if _rating(other, size) >= _rating(corners(quad), size) + 0.5 + 3:
+        if _rating(other, size) >= _rating(corners(quad), size) + 3.5:
             return other
     return corners(quad)
 
 
-def boxes(found: Sequence[Box], size: Size | None) -> list[Box]:
-    placed = [into_first_panel(_likeliest(q, size), size) if size else corners(q) for q in found]
-    return [box for box in placed if 0 < area(box) < math.inf]
+def find(problem: Problem, reply: str) -> dict:
+    """As `find_boxes`. The boxes are matched with the true ones in order."""
+    found, size = _quads(reply), problem.facts.get("size")
+    placed = (into_first_panel(_likeliest(q, size), size) if size else corners(q) for q in found)
+    boxes = [box for box in placed if 0 < area(box) < math.inf]
+    ious = [iou(true, boxes[i]) if i < len(boxes) else 0.0 for i, true in enumerate(problem.truth)]
+    return {"found": len(found), "boxes": boxes, "ious": ious, "score": share_found(ious)}

@@ -1,17 +1,14 @@
 """VisReason's two protocols: `reference` scores as its tool does, and `corrected` fixes that."""
 
 import re
-from collections.abc import Sequence
-from string import ascii_uppercase
-from typing import Any
 
 from isokit.benchmarks.visreason import reference_boxes
 from isokit.core import Problem, Reply, Steps, Verdict
-from isokit.parsers import boxed, normalise, read
+from isokit.parsers import boxed, read
 from isokit.prompts import Prompts
 from isokit.scorers import Scoring
 from isokit.scorers.answers import ask_judge, without_answer
-from isokit.scorers.boxes import Box, box_verdict, find_boxes, iou, share_found
+from isokit.scorers.boxes import box_verdict, find_boxes
 from isokit.scorers.conventions import Convention
 from isokit.scorers.equality import same_text
 from isokit.scorers.reading import unless_cut_short
@@ -26,21 +23,10 @@ def score(problem: Problem, reply: Reply, scoring: Scoring) -> Steps[Verdict]:
     return (yield from judged(problem, reply, scoring.prompts))
 
 
-def _in_order(truth: Sequence[Box], boxes: Sequence[Box]) -> list[float]:
-    return [iou(true, boxes[i]) if i < len(boxes) else 0.0 for i, true in enumerate(truth)]
-
-
-def _reference_boxes(problem: Problem, reply: Reply) -> dict[str, Any]:
-    found = reference_boxes.quads(reply.text)
-    boxes = reference_boxes.boxes(found, problem.facts.get("size"))
-    ious = _in_order(problem.truth, boxes)
-    return {"found": len(found), "boxes": boxes, "ious": ious, "score": share_found(ious)}
-
-
 def score_boxes(problem: Problem, reply: Reply, protocol: str, convention: Convention) -> Verdict:
     """Every reply is scored under both protocols, and the chosen one counts."""
     both = {
-        "reference": _reference_boxes(problem, reply),
+        "reference": reference_boxes.find(problem, reply.text),
         "corrected": find_boxes(problem, reply, convention),
     }
     return box_verdict(problem, both, protocol, convention)
@@ -60,41 +46,16 @@ def reference(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict
     return (yield from ask_judge(problem, verdict, prompts))
 
 
-def _options(question: str) -> dict[str, str]:
-    """The options written into a question as "A. text", by letter. Empty if there are none."""
-    marks: list[re.Match[str]] = []
-    for mark in re.finditer(r"(?<![A-Za-z0-9])[(（]?([A-Z])[.):、．：）]", question):
-        if mark[1] == "A":
-            marks = [mark]
-        elif marks and mark[1] == ascii_uppercase[len(marks) % 26]:
-            marks.append(mark)
-    ends = [mark.start() for mark in marks[1:]] + [len(question)]
-    texts = [
-        question[m.end() : end].strip().partition("\n")[0]
-        for m, end in zip(marks, ends, strict=False)
-    ]
-    return {m[1]: text for m, text in zip(marks, texts, strict=True)} if len(marks) > 1 else {}
-
-
-def _letters(text: str, options: dict[str, str]) -> set[str] | None:
-    """The options that a short answer names beyond doubt, or None."""
-    by_text = [
-        a for a, option in options.items() if option and normalise(option) == normalise(text)
-    ]
-    by_both = [
-        a
-        for a, option in options.items()
-        if re.fullmatch(rf"\(?{a}[.):]? ?{re.escape(normalise(option))}", normalise(text), re.I)
-    ]
-    bare = re.sub(r"(?i)\b(?:and|options?)\b|[\s,;/&().、，和]", "", text)
-    # Lower case is taken only one letter at a time: "bad" and "face" are words.
-    if re.search(r"[A-Za-z]{2}", text) is None:
-        bare = bare.upper()
-    lettered = (
-        "/" not in text and len(set(bare)) == len(bare) and set(bare) <= set(options or "ABCDEFGH")
-    )
-    named = [set(found) for found in (by_text, by_both, bare if lettered else "") if found]
-    return named[0] if named and len(by_text) < 2 and all(s == named[0] for s in named) else None
+def _options(question: str) -> list[str]:
+    """The options written into a question as "A. text". With none, they may be in its image."""
+    _, *parts = re.split(r"(?<![A-Za-z0-9])[(（]?([A-Z])[.):、．：）]", question)
+    options: list[str] = []
+    for letter, text in zip(parts[::2], parts[1::2], strict=True):
+        if letter == "A":
+            options = []
+        if ord(letter) == ord("A") + len(options):
+            options.append(text.strip().partition("\n")[0] or letter)
+    return options if len(options) > 1 else [*"ABCDEFGH"]
 
 
 def corrected(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict]:
@@ -107,8 +68,11 @@ def corrected(problem: Problem, reply: Reply, prompts: Prompts) -> Steps[Verdict
     answer, truth = str(reading.answer), str(problem.truth)
     if problem.kind == "multi_choice":
         options = _options(problem.question)
-        given, true = _letters(answer, options), _letters(truth, options)
-        if given and true:
+        given, true = (
+            {*(read(rf"\boxed{{{text}}}", "multi_choice", options).answer or [None])}
+            for text in (answer, truth)
+        )
+        if given | true <= {*options}:
             return Verdict(float(given == true), answer, rule="option letters", span=reading.span)
     if same_text(answer, truth):
         return Verdict(1.0, answer, rule="exact match", span=reading.span)

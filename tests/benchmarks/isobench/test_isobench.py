@@ -45,7 +45,13 @@ def png(colour):
 
 
 def prompts(data, **more):
-    usual = {"data": data, "models": ["openai/a"], "dry_run": True, "max_samples": 1}
+    usual = {
+        "data": data,
+        "models": ["openai/a"],
+        "dry_run": True,
+        "max_samples": 1,
+        "first_rows": True,
+    }
     return isokit.plan_run(isokit.Settings.check(usual | more))
 
 
@@ -57,7 +63,7 @@ def test_every_real_row_loads_with_the_papers_views(shared):
 
 
 def test_the_default_text_views_are_the_reference_tools(shared):
-    views = {(w.task.domain, w.plan.view) for w in prompts(shared / "isobench/rows")}
+    views = {(w.plan.domain, w.plan.view) for w in prompts(shared / "isobench/rows")}
     assert views - {(domain, "image") for domain in VIEWS} == {
         *[("Math", "latex"), ("Science", "description"), ("Algorithm", "matrix"), ("Game", "pgn")]
     }
@@ -67,11 +73,11 @@ def test_the_default_text_views_are_the_reference_tools(shared):
 def test_every_view_of_a_problem_gets_the_same_facts_and_instructions(shared, style):
     endings = {}
     for work in prompts(shared / "isobench/rows", views="all", prompt_style=style):
-        (view,) = work.task.problems[0].views[work.plan.view]
+        (view,) = work.revision.task.problems[0].views[work.plan.view]
         text = work.first_request().text
         assert bool(work.first_request().images) == (work.plan.view == "image")
         ending = text.partition(view)[2] if isinstance(view, str) else text
-        endings.setdefault(work.task.name, set()).add(ending.strip())
+        endings.setdefault(work.plan.task, set()).add(ending.strip())
     assert [len(found) for found in endings.values()] == [1] * 10
     assert "A. Solution B\nB. neither" in endings["chemistry"].pop()
     assert "White to move" in endings["puzzle"].pop()
@@ -154,7 +160,7 @@ def test_a_missing_chess_extra_is_named_before_any_call(run, server, shared, mon
         run(**rows)
     assert not server.calls
     server.respond = "I would play Kb3."
-    assert run(**rows, modalities=["text"]).score.notna().all()
+    assert run(**rows, modalities=["text"]).reply.count() == 4
 
 
 def test_a_template_can_be_replaced_and_data_is_never_a_template(run, server):
@@ -225,7 +231,8 @@ def hub_environment(url):
 
 def run_from_hub(hub, server, **more):
     """In a process of its own, since the hub's libraries read their endpoint on import."""
-    values = {"data": "hub", "models": ["m"], "base_url": server.url, "output_dir": "out"} | more
+    values = {"data": "hub", "models": ["m"], "base_url": server.url, "output_dir": "out"}
+    values |= {"judge_model": "none"} | more
     code = f"import isokit; isokit.run(**{values!r})"
     subprocess.run([sys.executable, "-c", code], env=hub_environment(hub.root), check=True)
     return isokit.load_results("out")
@@ -254,7 +261,8 @@ def test_the_hub_is_read_through_datasets_with_its_images_and_revision(shared, s
 
     Path("d").mkdir()
     shutil.copy(repository / "physics/validation-0.parquet", "d/physics.parquet")
-    isokit.run(data="d", models=["m"], base_url=server.url, output_dir="out", max_samples=2)
+    usual = {"models": ["m"], "base_url": server.url, "output_dir": "out", "judge_model": "none"}
+    isokit.run(data="d", max_samples=2, **usual)
     assert len(server.calls) == 40
 
 

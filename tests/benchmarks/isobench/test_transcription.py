@@ -54,7 +54,7 @@ def test_a_verdict_names_what_was_missed_and_what_was_invented():
 )
 def test_a_transcript_that_is_no_evidence_has_no_score(reply, finish, reason):
     verdict = checked(*FLOW, reply, finish=finish, **ENDS)
-    assert (verdict.score, verdict.status) == (None, "unjudged")
+    assert (verdict.score, verdict.status) == (None, "unjudged" if finish == "complete" else finish)
     assert reason in verdict.rule
 
 
@@ -108,17 +108,20 @@ def test_renumbering_agrees_with_trying_every_numbering(true, said):
 
 
 def test_every_published_structure_matches_its_own_text_view_and_not_the_next(shared):
-    for work in plan(data=shared / "isobench/rows", methods="transcribe", max_samples=25, first_rows=True):
-        views = [p.views.get("anl") or p.views["latex"] for p in work.task.problems]
+    for work in plan(
+        data=shared / "isobench/rows", methods="transcribe", max_samples=25, first_rows=True
+    ):
+        views = [p.views.get("anl") or p.views["latex"] for p in work.revision.task.problems]
         trials, preview = work.plan.trials, judging.previewer(isokit.Settings())
         assert {preview(t, Reply(views[t.entry.row][0])).score for t in trials} == {1}
         assert preview(trials[-1], Reply(views[-2][0])).rule == "differs from the image"
 
 
-def test_a_verdict_is_worked_out_again_only_when_it_could_change(run, monkeypatch):
-    run(judge_model="none")
-    read, score = [], isokit.scorers.score_answer
-    monkeypatch.setattr(isokit.scorers, "score_answer", lambda *a: read.append(a) or score(*a))
+def test_a_verdict_is_worked_out_again_only_when_it_could_change(run, server, monkeypatch):
+    server.respond = "even"
+    run()
+    read, score = [], isokit.scorers.read_by_rule
+    monkeypatch.setattr(isokit.scorers, "read_by_rule", lambda *a: read.append(a) or score(*a))
     for changes, version, count in [({}, None, 0), ({"rescore": True}, None, 4), ({}, "new", 8)]:
         monkeypatch.setattr(isokit.scorers, "VERSION", version or isokit.scorers.VERSION)
         isokit.judge(isokit.Settings(output_dir="out", **changes))

@@ -127,7 +127,7 @@ def test_the_assignment_finds_the_most_and_extra_boxes_never_help(pairs, extra):
 def test_no_reply_breaks_the_scorer_or_its_record(pieces):
     for protocol, size in itertools.product(("reference", "corrected"), (None, (800, 400))):
         verdict = scored("".join(pieces), [A], size, protocol=protocol)
-        assert verdict.score in (0, 1) and json.dumps(verdict.details, allow_nan=False)
+        assert verdict.score in (0, 1, None) and json.dumps(verdict.details, allow_nan=False)
 
 
 @pytest.mark.parametrize(
