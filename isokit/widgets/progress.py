@@ -102,7 +102,7 @@ class LiveView(Panel):
         if not is_running and self.process and self.process.returncode and len(runs) < 2:
             # Only the command knows why it ended before its first call, or after its last.
             log = self.log.read_text("utf-8", "replace")
-            said = "".join(re.findall(r"(?ms)^(?:Interrupted|isokit: ).*", log))
+            said = "\n".join(re.findall(r"(?m)^Interrupted.*|^isokit: (?!interrupted)(?s:.*)", log))
             ending = (said if ending in said else f"{ending}\n{said}").strip()
         plans = [plan for plan in store.plans if plan.time in run["plans"]]
         self.page.value = self.html(Results(store, plans, replies=False), run, is_running, ending)

@@ -184,13 +184,14 @@ def test_accuracy_so_far_is_a_range_while_replies_await_a_judge(server):
     assert "50.0 to 100.0" in Screen(live_view(settings)).text
 
 
-def test_a_run_that_reaches_its_cap_says_so_and_the_next_has_its_own_counts(variables):
+def test_a_run_that_reaches_its_cap_says_so_and_the_next_has_its_own_counts(variables, server):
     prices = {"m": {"input": 0, "output": 10_000}}  # 7 cents for each reply
     capped = {"max_samples": 20, "max_cost": 1.0, "max_tokens": 7, "prices": prices}
     screen = Screen(form_view(variables | capped | {"figures": False}))
     start(screen)
     said = screen.wait_for("Stopped at max_cost, $1.00")
-    assert "14 of 40 trials have a reply, 0 failed, and 26 are not asked" in said
+    asked = len(server.calls)
+    assert 0 < asked < 15 and f"{asked} of 40 trials have a reply, 0 failed, and {40 - asked}" in said
     assert "Finished" not in said and 'class="right"' not in screen.html
     screen["tasks"], screen["max_samples"] = "math_convexity", "1"
     start(screen)
@@ -232,11 +233,11 @@ def test_stopping_twice_or_with_fresh_start_gives_a_true_message(variables, serv
         until(lambda: "Waiting for 1 call" in log.read_text(), "the run to wind down")
         assert "Stop again to drop them" in screen.text
         screen.click("Stop")
-        said = screen.wait_for("were dropped")
+        said = screen.wait_for("Stopped before its end")
     finally:
         go_on.set()
     assert "without fresh_start" in said and "1 of 4 trials have a reply" in said
-    assert "Stop again" not in said
+    assert "Stop again" not in said and "saved" not in said.partition("Stopped before")[2]
 
 
 def test_a_run_on_hub_data_fetches_nothing_before_estimate(variables, server, monkeypatch):

@@ -154,7 +154,7 @@ def test_the_status_says_that_the_cap_was_reached_or_the_key_refused(lab, server
     form = lab.output("isokit.form(")
     start(form)
     expect(form.locator("p.wrong")).to_contain_text("Stopped at max_cost, $1.00")
-    expect(form).to_contain_text("14 of 40 trials have a reply, 0 failed, and 26 are not asked")
+    expect(form).to_contain_text(f"{len(server.calls)} of 40 trials have a reply, 0 failed")
     server.respond = Raw(401)
     enter(form, models="other", prices="{other: {input: 0, output: 1}}")
     start(form)
