@@ -54,7 +54,7 @@ def blind_view(trials: Trials) -> tuple:
         if left:
             entries = trials.stored.places.entry
             (card,) = cards_of(trials.stored, entries.index[entries == left[0]["entry"]])
-            page.value = heading("Judge this reply", card.row["truth"]) + card.html(blind=True)
+            page.value = heading("A reply to judge", card.row["truth"]) + card.html(blind=True)
         elif done:
             agreed = sum(row["mark"] == row["score"] for row in done)
             low, high = map(points, wilson(agreed, len(done)))

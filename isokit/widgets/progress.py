@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from functools import cache
 from pathlib import Path
 
 from ipywidgets import HTML
@@ -43,10 +42,9 @@ def _tally(trials: DataFrame) -> Series:
 class LiveView(Panel):
     """`process` is the command that a form started here, if any, at the time `since`."""
 
-    settings = Settings()  # how replies with no verdict yet are scored
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: Settings) -> None:
         super().__init__()
+        self.settings = settings  # how replies with no verdict yet are scored
         self.folder, self.log = folder, folder / "receipts" / "form.log"
         self.process: subprocess.Popen | None = None
         self.since, self.seen, self.previews = 0.0, object(), dict[str, float | None]()
@@ -115,11 +113,13 @@ class LiveView(Panel):
         left = (trials.cause == "not_asked").sum()
         errors = trials.error[trials.cause != "not_asked"].dropna()
         if is_running or trials.empty:
-            state = tag("p.badge", f"Running in {self.folder.name}." if is_running else ending)
+            state = tag(
+                "p.badge", f"Running in {self.settings.output_dir}." if is_running else ending
+            )
         elif ending or len(errors):
             state = tag("p.wrong", ending or "Ended with failed calls, which the next run retries.")
         else:
-            state = tag("p.right", f"Finished in {self.folder.name}.")
+            state = tag("p.right", f"Finished. The results are in {self.settings.output_dir}.")
         if trials.empty:
             return state
         counts = (
@@ -137,17 +137,18 @@ class LiveView(Panel):
         so_far = trials.assign(score=trials.score.fillna(waiting.map(self.previews)))
         tallies = so_far.groupby(["model", "method", "modality"], as_index=False).apply(_tally)
         page = tag("div", state, tag("p", counts), *reasons)
-        page += Markup(tallies.to_html(index=False))
+        page += Markup(tallies.to_html(index=False, border=0))
         if not is_running and waiting.empty and len((gaps := tables.gaps(trials)).data):
             page += Markup(gaps._repr_html_())
         return page
 
 
-_view_of = cache(LiveView)
+_views: dict[Path, LiveView] = {}
 
 
 def live_view(settings: Settings) -> LiveView:
     """A folder has one view, which outlasts any cell or form that shows it."""
-    view = _view_of(Path(settings.output_dir).resolve())
+    folder = Path(settings.output_dir).resolve()
+    view = _views[folder] = _views.get(folder) or LiveView(folder, settings)
     view.settings = settings
     return view

@@ -191,7 +191,9 @@ def test_a_run_that_reaches_its_cap_says_so_and_the_next_has_its_own_counts(vari
     start(screen)
     said = screen.wait_for("Stopped at max_cost, $1.00")
     asked = len(server.calls)
-    assert 0 < asked < 15 and f"{asked} of 40 trials have a reply, 0 failed, and {40 - asked}" in said
+    assert (
+        0 < asked < 15 and f"{asked} of 40 trials have a reply, 0 failed, and {40 - asked}" in said
+    )
     assert "Finished" not in said and 'class="right"' not in screen.html
     screen["tasks"], screen["max_samples"] = "math_convexity", "1"
     start(screen)

@@ -29,7 +29,7 @@ def behind_gaps(stored: Results, results: pd.DataFrame) -> str:
     pairs = text.merge(image, on=[*gap, "problem"])
     if pairs.empty:
         return ""
-    pairs = pairs.iloc[(pairs["score_x"] == pairs["score_y"]).argsort(kind="stable")]
+    pairs = pairs.iloc[(pairs["score_x"] == pairs["score_y"]).argsort(kind="stable")].copy()
     pairs["turn"] = pairs.groupby(gap).cumcount()
     pairs["place"] = pairs.groupby(["model", "turn"]).cumcount()
     chosen = pairs[pairs["turn"] < MOST_OF_A_GAP].nsmallest(MOST_IN_ALL, ["turn", "place"])
