@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 import psutil
 
-PATIENCE = 70  # seconds; a loaded machine is slow, and a wait ends as soon as it can
+PATIENCE = 180  # seconds; a loaded machine is slow, and a wait ends as soon as it can
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "extensionmanager-extension/plugin": {"enabled": False},

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any
 
-from ipywidgets import HTML, Box, Button, Checkbox, Dropdown, Tab, ToggleButtons
+from ipywidgets import HTML, Button, Checkbox, Dropdown, Tab, ToggleButtons
 from markupsafe import Markup
 
 from isokit.reports.html.cards import cards_of, heading
@@ -19,7 +19,7 @@ from isokit.widgets.trials import FIELDS, Trials
 LEGEND = (
     "A signed number is the gap in points, above the text and image accuracies. It is shaded where "
     "p is below 0.05 after Holm's correction. Any other number is a score. A star means that some "
-    "replies have no score. Point at a cell for its 95% interval."
+    "trials have no score. Point at a cell for its 95% interval."
 )
 OUTCOMES = {
     "text_only": "Right as text, wrong as image",
@@ -150,11 +150,12 @@ def _case(explorer: Explorer, panel: Panel) -> list:
         explorer.review("flag", explorer.sides[0], note=note.value.strip(), undone=not is_flagged)
 
     def play(number: int) -> None:
-        """Each trial has a playground of its own, which keeps its edits and gets its reply."""
+        """Open or close. Each trial has its own, which keeps its edits and gets its reply."""
         card = cards_of(explorer.stored, explorer.sides)[number]
         if card.trial.id not in playgrounds:
             playgrounds[card.trial.id] = playground_view(card, explorer.settings)
-        playground.children = [playgrounds[card.trial.id]]
+        own = playgrounds[card.trial.id]
+        playground.children = [] if own in playground.children else [own]
 
     def draw() -> None:
         title.value, cards = explorer.heading(), cards_of(explorer.stored, explorer.sides)
@@ -169,11 +170,12 @@ def _case(explorer: Explorer, panel: Panel) -> list:
             flags = stored.database.rows(query, subject(stored, "flag", cards[0].row))
             flagged.value, note.value = bool(flags), "".join(f["note"] or "" for f in flags)
 
-    title, playground, playgrounds = HTML(), box("stack"), dict[str, Box]()
+    title, playground = HTML(), box("stack")
+    playgrounds: dict = {}
     left, draw_left = _side(explorer, panel, 0, play)
     right, draw_right = _side(explorer, panel, 1, play)
     flagged = panel.watch(Checkbox(description="Flag the label", indent=False), flag)
     note = panel.watch(text_box(placeholder="What is wrong with the label?"), flag)
-    case = box("stack", box("columns", left, right), box("row", flagged, note), playground)
+    case = box("stack", playground, box("columns", left, right), box("row", flagged, note))
     panel.draws.append(draw)
     return [box("row", title, panel.pager(explorer)), case]

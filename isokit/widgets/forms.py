@@ -141,7 +141,8 @@ class Form(Panel):
     def __init__(self, variables: dict) -> None:
         super().__init__()
         self.variables, self.parameters = variables, _parameters_of(variables)
-        self.fields, self.drawn = dict[str, Any](), dict[str, Any]()
+        self.fields: dict = {}
+        self.drawn: dict = {}
         # In a later notebook, `models` are only there to read their replies.
         self.can_run = "models" in variables and "data" in variables
         self.estimate, self.live, self.in_the_way = HTML(), box("stack"), Path()
@@ -198,7 +199,7 @@ class Form(Panel):
         """`isokit run` begins with inference, so a later notebook's file says to ask no model."""
         self.apply()
         text = _params_file(self.values() | ({} if self.can_run else {"models": []}))
-        path = Path(self.path.value.strip()).expanduser()
+        path = Path(self.path.value).expanduser()
         if path.exists() and path != self.in_the_way:
             self.in_the_way = path
             raise InputError(f"{path} is there already. Rename yours, or save again to replace it.")

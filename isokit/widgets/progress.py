@@ -47,7 +47,8 @@ class LiveView(Panel):
         self.settings = settings  # how replies with no verdict yet are scored
         self.folder, self.log = folder, folder / "receipts" / "form.log"
         self.process: subprocess.Popen | None = None
-        self.since, self.seen, self.previews = 0.0, object(), dict[str, float | None]()
+        self.since, self.seen = 0.0, object()
+        self.previews: dict = {}
         self.page, self.stop = HTML(), self.button("Stop", self.request_stop, once=True)
         self.draws.append(self.draw)
         self.lay_out(self.page, box("row", self.stop), self.message)

@@ -51,7 +51,7 @@ def overview(trials: DataFrame) -> DataFrame:
 
 
 def _text(row: dict) -> str:
-    star = " *" if row["unjudged"] else ""
+    star = " *" if row["unjudged"] or row.get("scored") != row.get("problems") else ""
     if "gap" in row:
         return f"{100 * row['gap']:+z.1f}{star}\n{points(row['text'])} / {points(row['image'])}"
     return f"{points(row['score']) or 'no score'}{star} {row['view']}"

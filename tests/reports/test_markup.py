@@ -111,3 +111,8 @@ def test_a_huge_reply_shows_its_ends_and_the_place_that_was_read():
     assert len(html) < 50_000 and len(exact(text)) < 50_000 and page.read == "NEEDLE"
     assert page.text.startswith("First.") and page.text.strip().endswith("Last.")
     assert page.text.count("characters are not shown") == 2
+
+
+def test_words_in_a_formula_keep_their_spaces():
+    page = Page(markdown(r"\boxed{\text{it is not} there at all}"))
+    assert " ".join(page.text.split()) == "it is not there at all"

@@ -127,6 +127,16 @@ def test_an_overruling_reaches_the_tables_survives_rescoring_and_can_be_undone(e
     assert explorer.stored.frame.equals(isokit.load_results("out"))
 
 
+def test_an_overruling_shows_in_every_trial_that_has_that_reply(server):
+    problem = isokit.Problem("p", "How many?", 7, {"one": ["Same."], "two": ["Same."]}, "integer")
+    server.respond = r"\boxed{1}"
+    values = {"models": ["m"], "base_url": server.url, "views": "all", "concurrency": 1}
+    isokit.run(tasks=[isokit.Task("t", [problem])], output_dir="out", **values)
+    explorer = isokit.explore("out")
+    Screen(explorer.view).choose("Mark right")
+    assert explorer.selection.score.tolist() == isokit.load_results("out").score.tolist() == [1, 1]
+
+
 def test_a_note_is_kept_without_a_verdict(screen):
     before = isokit.load_results("out")
     screen["Note"] = "Look at this again."
@@ -251,6 +261,8 @@ def test_the_playground_sends_the_edited_prompt_and_changes_no_score(server):
         screen["Prompt"] = prompt
         ask(screen)
         assert fault in screen.text and len(server.calls) == calls
+    screen.click("Playground", nth=1)
+    assert not screen.named("Prompt")
 
 
 @pytest.mark.parametrize(

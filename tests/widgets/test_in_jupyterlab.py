@@ -302,7 +302,8 @@ def test_a_researcher_explores_reviews_and_browses(lab, server):
     explorer, server.respond = lab.output("'hostile'"), f"A new {HOSTILE}"
     expect(explorer.locator(".reply").first).to_contain_text("<script>window.ran = 1</script>")
     expect(explorer).to_contain_text("characters are not shown")
-    explorer.get_by_role("button", name="Playground").last.click()
+    explorer.locator(".heading").click()  # JupyterLab may scroll a tall cell at its first click
+    press(explorer.locator(".columns > div").last, "Playground")
     explorer.get_by_label("Prompt", exact=True).fill("[image 1] and words after it")
     press(explorer, "Ask")
     expect(explorer).to_contain_text("A new <script>")
