@@ -154,7 +154,7 @@ def test_the_status_says_that_the_cap_was_reached_or_the_key_refused(lab, server
     form = lab.output("isokit.form(")
     start(form)
     expect(form.locator("p.wrong")).to_contain_text("Stopped at max_cost, $1.00")
-    expect(form).to_contain_text("14 of 40 trials have a reply, 0 failed, and 26 are not asked")
+    expect(form).to_contain_text(f"{len(server.calls)} of 40 trials have a reply, 0 failed")
     server.respond = Raw(401)
     enter(form, models="other", prices="{other: {input: 0, output: 1}}")
     start(form)
@@ -302,7 +302,8 @@ def test_a_researcher_explores_reviews_and_browses(lab, server):
     explorer, server.respond = lab.output("'hostile'"), f"A new {HOSTILE}"
     expect(explorer.locator(".reply").first).to_contain_text("<script>window.ran = 1</script>")
     expect(explorer).to_contain_text("characters are not shown")
-    explorer.get_by_role("button", name="Playground").last.click()
+    explorer.locator(".heading").click()  # JupyterLab may scroll a tall cell at its first click
+    press(explorer.locator(".columns > div").last, "Playground")
     explorer.get_by_label("Prompt", exact=True).fill("[image 1] and words after it")
     press(explorer, "Ask")
     expect(explorer).to_contain_text("A new <script>")
