@@ -1,214 +1,173 @@
 """The few kinds of chart that every figure is made with. They take shares, and show percent."""
 
-from __future__ import annotations
-
+import functools
+import itertools
 import math
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from pandas import DataFrame, Series
 
-from isokit.reports.formats import missing
-from isokit.reports.look import COLOURS, canvas, current
+from isokit.reports.look import COLOURS, as_bytes, current
 
 # More colours than this cannot be told apart in one row of dots.
 MOST_COLOURS = 4
 
 
-def _values(table: pd.DataFrame, column: str | None) -> list[Any]:
-    if column is None:
-        return [None]
-    return current().ordered(table[column]) if column == "model" else list(table[column].unique())
+def _values(table: DataFrame, column: str) -> list:
+    return current().ordered(table.model) if column == "model" else [*table[column].unique()]
 
 
-def _where(table: pd.DataFrame, column: str | None, value: Any) -> pd.DataFrame:
-    return table if column is None else table[table[column] == value]
+def row_names(table: DataFrame, *columns: str) -> Series:
+    """A name for each row, such as `luna: image`, from those of these columns that differ."""
+    differing = [name for name in columns if table[name].nunique() > 1] or columns[-1:]
+    return functools.reduce(lambda a, b: a + ": " + b, (table[name].map(str) for name in differing))
 
 
-def row_names(table: pd.DataFrame, *columns: str) -> pd.Series:
-    """A name for each row, such as `luna: image`, from those of these columns that differ.
+def runs(table: DataFrame) -> DataFrame:
+    """With the column `run`, such as `luna: image`, in the order of the report's models.
 
-    `view` stands in for `modality` where a task has several views of one side.
+    It names the view in place of the side if a task has several views of one.
     """
-    if (
-        "modality" in columns
-        and (
-            table.groupby(["model", "method", "modality", table.get("task", table.get("group"))])[
-                "view"
-            ].nunique()
-            > 1
-        ).any()
-    ):
-        columns = (*columns[:-1], "view")
-    first, *others = [name for name in columns if table[name].nunique() > 1] or columns[-1:]
-    return (
-        table[first].astype(str).str.cat([table[name].astype(str) for name in others], ": ")
-        if others
-        else table[first].astype(str)
-    )
+    views = table.groupby(
+        ["model", "method", "modality", table.get("task", table.get("group"))]
+    ).view
+    side = "view" if views.nunique().max() > 1 else "modality"
+    table = table.set_index("model").loc[_values(table, "model")].reset_index()
+    return table.assign(run=row_names(table, "model", "method", side))
 
 
-def panels(names: Sequence[Any], height: float, width: float = 2.4, **shared: Any) -> Iterator[Any]:
-    """Axes for each name, on one new figure. `width` is the least that one of them needs."""
+def panels(names: list, height: float, least: float, margin: float = 0, **shared: Any) -> list:
+    """Axes under each name, on a new figure that shows in a cell by itself.
+
+    Each is `height` inches tall and at `least` so wide, beside a `margin` for labels on the left.
+    """
+    from matplotlib.figure import Figure
+
     look = current()
-    columns = max(1, min(len(names), int(((look.width if look.is_paper else 11) - 1) / width)))
-    rows = math.ceil(len(names) / columns)
-    figure = canvas(max(6.5, 1.5 + width * columns), 0.6 + rows * (height + 0.3))
-    for place, axes in enumerate(figure.subplots(rows, columns, squeeze=False, **shared).ravel()):
-        if place < len(names):
-            axes.set_title("" if len(names) == 1 else look.label(names[place]))
-            axes.tick_params(labelbottom=True)
-            yield axes
-        else:
-            axes.set_axis_off()
+    room = look.width - margin
+    rows = math.ceil(len(names) / max(1, room // least))
+    columns = math.ceil(len(names) / rows)
+    titles = ["" if name == "All" else look.label(name, room / columns - 0.25) for name in names]
+    height = rows * (height + look.size(titles)[1]) + 2 * look.em
+    figure: Any = Figure((look.width, height), layout="constrained")
+    figure._repr_png_ = lambda: as_bytes(figure, dpi=110)
+    # A legend goes on the subfigure, where it cannot meet the title or the small print.
+    every = figure.subfigures().subplots(rows, columns, squeeze=False, **shared).ravel()
+    for axes, title in itertools.zip_longest(every, titles):
+        axes.set(title=title, visible=title is not None)
+        axes.tick_params(labelbottom=True)
+    return [*every[: len(names)]]
 
 
 def legend(axes: Any) -> Any:
-    """One for all panels, above them. Returns the figure."""
-    found = {
-        n: h
-        for own in axes.figure.axes
-        for h, n in zip(*own.get_legend_handles_labels(), strict=True)
-    }
-    if len(found) > 1:
-        room = int(
-            axes.figure.get_figwidth() * 13 / (8 + max(len(n.partition("\n")[0]) for n in found))
+    """Add one for all the panels of these axes' figure, and return the figure."""
+    look, figure, found = current(), axes.figure.figure, {}
+    for own in figure.axes:
+        handles, labels = own.get_legend_handles_labels()
+        found.update(zip(labels, handles, strict=True))
+    if found:
+        width, height = look.size(found)
+        # It still fits if the figure is made 5 inches wide.
+        columns = max(1, min(look.width, 5) // (width + 3 * look.em))
+        style = {"frameon": False, "handlelength": 1.2, "columnspacing": 1.2}
+        axes.figure.legend(
+            found.values(), found, loc="outside upper center", ncols=columns, **style
         )
-        columns = max(1, min(len(found), room))
-        axes.figure.legend(found.values(), found, loc="outside lower center", ncols=columns)
-        axes.figure.set_figheight(
-            axes.figure.get_figheight() + 0.2 * math.ceil(len(found) / columns)
-        )
-    return axes.figure
+        added = math.ceil(len(found) / columns) * (height + look.em / 2)
+        figure.set_figheight(figure.get_figheight() + added)
+    return figure
+
+
+def _row_panels(names: list, rows: Any, step: float, least: float = 1.1) -> list:
+    """Panels whose rows, `step` inches apart or more, are named on the left of the figure."""
+    look = current()
+    labels = [*map(look.label, rows)]
+    margin, tallest = look.size(labels)
+    height = len(rows) * max(step, tallest + 0.04) + 3.5 * look.em
+    every = panels(names, height, least, margin, sharex=True)
+    for axes in every:
+        shown = labels if axes.get_subplotspec().is_first_col() else []
+        axes.set(yticks=range(len(shown)), yticklabels=shown, ylim=(len(rows) - 0.5, -0.5))
+        axes.tick_params(left=False)
+    return every
 
 
 def dots(
-    table: pd.DataFrame,
+    table: DataFrame,
     value: str,
+    axis: str,
     row: str = "group",
-    colour: str | None = "model",
-    panel: str | None = None,
-    axis: str = "",
-    zero: bool = True,
+    panel: str = "",
+    colour: str = "model",
 ) -> Any:
-    """A dot for each `value`, with a bar from `low` to `high`. With many colours, each is a row."""
-    look = current()
-    if colour and table[colour].nunique() > MOST_COLOURS and not panel:
-        row, colour, panel = colour, None, row
+    """A dot for each `value`, with a bar from `low` to `high`.
+
+    With one row, or too many colours, each colour has a row and each row a panel.
+    """
+    table = table.assign(**{"": ""})  # what no colour, or no panel, stands for
+    is_crowded = table[colour].nunique() > MOST_COLOURS or table[row].nunique() == 1
+    if colour and is_crowded and table[panel].nunique() == 1:
+        row, colour, panel = colour, "", row
     rows, colours, names = (_values(table, column) for column in (row, colour, panel))
-    marks, labels = look.marks(colours), [look.label(name) for name in rows]
-    lines = max(
-        0.1 * len(colours) + 0.1, 0.14 * max(label.count("\n") + 1 for label in labels) + 0.04
-    )
-    each = panels(names, 0.3 + lines * len(rows), sharex=True, sharey=True)
-    for axes, name in zip(each, names, strict=True):
+    for axes, name in zip(_row_panels(names, rows, 0.05 + 0.1 * len(colours)), names, strict=True):
         for number, shade in enumerate(colours):
-            own = _where(_where(table, panel, name), colour, shade)
+            own = table[(table[panel] == name) & (table[colour] == shade)]
             places = own[row].map(rows.index) + 0.7 * ((number + 0.5) / len(colours) - 0.5)
-            axes.hlines(
-                places,
-                100 * own["low"],
-                100 * own["high"],
-                color=marks[shade]["color"],
-                linewidth=1.2,
-            )
-            axes.plot(
-                100 * own[value], places, ls="", ms=4, label=look.label(shade, 45), **marks[shade]
-            )
-        if zero:
-            axes.axvline(0, color="0.3", linewidth=0.8)
-        axes.set(
-            yticks=range(len(rows)), yticklabels=labels, ylim=(len(rows) - 0.5, -0.5), xlabel=axis
-        )
-        axes.grid(axis="x", color="0.9")
+            mark = current().mark(shade, colours)
+            axes.hlines(places, 100 * own.low, 100 * own.high, mark["color"])
+            axes.plot(100 * own[value], places, ls="", **mark)
+        for place in range(1, len(rows), 2):
+            axes.axhspan(place - 0.5, place + 0.5, color="0.95", zorder=0)
+        if value != "score":
+            axes.axvline(0, color="0.3", lw=0.8, zorder=1)
+        axes.set_xlabel(axis)
+        axes.grid(axis="x")
     return legend(axes)
 
 
-def lines(table: pd.DataFrame, x: str, y: str, colour: str, panel: str, axis: str = "") -> Any:
-    """A line for each `colour`, with a band from `low` to `high`."""
-    look, names = current(), _values(table, panel)
-    marks = look.marks(_values(table, colour))
-    for axes, name in zip(panels(names, 2, 2.8, sharex=True, sharey=True), names, strict=True):
-        for shade, own in _where(table, panel, name).sort_values(x).groupby(colour):
-            low, high = (100 * own[end].astype(float) for end in ("low", "high"))
-            axes.fill_between(own[x], low, high, color=marks[shade]["color"], alpha=0.12, lw=0)
-            axes.plot(own[x], 100 * own[y], ms=4, label=look.label(shade, 45), **marks[shade])
+def lines(table: DataFrame, x: str, axis: str, colour: str, panel: str) -> Any:
+    """A line of the `score` for each `colour`, with a band from `low` to `high`."""
+    names, colours = _values(table, panel), _values(table, colour)
+    for axes, name in zip(panels(names, 1.9, 1.6, sharex=True, sharey=True), names, strict=True):
+        for shade, own in table[table[panel] == name].sort_values(x).groupby(colour):
+            mark = current().mark(shade, colours)
+            axes.fill_between(own[x], 100 * own.low, 100 * own.high, fc=mark["color"], alpha=0.12)
+            axes.plot(own[x], 100 * own.score, **mark)
         axes.set(xlabel=x, ylabel=axis)
-        axes.xaxis.get_major_locator().set_params(integer=True)
-        axes.grid(axis="y", color="0.9")
+        axes.locator_params("x", integer=True, nbins=4)
+        axes.grid(axis="y")
     return legend(axes)
 
 
-def heat_map(grid: pd.DataFrame) -> Any:
-    """A pivoted table of shares. A missing one is blank, and never 0."""
-    grid = current().labelled(grid)
-    axes = canvas(max(6.5, 3 + 0.55 * grid.shape[1]), 1.6 + 0.28 * len(grid)).subplots()
-    axes.imshow(grid.to_numpy(float), cmap="cividis", vmin=0, vmax=1, aspect="auto")
-    for (y, x), share in np.ndenumerate(grid.to_numpy(float)):
-        text = "" if missing(share) else f"{100 * share:.0f}"
-        axes.text(
-            x,
-            y,
-            text,
-            ha="center",
-            va="center",
-            color="white" if share < 0.55 else "black",
-            in_layout=False,
-        )
-    axes.set_xticks(range(grid.shape[1]), grid.columns, rotation=45, ha="right")
-    axes.set_yticks(range(len(grid)), grid.index)
-    return axes.figure
-
-
-def stacked_bars(shares: pd.DataFrame, axis: str) -> Any:
+def stacked_bars(shares: DataFrame, axis: str) -> Any:
     """A bar for each row of a pivoted table, with a part for each column."""
-    shares = 100 * current().labelled(shares)
-    axes = canvas(7, 1 + 0.3 * len(shares)).subplots()
-    starts = shares.cumsum(axis=1) - shares
-    for number, name in enumerate(shares):
-        if shares[name].any():
-            look = {
-                "color": COLOURS[number % 8],
-                "hatch": ("", "//", "..", "xx")[number % 4],
-                "ec": "white",
-            }
-            axes.barh(
-                range(len(shares)),
-                shares[name],
-                left=starts[name],
-                label=name.replace("_", " "),
-                **look,
-            )
-    axes.set(
-        yticks=range(len(shares)),
-        yticklabels=shares.index,
-        ylim=(len(shares) - 0.5, -0.5),
-        xlabel=axis,
-    )
+    (axes,), start = _row_panels([""], shares.index, 0.2), 0
+    for name, colour, hatch in zip(shares, COLOURS, itertools.cycle(["", "", "////", "...."])):
+        if (parts := 100 * shares[name].to_numpy()).any():
+            style = {"color": colour, "hatch": hatch, "ec": "white", "lw": 0}
+            axes.barh(range(len(parts)), parts, 0.7, start, label=name.replace("_", " "), **style)
+            start = start + parts
+    axes.set_xlabel(axis)
     return legend(axes)
 
 
-def boxes_on_image(axes: Any, image: Any, size: Any, truth: Any, given: Any) -> None:
-    """True boxes solid, and given ones dashed. With no image they are on a blank frame."""
-    from matplotlib.patches import Rectangle
-    from PIL import Image
+def grid_panels(grid: DataFrame) -> Iterator[tuple[Any, DataFrame]]:
+    """Axes for a heat map of a pivoted table, each with as many of its columns as fit.
 
-    size = size or [1.1 * max(box[side] for box in [*truth, *given, [1] * 4]) for side in (2, 3)]
-    if image is not None and (not isinstance(image, str) or Path(image).exists()):
-        with Image.open(image) as picture:
-            picture.thumbnail((1200, 1200))
-            axes.imshow(picture, extent=(0, size[0], size[1], 0))
-    for name, boxes, colour, dashes in (
-        ("True", truth, COLOURS[0], "-"),
-        ("Model", given[:50], COLOURS[1], "--"),
-    ):
-        for x1, y1, x2, y2 in boxes:
-            axes.add_patch(
-                Rectangle(
-                    (x1, y1), x2 - x1, y2 - y1, fill=False, ec=colour, ls=dashes, lw=1.5, label=name
-                )
-            )
-    axes.set(xlim=(0, size[0]), ylim=(size[1], 0), xticks=[], yticks=[], aspect="equal")
-    axes.spines[:].set(visible=True, color="0.7")
+    Each has its labels set right once it has been drawn on.
+    """
+    look = current()
+    grid = grid.rename(index=look.label, columns=look.named)
+    margin, step = look.size(grid.index)
+    count = math.ceil(grid.shape[1] * 1.55 * look.em / (look.width - margin - 0.1))
+    height = len(grid) * (step + 0.08) + 0.7 * look.size(grid.columns)[0]
+    parts = np.array_split(grid.columns, count)
+    for axes, columns in zip(panels([""] * count, height, look.width), parts, strict=True):
+        yield axes, grid[columns]
+        axes.set_xticks(
+            np.arange(len(columns)) + 0.5, columns, rotation=45, ha="right", rotation_mode="anchor"
+        )
+        axes.set_yticks(np.arange(len(grid)) + 0.5, grid.index, rotation=0)
+        axes.set(xlabel="", ylabel="")

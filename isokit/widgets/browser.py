@@ -1,101 +1,101 @@
-"""The data browser: one problem at a time, with all its views."""
+"""The data browser: one problem at a time, with all its views side by side."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from functools import cached_property
 
-from collections.abc import Callable
-from typing import Any
+from ipywidgets import HTML, Dropdown
 
-from markupsafe import Markup
-
-from isokit.core import Image, InputError, Problem, Task, modality
-from isokit.functions import imported
+from isokit import registry
+from isokit.core import Task
 from isokit.loaders import hub
 from isokit.methods.image_use import asked_of
-from isokit.reports.html import markup, pictures
-from isokit.reports.html.pages import render
-from isokit.reports.html.pictures import Picture
+from isokit.reports.html.cards import exact, heading
+from isokit.reports.html.elements import tag
+from isokit.reports.html.markup import typeset
+from isokit.reports.html.pictures import picture
 from isokit.runs.planning import tasks_of
 from isokit.settings import Settings
-from isokit.widgets.frontend import Shown
-
-GENERATED_ROWS = 10
+from isokit.widgets.controls import Panel, Shown, box, offer, text_box
 
 
-def _picture(image: Image) -> Picture:
-    if image.origin == "url":
-        return Picture(remark="This image is on the web. A run fetches it; browsing does not.")
-    try:
-        return pictures.from_bytes(image.load())
-    except InputError as error:
-        return Picture(remark=str(error))
-
-
-def _text(view: str, text: str) -> Markup:
-    if view != "latex":
-        return markup.typeset(text) if view == "description" else markup.exact(text)
-    bare = "$" not in text and "\\[" not in text and "\\begin" not in text
-    return render(
-        "browser.formula", markup.typeset(f"$${text}$$" if bare else text), markup.exact(text)
-    )
-
-
-def problem_html(task: Task, row: int) -> Markup:
-    problem, views = task.problems[row], {}
-    for view in sorted(problem.views, key=lambda name: modality(problem.views[name]) == "text"):
-        parts = [_text(view, p) if isinstance(p, str) else _picture(p) for p in problem.views[view]]
-        if problem.kind == "boxes" and parts and isinstance(parts[0], Picture):
-            size = parts[0].size or problem.facts.get("size")
-            parts[0] = pictures.with_boxes(parts[0], size, problem.truth)
-        posed = problem.in_view(view)
-        own = [markup.typeset(posed.question)] if posed.question != problem.question else []
-        views[view] = [*own, *parts]
-    facts = {
-        name.replace("_", " "): value
-        for name, value in problem.facts.items()
-        if isinstance(value, str | int) and name not in ("type", "box_class", *problem.views)
-    }
-    asked = problem.question or asked_of(task, problem)
-    return render("browser.problem", task, problem, markup.typeset(asked), facts, views)
+def _load(settings: Settings, tasks: list) -> dict[str, Task]:
+    found = tasks_of(settings.model_copy(update={"tasks": tasks}))
+    return {task.name: task for task in found}
 
 
 class Browser(Shown):
-    """`problem` is the one in view."""
+    """`problem` is the one in view, at `position` among the `count` of its `task`."""
 
-    def __init__(self, settings: Settings, make_view: Callable[[Browser], Any]) -> None:
-        super().__init__(make_view)
+    def __init__(self, settings: Settings) -> None:
         self.open(settings)
 
     def open(self, settings: Settings) -> None:
         """Generated and hub tasks load one by one as they are picked. A fault changes nothing."""
-        named = [*map(imported, settings.tasks)]
-        known = settings.chosen_benchmark.tasks
-        lazy = known and not named and (settings.generates or hub.is_hub(settings.data))
-        loaded = self._load(settings, list(known[:1]) if lazy else named)
-        self.settings, self._tasks = settings, {task.name: task for task in loaded}
-        self.names = list(known if lazy else self._tasks)
-        self.task, self.row = loaded[0], 0
+        known = list(settings.chosen_benchmark.tasks)
+        is_lazy = known and not settings.tasks and (settings.generates or hub.is_hub(settings.data))
+        self.tasks = _load(settings, known[:1] if is_lazy else settings.tasks)
+        self.settings, self.names = settings, known if is_lazy else list(self.tasks)
+        self.pick(self.names[0])
 
-    @staticmethod
-    def _load(settings: Settings, tasks: list[Any]) -> list[Task]:
-        rows = settings.max_samples
-        if not rows and not settings.sample and settings.generates and not settings.tasks:
-            rows = GENERATED_ROWS
-        return tasks_of(
-            settings.model_copy(update={"tasks": tasks, "max_samples": rows, "cluster": None})
+    def pick(self, name: str) -> None:
+        if name not in self.tasks:
+            self.tasks |= _load(self.settings, [name])
+        self.task = self.tasks[name]
+        self.count = len(self.task.problems)
+        self.move(0)
+
+    def move(self, position: int) -> None:
+        self.position, self.problem = position, self.task.problems[position]
+
+    def _parts(self, view: str) -> Iterator[str]:
+        task, problem = self.task, self.problem
+        truth = problem.truth if problem.kind == "boxes" else ()
+        if (question := problem.in_view(view).question) != problem.question:
+            yield tag("p", typeset(question))
+        for part in problem.views[view]:
+            if isinstance(part, str):
+                if view == "latex":
+                    yield typeset(part if "$" in part else f"$${part}$$")
+                yield exact(part)
+            elif part.origin == "url":
+                yield tag("p.dim", "This image is on the web. A run fetches it; browsing does not.")
+            else:
+                yield picture(part.load, None, truth)
+                truth = ()  # boxes are on the first image
+                if part.origin == "drawn" and "generated" not in task.caveats:
+                    yield tag("p.dim", registry.find(task.benchmark).redrawn)
+
+    def html(self) -> str:
+        task, problem = self.task, self.problem
+        views = (tag("div", tag("b", view), *self._parts(view)) for view in problem.views)
+        return tag(
+            "div",
+            heading(problem.id, problem.truth),
+            tag("p.text", typeset(problem.question or asked_of(task, problem))),
+            tag("ul", *(tag("li", typeset(option)) for option in problem.options)),
+            tag("div.columns", *views),
+            tag("p.dim", " ".join(task.notices)),
         )
 
-    def go(self, task: str, row: int = 0) -> None:
-        if task not in self._tasks:
-            self._tasks[task] = self._load(self.settings, [task])[0]
-        self.task = self._tasks[task]
-        self.row = min(max(row, 0), len(self.task.problems) - 1)
+    @cached_property
+    def view(self) -> Panel:
+        def open_data(_: object) -> None:
+            kept = self.settings.model_dump(include={"max_samples", "seed", "level", "columns"})
+            picked = {"benchmark": registry.find(benchmark.value), "data": data.value}
+            self.open(Settings.check(kept | picked, "Data"))
 
-    @property
-    def problem(self) -> Problem:
-        return self.task.problems[self.row]
+        def draw() -> None:
+            titles = {known.title or known.name: known.name for known in registry.known()}
+            offer(benchmark, titles, self.settings.chosen_benchmark.name)
+            data.value = self.settings.data if isinstance(self.settings.data, str) else ""
+            offer(task, {name: name for name in self.names}, self.task.name)
+            page.value = self.html()
 
-    def html(self) -> Markup:
-        return problem_html(self.task, self.row)
-
-    def __repr__(self) -> str:
-        return f"Browser of {self.settings.data!s:.60}: {self.task.name}, row {self.row}"
+        panel, page = Panel(), HTML()
+        benchmark = panel.watch(Dropdown(description="Benchmark"), open_data)
+        data = panel.watch(text_box("Data: generated, hub or a path"), open_data)
+        task = panel.watch(Dropdown(description="Task"), self.pick)
+        panel.draws.append(draw)
+        return panel.lay_out(
+            box("row", benchmark, data, task, panel.pager(self)), panel.message, page
+        )

@@ -1,118 +1,155 @@
-"""How far the runs in a folder have got, from the store alone."""
+"""The live view: how far a folder's run has got, how it ended, and its Stop."""
 
-from __future__ import annotations
-
+import atexit
+import re
+import subprocess
+import sys
+import threading
 import time
-from collections import Counter
-from dataclasses import dataclass, field
+from pathlib import Path
 
-from isokit.core import Reply
-from isokit.runs.heartbeat import is_running
-from isokit.runs.judging import preview
-from isokit.runs.plans import Trial
+from ipywidgets import HTML
+from markupsafe import Markup
+from pandas import DataFrame, Series
+
+from isokit.core import InputError, Reply
+from isokit.files import write_atomic
+from isokit.models.prices import dollars
+from isokit.reports import tables
+from isokit.reports.formats import points
+from isokit.reports.html.elements import tag
+from isokit.reports.results import Results
+from isokit.runs.judging import previewer
+from isokit.runs.locks import request_stop, runs_at_work
+from isokit.runs.plans import from_record
 from isokit.runs.store import Store
 from isokit.settings import Settings
+from isokit.widgets.controls import Panel, box, visible
 
-# The pace is that of the last replies, back to the last pause this long.
-PACE_REPLIES = 100
-PAUSE_SECONDS = 300
-
-
-@dataclass
-class Tally:
-    """One model and method. `scores` has each side's so far, and None where a judge must say."""
-
-    model: str
-    method: str
-    trials: int = 0
-    replies: int = 0
-    cost: float = 0
-    unpriced: int = 0
-    scores: dict[str, list[float | None]] = field(default_factory=dict)
-    errors: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def failed(self) -> int:
-        return self.errors.total()
+# The view rests this many times as long as it worked, so a run beside it keeps most of the core.
+REST = 9
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """`seconds_left` is None unless replies are arriving; `quiet` is the time since the last."""
-
-    tallies: list[Tally]
-    left: int
-    seconds_left: float | None
-    quiet: float | None
-    running: bool = False
+def _tally(trials: DataFrame) -> Series:
+    """The rules settle a lopsided part of what needs a judge, so only bounds are honest."""
+    scores = trials.score[trials.error.isna()]
+    bounds = dict.fromkeys(points(scores.fillna(end).mean()) for end in (0, 1))
+    costs = trials.cost[trials.calls > 0]
+    cost = dollars(costs.sum()) if costs.notna().all() else "price unknown"
+    return Series({"replies": len(scores), "accuracy so far": " to ".join(bounds), "cost": cost})
 
 
-def _side(trial: Trial) -> str:
-    """`text` is the default text view, as in a gap. Any other view goes by its own name."""
-    plan, modality = trial.plan, trial.entry.modality
-    return modality if modality == "both" or (modality == "text" and plan.primary) else plan.view
+class LiveView(Panel):
+    """`process` is the command that a form started here, if any, at the time `since`."""
 
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings  # how replies with no verdict yet are scored
+        self.folder, self.log = folder, folder / "receipts" / "form.log"
+        self.process: subprocess.Popen | None = None
+        self.since, self.seen = 0.0, object()
+        self.previews: dict = {}
+        self.page, self.stop = HTML(), self.button("Stop", self.request_stop, once=True)
+        self.draws.append(self.draw)
+        self.lay_out(self.page, box("row", self.stop), self.message)
+        # A reloaded page drops the updates that come while it loads. It counts when it has drawn.
+        self.root._view_count = 0
+        self.root.observe(lambda _: [each.send_state() for each in (self.page, self.stop.layout)])
+        threading.Thread(target=self.follow, daemon=True).start()
 
-def pace(times: list[float], now: float) -> float | None:
-    """Trials a second, from the sorted times at which they ended. None in a pause."""
-    recent = [*times[-PACE_REPLIES:], now]
-    pauses = [n for n in range(1, len(recent)) if recent[n] - recent[n - 1] > PAUSE_SECONDS]
-    recent = recent[pauses[-1] if pauses else 0 : -1]
-    if len(recent) < 2 or now <= recent[0]:
-        return None
-    stopped = now - recent[-1] > max(60, 10 * (recent[-1] - recent[0]) / (len(recent) - 1))
-    return None if stopped else (len(recent) - 1) / (now - recent[0])
+    def follow(self) -> None:
+        while True:
+            began = time.thread_time()
+            self.refresh()
+            time.sleep(max(1, REST * (time.thread_time() - began)))
 
+    def is_running(self) -> bool:
+        return bool(runs_at_work(self.folder) or (self.process and self.process.poll() is None))
 
-class Progress:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.store = settings, Store(settings.output_dir)
-        self._previews: dict[tuple[str, str], float | None] = {}
-        self._tallies: list[Tally] | None = None
-        self._times: list[float] = []
-        self._since = 0.0  # an earlier run's replies, and the pause after them, set no pace
+    def start(self, params: str) -> None:
+        """`isokit run` on a params file with this text, in a process of its own."""
+        if self.is_running():
+            raise InputError("A run is at work in this folder. Stop it, or wait for its end.")
+        file, self.since = write_atomic(self.log.with_suffix(".yaml"), params), time.time()
+        with self.log.open("wb") as log:
+            # In a session of its own, since the kernel's interrupt button is not this run's.
+            command = [sys.executable, "-m", "isokit", "run", str(file)]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        atexit.register(self.process.terminate)  # an orderly stop when the kernel is shut down
+        self.refresh()
 
-    def _score(self, trial: Trial, reply: Reply) -> float | None:
-        """The stored verdict's, or else the rules'. Each reply is read only once."""
-        if verdict := self.store.last_verdict(trial):
-            return verdict["score"]
-        if (trial.id, reply.id) not in self._previews:
-            self._previews[trial.id, reply.id] = preview(trial, reply).score
-        return self._previews[trial.id, reply.id]
+    def request_stop(self) -> None:
+        if self.process:  # a second request would drop the calls in flight
+            atexit.unregister(self.process.terminate)
+        request_stop(self.folder)
+        self.message.value = "Waiting for the calls in flight. Stop again to drop them."
 
-    def _add(self, tally: Tally, trial: Trial) -> None:
-        scores, calls = tally.scores.setdefault(_side(trial), []), self.store.calls(trial)
-        tally.trials += 1
-        for call in calls:
-            tally.cost += call.get("cost") or 0
-            tally.unpriced += call.get("cost") is None and not call.get("error")
-        if not (reply := self.store.reply(trial)):
+    def draw(self) -> None:
+        # Signs of life first, or a run that ends just now would seem to have been killed.
+        signs = "".join(sign.name for sign in runs_at_work(self.folder))
+        is_running, store = self.is_running(), Store(self.folder)
+        visible(self.stop, signs)
+        if self.seen == (now := (signs, is_running, self.since, store.stamp())):
             return
-        if calls and not trial.plan.imported:
-            self._times.append(calls[-1]["time"])
-        if reply.error:
-            tally.errors[reply.error[:200]] += 1
-            return
-        tally.replies += 1
-        scores.append(self._score(trial, reply))
+        runs = [
+            run
+            for run in store.merged("runs", "run").values()
+            if "plans" in run and run["time"] > self.since and (not signs or run["run"] in signs)
+        ]
+        run: dict = runs[-1] if runs else {"plans": [], "ending": "No run has begun yet."}
+        ending = run.get("ending", "Stopped before its end.")
+        if not is_running and self.process and self.process.returncode and len(runs) < 2:
+            # Only the command knows why it ended before its first call, or after its last.
+            log = self.log.read_text("utf-8", "replace")
+            said = "\n".join(re.findall(r"(?m)^Interrupted.*|^isokit: (?!interrupted)(?s:.*)", log))
+            ending = (said if ending in said else f"{ending}\n{said}").strip()
+        plans = [plan for plan in store.plans if plan.time in run["plans"]]
+        self.page.value = self.html(Results(store, plans, replies=False), run, is_running, ending)
+        self.seen = now
+        if not is_running:
+            self.message.value = ""
 
-    def snapshot(self) -> Snapshot:
-        running = is_running(self.store.root)  # first, or a run that ends just now looks stopped
-        if running and not self._since:
-            self._since = time.time() - 5 if self._tallies is not None else 1
-        self._since = self._since if running else 0
-        if self.store.refresh() or self._tallies is None:
-            tallies: dict[tuple[str, str], Tally] = {}
-            self._times = []
-            for plan in filter(self.settings.selects, self.store.plans):
-                run = plan.model, plan.method
-                for trial in plan.trials:
-                    self._add(tallies.setdefault(run, Tally(*run)), trial)
-            self._tallies = list(tallies.values())
-            self._times.sort()
-        now, left = time.time(), sum(t.trials - t.replies - t.failed for t in self._tallies)
-        speed = pace([t for t in self._times if t > self._since], now) if running else None
-        quiet = max(0.0, now - self._times[-1]) if self._times else None
-        return Snapshot(
-            self._tallies, left, left / speed if speed and left else None, quiet, running
+    def html(self, stored: Results, run: dict, is_running: bool, ending: str) -> str:
+        trials, preview = stored.frame, previewer(self.settings)
+        left = (trials.cause == "not_asked").sum()
+        errors = trials.error[trials.cause != "not_asked"].dropna()
+        if is_running or trials.empty:
+            state = tag(
+                "p.badge", f"Running in {self.settings.output_dir}." if is_running else ending
+            )
+        elif ending or len(errors):
+            state = tag("p.wrong", ending or "Ended with failed calls, which the next run retries.")
+        else:
+            state = tag("p.right", f"Finished. The results are in {self.settings.output_dir}.")
+        if trials.empty:
+            return state
+        counts = (
+            f"{trials.error.isna().sum():,} of {len(trials):,} trials have a reply, "
+            f"{len(errors):,} failed, and {left:,} are not asked yet."
         )
+        done = len(stored.database.rows("FROM link WHERE time > ?", run["time"]))
+        if is_running and left and done:
+            counts += f" Minutes left: {left / done * (time.time() - run['time']) / 60:,.1f}."
+        reasons = [tag("p.wrong", error[:300]) for error in errors.value_counts().index[:2]]
+        # A reply with no verdict yet gets the rules' score. Each is read only once.
+        waiting = trials.reply_id[trials.scorer.isna() & trials.error.isna()]
+        for trial, call, _ in stored.outcomes(waiting.index[~waiting.isin(self.previews)]):
+            self.previews[call["id"]] = preview(trial, from_record(Reply, call)).score
+        so_far = trials.assign(score=trials.score.fillna(waiting.map(self.previews)))
+        tallies = so_far.groupby(["model", "method", "modality"], as_index=False).apply(_tally)
+        page = tag("div", state, tag("p", counts), *reasons)
+        page += Markup(tallies.to_html(index=False, border=0))
+        if not is_running and waiting.empty and len((gaps := tables.gaps(trials)).data):
+            page += Markup(gaps._repr_html_())
+        return page
+
+
+_views: dict[Path, LiveView] = {}
+
+
+def live_view(settings: Settings) -> LiveView:
+    """A folder has one view, which outlasts any cell or form that shows it."""
+    folder = Path(settings.output_dir).resolve()
+    view = _views[folder] = _views.get(folder) or LiveView(folder, settings)
+    view.settings = settings
+    return view

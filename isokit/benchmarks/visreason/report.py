@@ -1,92 +1,150 @@
-"""What VisReason adds to a report: its classes, as tables and as a figure."""
-
-from __future__ import annotations
+"""VisReason's score for each class and their unweighted mean: as tables, a figure and words."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from pandas import DataFrame
 
-from isokit.benchmarks.visreason.scores import PROTOCOLS, class_table, incomplete
+from isokit.benchmarks.visreason.loader import CLASSES, QUESTIONS
 from isokit.reports import charts
+from isokit.reports.accuracy import ACCURACY, scores
 from isokit.reports.contrasts import contrast
-from isokit.reports.figures import INTERVALS, Drawing, titled
-from isokit.reports.formats import points
-from isokit.reports.look import captioned
-from isokit.reports.report import Report
+from isokit.reports.figures import INTERVALS, Drawing, contrasts, titled
+from isokit.reports.pairing import COUNTS, grouped, summed, table_of
+from isokit.reports.stats import Z
 from isokit.reports.table import Table, interval
-from isokit.reports.tables import with_total, without_flagged
 
-_RUN = ["model", "method", "protocol", "judge"]
+PROTOCOLS = ["reference", "corrected"]
+RUN = ["model", "method"]
+_ABOUT = ["protocol", "judge"]
 _NOTE = (
     "In percent. The average is the unweighted mean of the classes. Box classes have their score "
     "under both protocols: reference takes every coordinate as a pixel, as published scores do."
 )
 
 
-def _by_class(results: pd.DataFrame) -> Table:
-    columns = [*_RUN, "class", "scored", "problems", "score", *PROTOCOLS, "issues"]
-    return Table.of("VisReason: each class", class_table(results), columns, _NOTE)
+def _interval(correct: Any, totals: Any) -> tuple[float, float]:
+    """Price and Bonett's, for the unweighted mean of several groups' accuracies."""
+    groups = len(totals)
+    sizes = totals + 4 / groups
+    shares = (correct + 2 / groups) / sizes
+    margin = Z * (shares * (1 - shares) / sizes).sum() ** 0.5 / groups
+    return max(shares.mean() - margin, 0), min(shares.mean() + margin, 1)
 
 
-def _by_model(results: pd.DataFrame) -> Table:
-    classes = class_table(results)
-    data = classes.pivot_table("score", _RUN, "class", sort=False).drop(
-        columns="average", errors="ignore"
-    )
-    totals = classes[classes["class"] == "average"].set_index(_RUN)
-    shown = (
-        data.reindex(totals.index)
-        .map(points)
-        .rename(columns=lambda name: name.removeprefix("class_"))
-    )
-    shown["Average (95% CI)"] = [interval(row, "score") for row in totals.to_dict("records")]
-    data = (
-        totals[["classes", "score", "low", "high"]].rename(columns={"score": "average"}).join(data)
-    )
-    shown = (
-        shown.assign(classes=totals["classes"])
-        .reset_index()
-        .rename(columns=lambda name: name[0].upper() + name[1:])
-    )
-    return Table("VisReason: models by class", data.reset_index(), shown, [_NOTE])
+def _average(classes: DataFrame) -> dict[str, Any]:
+    """Its interval holds whichever way the replies with no score fall."""
+    scored = classes.dropna(subset="score")
+    row = {**classes.iloc[0][RUN], "group": "average", "classes": len(scored)}
+    row |= {
+        **classes[["problems", "scored", *COUNTS]].sum(),
+        **classes[["min", "max", "score"]].mean(),
+    }
+    if len(scored):
+        row["low"] = min(_interval(scored.lowest, scored.replied)[0], row["score"])
+        row["high"] = max(_interval(scored.highest, scored.replied)[1], row["score"])
+    return row
 
 
-def tables(report: Report) -> dict[str, Table | None]:
-    trials = report.results[report.results["benchmark"] == "visreason"]
-    makers = {"visreason_classes": _by_class, "visreason_models": _by_model} if len(trials) else {}
-    whole = {name: make(trials) for name, make in makers.items()}
-    return whole | {
-        f"{name}_unflagged": without_flagged(make, trials) for name, make in makers.items()
+def class_table(results: DataFrame) -> DataFrame:
+    """VisReason: one row for each model, method and class, and then their unweighted `average`.
+
+    Box classes also have their score under each protocol, as `reference` and `corrected`.
+    """
+    trials = grouped(results[results.benchmark == "visreason"], "task")
+    trials[[*PROTOCOLS, "judge"]] = trials.reindex(
+        columns=["score_reference", "score_corrected", "helper"]
+    )
+    has_boxes, keys = trials.corrected.notna(), [*RUN, "group"]
+    trials["is_weighed"] = has_boxes | trials.decided_by.isin(["model", "log"])
+    trials["judge"] = trials.judge.mask(trials.decided_by == "log", "as logged").mask(has_boxes)
+    classes = scores(trials, keys).join(summed(trials, keys, mean=PROTOCOLS, any=["is_weighed"]))
+    # The rules alone settle a lopsided part of a class, so its mean would mislead.
+    classes["score"] = classes.score.where(classes.is_weighed | (classes.unjudged == 0))
+    classes = classes.reset_index().assign(classes=1)
+    averages = DataFrame(_average(own) for _, own in classes.groupby(RUN))
+    about = trials.groupby(RUN)[["protocol", "judge"]].agg(
+        lambda names: " + ".join(sorted({*names.dropna()}))
+    )
+    table = pd.concat([classes, averages]).join(about, on=RUN)
+    columns = [*RUN, "protocol", "judge", "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
+    return table_of(table, columns, trials).rename(columns={"group": "class"})
+
+
+def incomplete(classes: DataFrame) -> list[str]:
+    """What one run's VisReason average lacks. `classes` is that run's part of the class table."""
+    classes, notes = classes.set_index("class"), []
+    mean = classes.loc["average"]
+    if absent := [name for name in CLASSES if name not in classes.score.dropna()]:
+        notes.append(
+            f"The average covers {mean.classes} of 10 classes and does not compare with "
+            f"published ones. Missing: {', '.join(absent)}."
+        )
+    elif mean.problems != QUESTIONS:
+        notes.append(f"It has {mean.problems:,} questions, and the benchmark {QUESTIONS:,}.")
+    if mean.scored < mean.problems:
+        notes.append(
+            f"{mean.problems - mean.scored} of {mean.problems} questions have no score. With them, "
+            f"the mean of the classes lies between {mean['min']:.1%} and {mean['max']:.1%}."
+        )
+    return notes
+
+
+def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table]:
+    classes = class_table(trials)
+    each = classes.pivot_table("score", RUN, "class", sort=False).filter(like="class_")
+    models = classes[classes["class"] == "average"].join(each, on=RUN)
+    return {
+        f"visreason_models{ending}": Table.of_shares(
+            "VisReason: each model", models, _NOTE, *notes, also=[*_ABOUT, *each]
+        ),
+        f"visreason_classes{ending}": Table.of_shares(
+            "VisReason: each class", classes, _NOTE, *notes, also=[*_ABOUT, "class", *PROTOCOLS]
+        ),
     }
 
 
+def tables(report: Any) -> dict[str, Table]:
+    trials = report.results.query("benchmark == 'visreason'")
+    made = _tables(trials)
+    if trials.flag.count():
+        note = "Flagged labels are left out, so this is not the benchmark as published."
+        made |= _tables(trials[trials.flag.isna()], "_unflagged", note)
+    return made
+
+
 @titled("VisReason by class", INTERVALS)
-def classes(table: pd.DataFrame) -> Any:
+def classes(table: DataFrame) -> Any:
     """Of a `class_table`."""
-    runs = table.assign(run=table["model"] + ": " + table["method"])
-    figure = charts.dots(runs, "score", "class", "run", axis="Score, in percent", zero=False)
-    return captioned(
-        figure, "", [f"Protocol: {', '.join(filter(None, table['protocol'].unique()))}."]
-    )
+    runs = table.assign(run=table.model + ": " + table.method + ", " + table.protocol + " protocol")
+    return charts.dots(runs, "score", "Score (%)", "class", colour="run")
 
 
-@titled("Does reasoning in steps help?", INTERVALS)
-def cot_against_nocot(results: pd.DataFrame) -> Any:
+def cot_against_nocot(results: DataFrame) -> Any:
     """Of results with both methods."""
-    table = with_total(
-        lambda by: contrast(results, {"method": "cot"}, {"method": "nocot"}, by), "task"
-    )
-    return charts.dots(table, "difference", axis="cot minus nocot, in points")
+    table = contrast(results, {"method": "cot"}, {"method": "nocot"}, "task")
+    return contrasts(table.assign(contrast="cot minus nocot"))
 
 
-def figures(report: Report) -> Iterator[Drawing]:
+def figures(report: Any) -> Iterator[Drawing]:
     yield Drawing("visreason_classes", classes, class_table(report.results))
 
 
-def notices(report: Report) -> Iterator[str]:
-    for (model, method), own in class_table(report.results).groupby(["model", "method"]):
+def findings(report: Any) -> Iterator[str]:
+    averages = class_table(report.results).query("`class` == 'average' and classes > 0")
+    for _, row in averages[:3].iterrows():
+        yield (
+            f"{report.look.named(row.model)} ({row.method}) scores {interval(row, 'score')} "
+            f"percent on VisReason, under the {row.protocol} protocol. That is the mean of "
+            f"{row.classes} of its 10 classes, in which {row.scored:,} of {row.problems:,} "
+            "questions have a score."
+        )
+
+
+def notices(report: Any) -> Iterator[str]:
+    for (model, method), own in class_table(report.results).groupby(RUN):
         notes = incomplete(own)
-        if "+" in own["protocol"].iloc[0] + own["judge"].iloc[0]:
+        if "+" in own.protocol.sum() + own.judge.sum():
             notes.append("Warning: its verdicts mix protocols or judges. Judge it again.")
         yield from (f"{model} ({method}): {note}" for note in notes)
