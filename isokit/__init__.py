@@ -25,10 +25,9 @@ _NAMES_BY_MODULE = {
     "reports.stats": "detectable_gap",
     "reports.table": "Table",
     "reports.usage": "usage_table",
-    "runs.batch_files": "export_requests",
-    "runs.inference": "estimate infer",
+    "runs.importing": "judge",
+    "runs.inference": "estimate export_requests infer",
     "runs.planning": "applicable_methods plan_run",
-    "runs.sources": "judge",
     "settings": "Settings notebook_settings",
     "widgets": "browse explore form live offer_folders",
 }

@@ -33,8 +33,8 @@ def assert_opens_whole():
     pd.testing.assert_series_equal(now.reply, before.reply)
     for column in ("score", "status", "answer", "truth", "decided_by", "input_tokens", "flag"):
         assert (
-            now[column][~is_unread].fillna("").tolist()
-            == before[column][~is_unread].fillna("").tolist()
+            now[column][~is_unread].astype(object).fillna("").tolist()
+            == before[column][~is_unread].astype(object).fillna("").tolist()
         )
     return now
 
@@ -105,9 +105,9 @@ def test_reviews_rescoring_readings_imports_and_damage_open_as_they_were(server,
 
 
 def test_the_published_results_that_a_release_imported_keep_their_verdicts(shared, in_each_release):
-    Path("theirs/gpt-5").mkdir(parents=True)
-    for task in ("math_parity", "puzzle"):
-        shutil.copy(shared / f"isobench/published/gpt-5/{task}.json", "theirs/gpt-5")
+    Path("theirs/gpt-5-nano").mkdir(parents=True)
+    for task in ("math_parity", "graph_maxflow"):
+        shutil.copy(shared / f"isobench/published/gpt-5-nano/{task}.json", "theirs/gpt-5-nano")
     in_each_release(f"isokit.judge(isokit.Settings(output_dir='out', source='theirs')){SAVE}")
     for _ in range(2):  # and when they are imported again
         before, now = before_and_now()
@@ -122,9 +122,9 @@ def test_a_run_on_a_releases_folder_hides_none_of_its_trials(server, in_each_rel
         "question,answer\n" + "".join(f"What is {n} plus {n}?,{2 * n}\n" for n in range(6))
     )
     values = {"models": ["m"], "base_url": server.url, "output_dir": "out", "data": "q.csv"}
-    in_each_release(f"isokit.run(**{values}){SAVE}")
+    in_each_release(f"isokit.run(**{values})")
     isokit.run(**values | again)
-    assert len(assert_opens_whole()) == len(server.calls) == 6
+    assert isokit.load_results("out").score.tolist() == [1, 0] * 3 and len(server.calls) == 6
 
 
 def test_no_headers_value_is_saved_and_a_releases_replies_are_still_found(server, in_each_release):

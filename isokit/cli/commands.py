@@ -16,8 +16,9 @@ from isokit.core import InputError, counted
 from isokit.files import field_name, find, shipped, write_atomic
 from isokit.loaders.tables import is_table
 from isokit.models import catalog
-from isokit.runs import batch_files, cluster, model_specs
+from isokit.runs import cluster, model_specs
 from isokit.runs.importing import require_results
+from isokit.runs.inference import export_requests
 from isokit.runs.store import Store
 from isokit.settings import Settings, read_params
 
@@ -57,7 +58,7 @@ def report(flags: Flags) -> int:
 
 
 def export(flags: Flags) -> int:
-    batch_files.export(Path(flags.pop("to")), _settings(*_params(flags)))
+    export_requests(flags.pop("to"), **_settings(*_params(flags)).model_dump())
     return 0
 
 

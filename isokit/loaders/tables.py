@@ -180,4 +180,5 @@ def read_table(
         rename(row, mapping, aliases)
     if table.columns and (advice := lacks(table.columns, [*needed, *mapping])):
         raise InputError(f"{place}: {advice}")
-    return table
+    # Other columns of the same file are other data, with labels of their own.
+    return replace(table, source={**table.source, "columns": mapping}) if mapping else table

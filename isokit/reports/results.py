@@ -1,7 +1,6 @@
 """The store as a DataFrame, with one row for each trial that counts."""
 
 import json
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,26 +10,15 @@ import pandas as pd
 
 from isokit import registry
 from isokit.core import InputError, Problem, Verdict, digest, listed
-from isokit.models.prices import BATCH_SHARE, Prices, own_price
+from isokit.models.prices import BATCH_SHARE, own_price
 from isokit.reports.audit_flags import audit_flags
-from isokit.runs.journal import Record
-from isokit.runs.plans import NO_PLAN, Plan, Trial, fields_of, from_record
+from isokit.runs.plans import NO_PLAN, Plan, fields_of, from_record
 from isokit.runs.store import Store
 from isokit.scorers.equality import same
 
 AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds")
-_JSON = [
-    "answer",
-    "answer_before",
-    "truth",
-    "span",
-    "level",
-    "tolerance",
-    "image_size",
-    "meta",
-    "rival_truth",
-]
-# The columns that are there only if a trial has a value.
+# The columns that hold JSON, and those that are there only if a trial has a value, by their start.
+_JSON = ("answer", "span", "level", "tolerance", "image_size", "meta", "rival")
 _OPTIONAL = "^(meta_|tag_|score_|tolerance|stop_at|draw|image_size|convention|looks_like)"
 
 
@@ -41,25 +29,28 @@ def _frame(table: Any) -> pd.DataFrame:
         column, table = table[name], table.drop_columns(name)  # for the sake of memory
         if column.type == "large_string":
             coded = column.dictionary_encode().combine_chunks()
-            texts = map(json.loads if name in _JSON else str, coded.dictionary.to_pylist())
-            column = np.fromiter([*texts, None], object)[coded.indices.fill_null(-1)]
-        values = np.asarray(column)
-        columns[name] = pd.Series(values, dtype=values.dtype, copy=False)
+            texts = coded.dictionary.to_pylist()
+            values = map(json.loads, texts) if name.startswith(_JSON) or name == "truth" else texts
+            column = np.fromiter([*values, None], object)[coded.indices.fill_null(-1)]
+        columns[name] = pd.Series(column := np.array(column), dtype=column.dtype, copy=False)
     return pd.DataFrame(columns, copy=False)
 
 
-def _of_plan(plan: Plan) -> Record:
-    """`setup` is how the model was asked, apart from the method and the view."""
+def _of_plan(plan: Plan) -> dict:
+    """The column `setup` says how the model was asked, apart from the method and the view."""
     model, style = plan.setup.get("model", {}), plan.setup.get("prompts", {}).get("style")
-    setup = {name: plan.setup.get(name) for name in ("system", "max_image_side")}
-    setup |= {"imported": plan.imported, **model.get("options", {})}
-    setup["weights"] = digest([{**model, "options": None}, plan.setup.get("variant")])[:8]
-    setup["prompt_style"] = None if style == plan.method else style
+    setup = {
+        **model.get("options", {}),
+        **{name: plan.setup.get(name) for name in ("system", "max_image_side")},
+        "imported": plan.imported,
+        "weights": digest([model | {"options": None}, plan.setup.get("variant")])[:8],
+        "prompt_style": None if style == plan.method else style,
+    }
     if plan.wording:
         setup["prompt_dir"] = plan.wording
-    return fields_of(
-        plan, ["model", "benchmark", "domain", "task", "view", "method", "primary", "imported"]
-    ) | {
+    return {
+        **fields_of(plan, "model", "benchmark", "domain", "task", "view", "method"),
+        **fields_of(plan, "primary", "imported"),
         "method_kind": plan.known_method.kind,
         "setup": json.dumps(setup),
         "caveats": " ".join(plan.caveats.values()) or None,
@@ -74,13 +65,13 @@ def _follows_image(trial: Any) -> bool:
     return not trial.score and trial.answer is not None and bool(same(trial.answer, rival))
 
 
-def repriced(calls: pd.DataFrame, names: pd.Series, prices: Prices) -> pd.Series:
+def repriced(calls: pd.DataFrame, names: pd.Series, prices: Any) -> pd.Series:
     """The calls' costs at `prices`, which name a model as the tables do or as its provider does."""
-    cost, cached = calls["cost"], calls["cache_write_tokens"].fillna(0)
+    cost, share = calls.cost, np.where(calls.batch.eq(True), BATCH_SHARE, 1)
+    tokens = calls.input_tokens, calls.output_tokens, calls.cache_write_tokens.fillna(0)
     for name, rates in prices.items():
-        is_named = (calls["model"] == name) | ((names == name) & (calls["role"] == "model"))
-        full = own_price(rates)(calls["input_tokens"], calls["output_tokens"], cached)
-        cost = cost.mask(is_named, full.mask(calls["batch"].eq(True), full * BATCH_SHARE))
+        is_named = calls.model.eq(name) | (names.eq(name) & calls.role.eq("model"))
+        cost = cost.mask(is_named, own_price(rates)(*tokens) * share)
     return cost
 
 
@@ -93,77 +84,70 @@ class Results:
     def __init__(
         self,
         store: Store,
-        plans: Sequence[Plan] | None = None,
+        plans: Any = None,
         replies: bool = True,
         audit: str | None = None,
-        prices: Prices | None = None,
+        prices: Any = None,
     ) -> None:
         self.store, self.all_plans = store, store.plans if plans is None else plans
         self.database = store.query(self.all_plans, replies)
-        frame = self._trials()
+        frame = self._trials(self.all_plans or [NO_PLAN])
         self.places = frame[["entry", "plan", "place", "tool_score"]]
-        self.plans = [self.all_plans[number] for number in np.unique(frame["plan"])]
+        self.plans = [self.all_plans[number] for number in np.unique(frame.plan)]
         found, self.audit_warning = audit_flags(frame, store.output_dir, audit)
         for index, kinds in found.items():
-            frame.at[index, "flag"] = ", ".join(filter(None, [kinds, frame.at[index, "flag"]]))
+            frame.at[index, "flag"] = f"{kinds}, review" if frame.flag[index] else kinds
         if prices:
             calls = self.database.table("FROM paid_call").to_pandas()
-            costs = repriced(calls, calls["entry"].map(frame.set_index("entry")["model"]), prices)
-            frame["cost"] = frame["entry"].map(costs.groupby(calls["entry"]).sum(skipna=False))
-        if lost := frame.loc[frame["cause"] == "lost", "reply_id"].tolist():
-            # A run writes a reply and its link to files of the same name.
-            files = listed(file.name for file in store.journal.files("trials", reply=lost))
+            costs = repriced(calls, calls.entry.map(frame.set_index("entry").model), prices)
+            frame["cost"] = frame.entry.map(costs.groupby(calls.entry).sum(skipna=False))
+        # A run writes a reply and its link to files of the same name.
+        if lost := store.journal.files("trials", reply=frame.reply_id[frame.cause == "lost"]):
             store.journal.report(
-                f"{store.root / 'replies'} is damaged: {len(lost):,} of the replies in {files} are "
-                "missing. Copy it again, or run again to pay for new ones."
+                f"{store.root / 'replies'} is damaged: replies of {listed(f.name for f in lost)} "
+                "are missing. Copy it again, or run again to pay for new ones."
             )
-        unwanted = [*frame.loc[:, "own_chance":"meta"], *([] if replies else ["reply", "question"])]
-        unwanted += [name for name in frame.filter(regex=_OPTIONAL) if frame[name].isna().all()]
-        self.frame = frame.drop(columns=unwanted)
+        unwanted = [name for name in frame.filter(regex=_OPTIONAL) if frame[name].isna().all()]
+        unwanted += [] if replies else ["reply", "question"]
+        self.frame = frame.drop(columns=[*unwanted, *frame.loc[:, "own_chance":"meta"]])
 
-    def _trials(self) -> pd.DataFrame:
-        plans = self.all_plans or [NO_PLAN]
-        frame = _frame(self.database.table(Path(__file__).with_suffix(".sql").read_text("utf-8")))
+    def _trials(self, plans: list[Plan]) -> pd.DataFrame:
+        frame = _frame(self.database.table(Path(__file__).with_suffix(".sql").read_text()))
         of_plans = pd.DataFrame(map(_of_plan, plans), dtype=object)
         of_plans = of_plans.astype({"primary": bool, "imported": bool, "own_chance": float})
-        frame = of_plans.take(frame["plan"]).reset_index(drop=True).join(frame)
-        chance = frame["own_chance"].fillna(frame["chance"])
-        frame["chance"] = chance.mask(frame["method_kind"] == "transcript")
-        paths = {
-            name: str(self.store.image_path(name).resolve()) for name in {*frame["image"]} if name
-        }
-        frame["image"] = pd.Series(map(paths.get, frame["image"]), dtype=object)
+        frame = of_plans.take(frame.plan).reset_index(drop=True).join(frame)
+        frame["chance"] = frame.own_chance.fillna(frame.chance).mask(
+            frame.method_kind == "transcript"
+        )
         stopped = frame.dropna(subset="stop_at")
         draws = [plans[trial.plan].draw(trial.problem) for trial in stopped.itertuples()]
         frame["draw"] = pd.Series(draws, stopped.index, float)
         rivals = frame.dropna(subset=["rival_truth", "score"])
-        frame["score_as_image"] = pd.Series(
-            map(_follows_image, rivals.itertuples()), rivals.index, float
-        )
-        meta, tags = frame["meta"].dropna(), pd.DataFrame([plan.tags for plan in plans])
+        follows = map(_follows_image, rivals.itertuples())
+        frame["score_as_image"] = pd.Series(follows, rivals.index, float)
+        meta, tags = frame.meta.dropna(), pd.DataFrame(plan.tags for plan in plans)
         frame = frame.join(pd.DataFrame(list(meta), meta.index).add_prefix("meta_"))
         return frame.join(tags.add_prefix("tag_"), "plan")
 
-    def of_plans(self, plans: Sequence[Plan]) -> pd.DataFrame:
+    def of_plans(self, plans: list[Plan]) -> pd.DataFrame:
         """The rows of `frame` that belong to these plans."""
-        return self.frame[pd.Index(self.all_plans).isin(plans)[self.places["plan"]]]
+        return self.frame[pd.Index(self.all_plans).isin(plans)[self.places.plan]]
 
     @property
     def replaced_overrules(self) -> int:
         """How many trials were overruled, and have since got another reply."""
-        query = """SELECT trial FROM last_review AS review JOIN result USING (trial)
-            WHERE review.kind = 'overrule' AND subject <> reply_id AND NOT is_reviewed"""
+        query = """FROM last_review SEMI JOIN result ON result.trial = last_review.trial
+            AND subject <> reply_id AND NOT is_reviewed WHERE kind = 'overrule'"""
         return len(self.database.rows(query))
 
-    def rows(self, indexes: Any) -> list[Record]:
+    def rows(self, indexes: Any) -> list[dict]:
         """The rows of `result` in trials.sql, which has more than the frame."""
-        entries = self.places["entry"].loc[indexes].tolist()
-        found = self.database.rows("FROM result WHERE entry IN (SELECT unnest(?::INT[]))", entries)
-        by_entry = {row["entry"]: row for row in found}
-        return [by_entry[entry] for entry in entries]
+        query = """SELECT result.* FROM unnest(?::INT[]) WITH ORDINALITY AS wanted(entry, number)
+            JOIN result USING (entry) ORDER BY number"""
+        return self.database.rows(query, self.places.entry[indexes].tolist())
 
-    def outcomes(self, indexes: Any) -> list[tuple[Trial, Record, Verdict]]:
-        """Each trial with its stored call, which is empty if there is none, and its verdict.
+    def outcomes(self, indexes: Any) -> list[tuple]:
+        """Each Trial with its stored call, which is empty if there is none, and its Verdict.
 
         The verdict has the score that a reference tool's files get.
         """
@@ -178,23 +162,21 @@ class Results:
     @cached_property
     def changes(self) -> pd.DataFrame:
         """Each verdict that differs from the logged one, or else from the one before it."""
-        query = """FROM (
-            SELECT DISTINCT ON (entry) entry, before.answer AS answer_before, now.answer,
-                before.score AS score_before, now.score, before.status AS status_before, now.status,
-                now.rule AS why, left(text[now.span[0]::INT + 1 : now.span[1]::INT], 300) AS read
-            FROM counted AS t JOIN call ON id = t.reply JOIN verdict AS now ON now.rowid = t.verdict
-            JOIN verdict AS before ON before.reply = id AND before.label = t.label
-            WHERE before.time < now.time AND before.status <> 'unjudged'
-            ORDER BY before.scorer = 'log' DESC, before.time DESC)
-        WHERE (answer, score, status) IS DISTINCT FROM (answer_before, score_before, status_before)"""
+        query = """SELECT entry, old.answer AS answer_before, new.answer, old.score AS score_before,
+                new.score, old.status AS status_before, new.status, new.rule AS why,
+                left(text[new.span[0]::INT + 1 : new.span[1]::INT], 300) AS read
+            FROM counted JOIN call ON id = reply JOIN verdict AS new ON new.rowid = counted.verdict
+            JOIN verdict AS old ON old.reply = id AND old.label = new.label
+            WHERE old.time < new.time AND old.status <> 'unjudged'
+            QUALIFY row_number() OVER (PARTITION BY entry ORDER BY old.scorer = 'log' DESC, old.time DESC) = 1
+                AND (old.answer, old.score, old.status) IS DISTINCT FROM (new.answer, new.score, new.status)"""
         found = _frame(self.database.table(query)).set_index("entry")
         about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
-        return about.join(
-            self.places[["entry"]].join(found, "entry", "inner").iloc[:, 1:], how="inner"
-        )
+        both = about.assign(entry=self.places.entry).join(found, "entry", "inner")
+        return both.drop(columns="entry")
 
 
-def open_folder(folder: str | Path) -> tuple[Store, list[Plan] | None]:
+def open_folder(folder: str | Path) -> tuple[Store, Any]:
     """The store of an output folder, or that and the plans of one model's folder inside it."""
     path = Path(folder).expanduser().resolve()
     if (path / "_store").is_dir():
@@ -218,13 +200,9 @@ def load_changes(folder: str | Path) -> pd.DataFrame:
     return Results(*open_folder(folder)).changes.reset_index(drop=True)
 
 
-def trials_of(folder: str | Path, plans: Sequence[Plan]) -> pd.DataFrame:
+def trials_of(folder: str | Path, plans: list[Plan]) -> pd.DataFrame:
     """The trials of a run's plans, with those of any other view that was asked in the same way."""
-    store = Store(folder)
-    alike = {(plan.experiment, plan.data) for plan in plans if not plan.imported}
-    others = {
-        p.series: p for p in store.plans if (p.experiment, p.data) in alike and not p.corrects
-    }
-    for plan in plans:
-        others.pop(plan.series, None)
-    return Results(store, sorted([*others.values(), *plans], key=lambda plan: plan.time)).frame
+    store, own = Store(folder), {plan.series for plan in plans}
+    alike = {(plan.experiment, plan.data) for plan in plans if plan.data}
+    others = [p for p in store.plans if (p.experiment, p.data) in alike and p.series not in own]
+    return Results(store, others + plans).frame

@@ -9,7 +9,7 @@ SELECT entry, plan, place, tool_score, kind, rival_truth, nullif(meta, '{}') AS 
        level, if(flag.subject IS NULL, NULL, 'review') AS flag,
        nullif(concat_ws(' | ', nullif(result.note, ''), nullif(flag.note, '')), '') AS note,
        overruled, redrawn, shown, reply_id, scorer, protocol, helper, tolerance,
-       error, cause, finish_reason, served_by, picture.file AS image, coalesce(picture.size, size) AS image_size,
+       error, cause, finish_reason, served_by, getvariable('given').images || parse_filename(picture.file) AS image, coalesce(picture.size, size) AS image_size,
        (details ->> 'score_by_rule')::DOUBLE AS score_by_rule,
        details ->> 'convention' AS convention, details ->> '$.corrected.looks_like' AS looks_like,
        if(is_reviewed AND kind = 'boxes', score, details.reference.score::DOUBLE) AS score_reference,

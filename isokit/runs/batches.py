@@ -3,16 +3,14 @@
 import asyncio
 import sys
 import uuid
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from isokit.core import CallError, Model, digest
 from isokit.models.batch_apis import Ended, batch_api
-from isokit.models.prices import BATCH_SHARE
 from isokit.runs.jobs import Job
 from isokit.runs.journal import Record
-from isokit.runs.lanes import Lane, Outcome, pause
+from isokit.runs.lanes import Lane, Outcome, pause, prepared
 from isokit.runs.store import Store
 
 FIRST_POLL, LONGEST_POLL = 0.25, 60
@@ -87,7 +85,7 @@ class BatchLane(Lane):
             while self._waiting:
                 self._waiting.popitem()[1][1].set_exception(error)
 
-    async def _patiently(self, call: Callable[[], Any], retries: int = PATIENCE) -> Any:
+    async def _patiently(self, call: Any, retries: int = PATIENCE) -> Any:
         attempt = 0
         while True:
             try:
@@ -106,11 +104,11 @@ class BatchLane(Lane):
         items, size = list[Any](), 0
         try:
             for key, (job, _) in list(self._waiting.items())[: self._room]:
-                request, sent = await self.prepared(job)
+                request, sent = await asyncio.to_thread(prepared, self.store, job)
                 if isinstance(request, CallError):
                     self._hand_over(key, self.keep(key, sent, request))
                     continue
-                if not self.hold(key, request, sent, BATCH_SHARE):
+                if not self.hold(key, request, sent):
                     break
                 item, length = self.api.item(key, replace(request, max_tokens=sent["limit"]))
                 is_full = (
@@ -125,7 +123,7 @@ class BatchLane(Lane):
                 batches.append(await self._submit(requests, items))
         except CallError as error:
             for key in self.meter.held.keys() - {k for batch in batches for k in batch["requests"]}:
-                self.meter.settle(key, None)
+                self.meter.settle(key)
             if not batches and error.cause != "queue":
                 raise
             self._turned_away = len(items)  # they may fit when the others have ended
@@ -180,7 +178,7 @@ class BatchLane(Lane):
         for key, sent in requests.items():
             if ended.rest.cause == "queue":
                 self._turned_away += 1
-                self.meter.settle(key, None)
+                self.meter.settle(key)
             else:
                 self._hand_over(
                     key, self.keep(key, sent, ended.outcomes.get(key, ended.rest), [name, key])

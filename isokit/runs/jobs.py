@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -57,7 +57,7 @@ class Job:
 
     trial: Trial
     steps: Steps[Any]
-    models: Mapping[str, Model]
+    models: dict[str, Model]
     done: Callable[[Job, Any], None]
     max_side: int
     since: float = 0
@@ -106,7 +106,7 @@ class Job:
 class StoredReplies:
     """The replies that the store has for some jobs."""
 
-    def __init__(self, store: Store, jobs: Sequence[Job]) -> None:
+    def __init__(self, store: Store, jobs: list[Job]) -> None:
         self.store, self._wanted = store, {"problem": {job.trial.name for job in jobs}}
         names: Any = {model.identity.get("model") for job in jobs for model in job.models.values()}
         if all(isinstance(name, str) for name in names):

@@ -5,12 +5,12 @@ import json
 import os
 import re
 import sys
-import threading
 import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -63,21 +63,13 @@ def _values_in(path: Path, _signature: str, field: str) -> set[int]:
     return set(map(hash, re.findall(pattern.encode(), path.read_bytes())))
 
 
-def _sync_and_close(descriptor: int) -> None:
-    with suppress(OSError):
-        os.fsync(descriptor)
-    os.close(descriptor)
-
-
 class Journal:
     """Writes go to files that no one else writes to, so any number of runs can share `root`."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self._name, self._clock = root, "", 0.0
         self.damage: list[str] = []
         self._open: dict[str, int] = {}
-        self._name = ""
-        self._clock = self._synced = 0.0
 
     def now(self, after: float = 0) -> float:
         """Later than every record read or written, even if another machine's clock is ahead."""
@@ -85,8 +77,9 @@ class Journal:
         return self._clock
 
     def close(self) -> None:
+        """On a network disk, this is when other machines are sure to see what was written."""
         while self._open:
-            _sync_and_close(self._open.popitem()[1])
+            os.close(self._open.popitem()[1])
 
     def append(self, kind: str, record: Record) -> float:
         """Once this returns the record's time, a killed process loses nothing."""
@@ -105,10 +98,6 @@ class Journal:
             self._name = ""  # a torn line must stay the last of its file
             with writing(self.root):
                 raise
-        # Against a power cut, and in a thread, since a slow disk must not hold up the calls.
-        if kind == "batches" or (kind == "replies" and stamp > self._synced + 1):
-            self._synced = stamp
-            threading.Thread(target=_sync_and_close, args=[os.dup(file)]).start()
         return stamp
 
     def _start(self, kind: str) -> int:
@@ -151,7 +140,7 @@ class Journal:
 
     def read(self, kind: str, **wanted: Iterable[str]) -> list[Record]:
         """The records of the `files`, oldest first. They hold all that is wanted, and others."""
-        records = [json.loads(line) for f in self.files(kind, **wanted) for line in self.lines(f)]
-        records.sort(key=lambda record: record["time"])
+        lines = (line for file in self.files(kind, **wanted) for line in self.lines(file))
+        records = sorted(map(json.loads, lines), key=itemgetter("time"))
         self.now(records[-1]["time"] if records else 0)
         return records

@@ -4,10 +4,9 @@ import inspect
 import json
 import math
 import numbers
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from isokit import registry, scorers
@@ -16,7 +15,6 @@ from isokit.functions import fingerprint, takes_context
 from isokit.parsers import normalise, read_verdict
 from isokit.prompts import Prompts
 from isokit.runs import model_specs
-from isokit.runs.estimates import estimate_of
 from isokit.runs.jobs import Job, name_without_style
 from isokit.runs.journal import Record, as_stored
 from isokit.runs.plans import Plan, Trial, fields_of, from_record
@@ -26,6 +24,12 @@ from isokit.scorers.conventions import Convention
 from isokit.settings import Settings
 
 _OPTIONS = ("protocol", "box_convention", "tolerance")
+# Each trial that has something to score, with the verdicts on its reply. Those with none come last.
+_TO_SCORE = """SELECT plan, place, repeat, t.trial, reply_id, grouping,
+        coalesce(list(v ORDER BY v.time) FILTER (v.time > 0), [])::JSON AS history, t.label
+    FROM result AS t LEFT JOIN verdict AS v
+        ON v.reply = reply_id AND coalesce(v.benchmark, t.benchmark) = t.benchmark
+    WHERE NOT is_failed OR tool_score IS NOT NULL GROUP BY ALL ORDER BY max(v.time)"""
 
 
 def _is_own(version: object) -> bool:
@@ -105,12 +109,12 @@ def previewer(settings: Settings) -> Callable[[Trial, Reply], Verdict]:
     def preview(trial: Trial, reply: Reply) -> Verdict:
         if not (scorer := scorer_of(trial.plan)).version:
             return Verdict(None).unjudged("its scorer is not at hand")
-        return _without_calls(scorer.steps(trial, reply, fields_of(settings, _OPTIONS)))[0]
+        return _without_calls(scorer.steps(trial, reply, fields_of(settings, *_OPTIONS)))[0]
 
     return preview
 
 
-def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Model | None) -> Record:
+def _decided_before(verdict: Verdict, history: list[Record], judge: Model | None) -> Record:
     """What a log or a model said of the same answer. A named `judge` overrules any other."""
     for record in reversed(history):
         details = record["details"]
@@ -125,105 +129,88 @@ def _decided_before(verdict: Verdict, history: Sequence[Record], judge: Model | 
     return {}
 
 
-def _verdict(
-    steps: Callable[[], Steps[Verdict]],
-    history: list[Record],
-    read: Record,
-    models: Mapping[str, Model],
-) -> Steps[tuple[Verdict, str | None]]:
-    """With the name of the model that helped. `read` is a reader's verdict under any label."""
-    judge = models.get("judge")
-    reading = Reply(json.dumps(read["details"])) if read and not judge else None
-    verdict, wants_model = _without_calls(steps(), reading)
-    helper = read.get("helper")
-    if verdict.score is None and (before := _decided_before(verdict, history, judge)):
-        return from_record(Verdict, before), before["helper"]
-    if wants_model and models:
-        verdict, helper = (yield from steps()), models["reader"].name
-    return verdict, helper if verdict.decided_by == "model" else None
-
-
-def _is_due(row: Record, last: Record, scoring: Record, has_helper: bool) -> bool:
+def _is_due(trial_id: str, last: Record, scoring: Record, has_helper: bool) -> bool:
     """Whether scoring a trial again could give another verdict than its `last` one."""
     if last["scorer"] == "log" or _is_own(last["scorer"]):
         return _is_own(scoring["scorer"])
     return (
         scoring["scorer"] != scorers.VERSION
-        or any(last[name] != value for name, value in scoring.items())
-        or last["trial"] != row["trial"]  # a scorer reads the problem's facts too
+        or last | scoring != last
+        or last["trial"] != trial_id  # a scorer reads the problem's facts too
         or (has_helper and last["decided_by"] != "rule")
     )
 
 
-def _jobs(store: Store, settings: Settings, plans: Sequence[Plan], groups: set[Any]) -> list[Job]:
-    """One for each trial that is to be scored. Outside `groups`, those with no verdict."""
-    database, history, latest = store.query(plans), defaultdict(list), {}
-    for verdict in database.rows(
-        """SELECT entry, grouping, v.*, v.label = t.label AND coalesce(v.benchmark, t.benchmark) = t.benchmark AS holds
-        FROM counted AS t JOIN verdict AS v USING (reply) ORDER BY v.time"""
-    ):
-        history[verdict["entry"]].append(verdict)
-        latest[verdict["grouping"]] = verdict
-    rows = database.rows(
-        """SELECT entry, grouping, plan, place, repeat, trial, reply_id FROM result
-        WHERE NOT is_failed OR tool_score IS NOT NULL"""
-    )
+def _scoring(scorer: _Scorer, given: Record, before: Record) -> Record:
+    """What is stored with a verdict. An option that is not `given` stays as it was `before`."""
+    scoring = {name: given.get(name) or before.get(name) for name in _OPTIONS}
+    usual = None if scorer.own else scorer.benchmark.protocol
+    return scoring | {
+        "scorer": scorer.version,
+        "protocol": usual and (scoring["protocol"] or usual),
+    }
+
+
+def _judged(
+    scorer: _Scorer, trial: Trial, reply: Reply, row: Record, scoring: Record, models: dict
+) -> Steps[Record]:
+    """The record of the trial's new verdict."""
+    if reply.error:  # which its log had scored
+        return vars(Verdict(None, status="failed", decided_by=None)) | scoring
+    judge, helper, reading = models.get("judge"), None, None
+    # A reader never sees the label, so what it read holds under a corrected one too.
+    for before in row["history"]:
+        if "quote" in before["details"] and not judge:
+            helper, reading = before["helper"], Reply(json.dumps(before["details"]))
+    verdict, wants_model = _without_calls(scorer.steps(trial, reply, scoring), reading)
+    is_open = verdict.score is None and not scorer.own
+    if is_open and (before := _decided_before(verdict, row["verdicts"], judge)):
+        verdict, helper = from_record(Verdict, before), before["helper"]
+    elif wants_model and models:
+        verdict, helper = (yield from scorer.steps(trial, reply, scoring)), models["reader"].name
+    return vars(verdict) | scoring | {"helper": helper if verdict.decided_by == "model" else None}
+
+
+def _jobs(store: Store, settings: Settings, plans: list[Plan], groups: set) -> Iterator[Job]:
+    """One for each trial that is to be scored. Outside `groups`, only those with no verdict."""
     scorer_of = [_Scorer(plan, settings) for plan in plans]
     if names := [plan.task for plan, own in zip(plans, scorer_of, strict=True) if not own.version]:
         print(f"Note: to score {listed(names)}, give benchmark and methods as its run did.")
+    rows, latest = store.query(plans).rows(_TO_SCORE), dict[int, Record]()
     helpers = cache(lambda name: model_specs.helpers(settings, name_without_style(name)))
     calls = cache(lambda: store.calls(row["reply_id"] for row in rows))
 
-    def job_for(row: Record) -> Job | None:
-        plan, scorer, every = plans[row["plan"]], scorer_of[row["plan"]], history[row["entry"]]
-        verdicts = [verdict for verdict in every if verdict["holds"]]
-        last, is_selected = verdicts[-1] if verdicts else {}, plan.group in groups
-        if not scorer.version or (last and not is_selected):
-            return None
-        # What is not set stays as it was, and a new trial is scored as its neighbours were.
-        before = last or latest.get(row["grouping"], {})
+    def keep(last: Record, reply_id: str, job: Job, verdict: Record) -> None:
+        if last | as_stored(verdict) != last:
+            store.add_verdict(job.trial, reply_id, verdict)
+
+    for row in rows:
+        plan, scorer = plans[row["plan"]], scorer_of[row["plan"]]
+        row["verdicts"] = [each for each in row["history"] if each["label"] == row["label"]]
+        last, is_chosen = (row["verdicts"] or [{}])[-1], plan.group in groups
+        # A new trial is scored as its neighbours were.
+        before = latest[row["grouping"]] = (row["history"] or [latest.get(row["grouping"], {})])[-1]
+        if not scorer.version or (last and not is_chosen):
+            continue
         if settings.rescore and before.get("scorer") == "log":
             before = {}
-        given = fields_of(settings, _OPTIONS) if is_selected else {}
-        scoring = {name: given.get(name) or before.get(name) for name in _OPTIONS}
-        protocol = None if scorer.own else scorer.benchmark.protocol
-        scoring |= {
-            "scorer": scorer.version,
-            "protocol": protocol and (scoring["protocol"] or protocol),
-        }
+        scoring = _scoring(scorer, fields_of(settings, *_OPTIONS) if is_chosen else {}, before)
         models = helpers(plan.model)
-        if last and not (settings.rescore or _is_due(row, last, scoring, bool(models))):
-            return None
-        trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["reply_id"]])
-
-        def done(_: Job, result: tuple[Verdict, str | None]) -> None:
-            verdict = Verdict(None, None, "failed", None) if reply.error else result[0]
-            record = vars(verdict) | scoring | {"helper": result[1]}
-            if not last or last | as_stored(record) != last:
-                store.add_verdict(trial, reply.id, record)
-
-        # A reader never sees the label, so what it read holds under a corrected one too.
-        read = next((v for v in reversed(every) if "quote" in v["details"]), {})
-        steps = _verdict(
-            lambda: scorer.steps(trial, reply, scoring),
-            [] if scorer.own else verdicts,
-            read,
-            models,
-        )
-        return Job(trial, steps, models, done, settings.max_image_side)
-
-    return list(filter(None, map(job_for, rows)))
+        if settings.rescore or not last or _is_due(row["trial"], last, scoring, bool(models)):
+            trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["reply_id"]])
+            steps = _judged(scorer, trial, reply, row, scoring, models)
+            yield Job(trial, steps, models, partial(keep, last, reply.id), settings.max_image_side)
 
 
-def score(store: Store, settings: Settings, chosen: Sequence[Plan]) -> None:
+def score(store: Store, settings: Settings, chosen: list[Plan]) -> None:
     """Score the replies of these plans' groups, and those of their tasks with a corrected label."""
     groups, tasks = {plan.group for plan in chosen}, {plan.task for plan in chosen}
     corrected = {plan.group for plan in store.plans if plan.corrects and plan.task in tasks}
     plans = [plan for plan in store.plans if plan.group in groups or plan.group in corrected]
-    runner = Runner(store, settings, _jobs(store, settings, plans, groups))
+    runner = Runner(store, settings, [*_jobs(store, settings, plans, groups)])
     for model in dict.fromkeys(job.model for job in runner.waiting):
         due = [(job.trial.plan.stem, job.request) for job in runner.waiting if job.model is model]
-        print(f"Reading and judging with {estimate_of(runner, model, due)}")
+        print(f"Reading and judging with {runner.estimate(model, due)}")
     # It has what the inference before it left of the cap.
     for run in store.merged("runs", "run").values() if settings.max_cost else ():
         is_of_these = any(plan.time in run.get("plans", ()) for plan in chosen)

@@ -14,8 +14,8 @@ from isokit.core import CallError, Image, InputError, Model, Reply, Request, cou
 from isokit.loaders import images
 from isokit.models.endings import is_aborted
 from isokit.models.pixels import longest_side
-from isokit.models.prices import dollars, price_of
-from isokit.runs.budget import Budget, Meter, input_tokens
+from isokit.models.prices import dollars
+from isokit.runs.costs import Budget, Meter
 from isokit.runs.jobs import Job, StoredReplies
 from isokit.runs.journal import Record
 from isokit.runs.store import Store
@@ -42,7 +42,7 @@ def prepared(store: Store, job: Job) -> tuple[Request | CallError, Record]:
     sent |= {"system": request.system, "parts": plain(request.parts), "images": []}
 
     def ready(image: Image) -> Image:
-        fitted = images.prepare(source := store.source_bytes(image), job.max_side)
+        fitted = images.prepare(source := store.image_bytes(image), job.max_side)
         if (side := longest_side(name, fitted.sent, len(request.images))) < max(fitted.sent):
             fitted = images.prepare(source, side)
         image = Image.from_bytes(fitted.data)
@@ -111,16 +111,15 @@ class Lane:
         self, model: Model, stored: StoredReplies, settings: Settings, budget: Budget
     ) -> None:
         self.model = self.caller = model
-        self.stored, self.store = stored, stored.store
-        self.settings = settings.model_copy(update=model.own_settings)
-        self.meter = Meter(model, price_of(model, settings.prices), budget)
+        self.stored, self.store, self.settings = stored, stored.store, settings
+        self.meter = Meter(model, settings, budget)
         self.stopping, self._queue = asyncio.Event(), asyncio.Lock()
         self.fault = self.shortfall = self.last_error = ""
         self.failures: Counter[str] = Counter()
         self._calls: dict[str, asyncio.Future[Reply]] = {}
         self.most = self.saved = self.in_flight = 0
-        # Since the last reply: the calls that were given up, that timed out, that were throttled.
-        self._in_a_row: Counter[str] = Counter()
+        # Since the last reply: the calls that were given up, and the attempts that timed out.
+        self._given_up = self._timeouts = 0
         self._allowed = self._slowed_at = self._next_call = self._next_tokens = 0.0
 
     def start(self) -> None:
@@ -150,14 +149,9 @@ class Lane:
         self.fault, self.shortfall = self.fault or fault, self.shortfall or shortfall
         self.stopping.set()
 
-    async def prepared(self, job: Job) -> tuple[Request | CallError, Record]:
-        if job.request.images:
-            return await asyncio.to_thread(prepared, self.store, job)
-        return prepared(self.store, job)
-
-    def hold(self, key: str, request: Request, sent: Record, share: float = 1) -> bool:
+    def hold(self, key: str, request: Request, sent: Record) -> bool:
         """Whether the budget has room for a call. If no call will free any, the lane stops."""
-        has_room = self.meter.hold(key, request, sent, share)
+        has_room = self.meter.hold(key, request, sent)
         if not (has_room or self.meter.budget.holders):
             cap = dollars(self.settings.max_cost or 0)
             self.stop(shortfall=f"Stopped at max_cost, {cap}. Run again to spend as much more.")
@@ -177,7 +171,7 @@ class Lane:
         if not error:
             self.stored.by_key[key].append(vars(reply) | {"time": self.store.journal.now()})
             self.saved += 1
-            self._in_a_row.clear()
+            self._given_up = self._timeouts = 0
         return reply, error
 
     async def ask(self, job: Job) -> Reply:
@@ -211,9 +205,8 @@ class Lane:
 
     def _gives_up(self, error: CallError, attempt: int) -> bool:
         """Whether the call is left to the next run. After too many, so is every other."""
-        in_a_row = self._in_a_row
-        in_a_row["timed out"] += error.cause == "timeout"
-        hangs = in_a_row["timed out"] >= GIVE_UP_AFTER_TIMEOUTS * self._at_once
+        self._timeouts += error.cause == "timeout"
+        hangs = self._timeouts >= GIVE_UP_AFTER_TIMEOUTS * self._at_once
         may_pass = error.action in ("retry", "slow_down") and not hangs
         if may_pass and attempt < self.settings.max_retries:
             return False
@@ -223,23 +216,21 @@ class Lane:
         is_its_own = error.cause in ("bad_image", "empty") or (
             error.action == "skip" and self.saved
         )
-        in_a_row["given up"] += not is_its_own
+        self._given_up += not is_its_own
         if error.action == "stop":
             self.stop(f"{self.model.name}: {error}")
-        elif hangs or in_a_row["given up"] >= max(GIVE_UP_AFTER, 2 * self._at_once):
+        elif hangs or self._given_up >= max(GIVE_UP_AFTER, 2 * self._at_once):
             self.stop(shortfall="Stopped because the calls keep failing.")
         return True
 
     async def back_off(self, error: CallError, seconds: float, began: float) -> None:
-        """A throttle halves the calls in flight. They grow back by one for each round."""
+        """A throttle makes every call wait, and halves those in flight. Each round adds one back."""
         if error.action == "slow_down" or error.wait:
-            self._in_a_row["throttled"] += 1
-            if self._at_once == 1 or self._in_a_row["throttled"] >= 3:  # the limit is the account's
-                self._next_call = max(self._next_call, monotonic() + seconds)
+            self._next_call = max(self._next_call, monotonic() + seconds)
             if began > self._slowed_at:  # calls that went together count as one signal
                 self._allowed, self._slowed_at = max(1, self._allowed / 2), monotonic()
-        is_first_timeout = error.cause == "timeout" and self._in_a_row["timed out"] == 1
-        if self.settings.verbose or is_first_timeout or (seconds > 30 and not self.in_flight):
+        is_first_timeout = error.cause == "timeout" and self._timeouts == 1
+        if self.settings.verbose or is_first_timeout or seconds > 30:
             print(f"\n{self.model.name}: retry in {seconds:.0f} s. {error}", file=sys.stderr)
         await self.rest(seconds)
 
@@ -255,12 +246,12 @@ class Lane:
 
     async def attempt(self, job: Job) -> Outcome:
         """One call. The caps are spread evenly, since providers also count by the second."""
-        request, sent = await self.prepared(job)
+        request, sent = await asyncio.to_thread(prepared, self.store, job)
         if isinstance(request, CallError):
             return self.keep(job.key, sent, request)
         await self._turn(job.key, request, sent)
         each_token = 60 / (self.settings.tokens_per_minute or math.inf)
-        tokens = input_tokens(self.model, request, (image["sent"] for image in sent["images"]), 3)
+        tokens = self.meter.input_tokens(request, [image["sent"] for image in sent["images"]], 3)
         self._next_call = monotonic() + 60 / (self.settings.requests_per_minute or math.inf)
         self._next_tokens = monotonic() + tokens * each_token
         self.in_flight += 1

@@ -1,6 +1,6 @@
 """Check a run's input, and make its plans. Nothing here calls a model or writes a file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -44,11 +44,11 @@ class Work:
     """
 
     plan: Plan
-    models: Mapping[str, Model]
+    models: dict[str, Model]
     method: Method
     revision: Revision
     context: Callable[[int], Context]
-    rehearsed: Sequence[Request]
+    rehearsed: list[Request]
 
     @property
     def model(self) -> Model:
@@ -61,13 +61,14 @@ class Work:
 
 def tasks_of(settings: Settings) -> list[Task]:
     many = settings.generates and (settings.max_samples or 0) > 1
-    names = "max_samples seed level encoding first_rows columns config split skip_bad_rows"
+    options = fields_of(settings, "max_samples", "first_rows", "seed", "level", "encoding")
+    options |= fields_of(settings, "columns", "config", "split", "skip_bad_rows")
     return load_tasks(
         settings.chosen_benchmark,
         settings.data,
         [imported(task) for task in settings.tasks],
         executor=cluster.executor(settings) if many else None,
-        **fields_of(settings, names.split()),
+        **options,
     )
 
 
@@ -82,7 +83,7 @@ def applicable_methods(settings: Settings) -> list[str]:
 
 
 def _setup(
-    settings: Settings, layout: Layout, models: Mapping[str, Model], prompts: Prompts
+    settings: Settings, layout: Layout, models: dict[str, Model], prompts: Prompts
 ) -> Record:
     """A part that a run does not use is left out, so that adding one changes no earlier setup."""
     model, method, benchmark = models["model"], layout.method, registry.find(layout.task.benchmark)
@@ -90,9 +91,9 @@ def _setup(
     wording = {"style": style, "version": prompts.version, "replaced": bool(settings.prompt_dir)}
     optional: Record = {"variant": model.variant, "system": settings.system}
     if second := models.get("second"):
-        optional["second"] = fields_of(second, ["name", "variant"]) | {"model": second.identity}
+        optional["second"] = fields_of(second, "name", "variant") | {"model": second.identity}
     if method.version != "":
-        optional["method"] = fields_of(method, ["kind", "about"]) | {
+        optional["method"] = fields_of(method, "kind", "about") | {
             "version": method.version or fingerprint(method.steps),
             "has_scorer": bool(method.scorer),
         }
@@ -105,7 +106,7 @@ def _setup(
     return setup | {"max_image_side": settings.max_image_side}
 
 
-def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: Sequence[Plan]) -> bool:
+def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: list[Plan]) -> bool:
     """The reference protocol reads x first. A run that was begun under it goes on under it."""
     began_x_first = earlier and "y first" not in str(earlier[-1].notices)
     is_reference = settings.protocol == "reference" if settings.protocol else began_x_first
@@ -131,7 +132,7 @@ def _caveats(layout: Layout, settings: Settings) -> dict[str, str]:
 class _Planner:
     """`known` has the plans of the store, and then those of this run."""
 
-    def __init__(self, settings: Settings, tasks: Sequence[Task]) -> None:
+    def __init__(self, settings: Settings, tasks: list[Task]) -> None:
         self.settings, store = settings, Store(settings.output_dir)
         self.known, self.now = list(store.plans), store.journal.now()
         self.failed_starts = {run.get("failed_start") for run in store.journal.read("runs")}
@@ -143,7 +144,7 @@ class _Planner:
         every = self.settings.model_copy(update={"max_samples": None, "skip_bad_rows": True})
         return next(own for own in tasks_of(every) if own.name == task.name)
 
-    def work(self, layout: Layout, models: Mapping[str, Model], style: str) -> Iterator[Work]:
+    def work(self, layout: Layout, models: dict[str, Model], style: str) -> Iterator[Work]:
         settings, task, method, model = self.settings, layout.task, layout.method, models["model"]
         benchmark, revision = registry.find(task.benchmark), self.revisions[id(task)]
         # In a sweep of styles each one is a row of its own in the tables.
@@ -155,7 +156,7 @@ class _Planner:
         y_first = _asks_y_first(task, model, settings, earlier)
         prompts = Prompts(style, settings.prompt_dir, benchmark.templates, y_first)
 
-        def context(views: Sequence[str], row: int) -> Context:
+        def context(views: tuple, row: int) -> Context:
             problem = task.by_row[row].in_view(*views)
             shown = method.shows(task, problem, views) or {}
             return Context(benchmark, task, problem, shown, prompts, settings.system or "")
@@ -199,7 +200,7 @@ class _Planner:
             ]
             self.known.append(plan := replace(plan, lineage=[plan, *alike][-1].id_seed))
             yield Work(plan, models, method, revision, partial(context, views), rehearsed[views])
-        if earlier and model.recipe:
+        if earlier:
             model_specs.note_if_moved(model, earlier[-1].setup["model"])
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from isokit import methods, registry
-from isokit.core import Image, Part, Problem, digest, modality, plain
+from isokit.core import Part, Problem, Request, digest, modality, plain
 from isokit.files import safe_name
 from isokit.prompts import FACTS_WITH_THE_LABEL
+from isokit.runs.journal import Record
 
 _POSED = ("id", "question", "truth", "views", "kind", "options", "facts")
 _CAVEATS = {
@@ -25,11 +26,11 @@ def caveats_in(text: object) -> dict[str, str]:
     return {kind: sentence for sentence, kind in _CAVEATS.items() if sentence in str(text)}
 
 
-def fields_of(value: Any, names: Iterable[str] = ()) -> dict[str, Any]:
+def fields_of(value: Any, *names: str) -> Record:
     return {name: getattr(value, name) for name in names or value.__dataclass_fields__}
 
 
-def from_record(kind: Any, record: Mapping[str, Any]) -> Any:
+def from_record(kind: Any, record: Record) -> Any:
     """A dataclass, from those of its fields that a stored record has."""
     return kind(**{name: record[name] for name in kind.__dataclass_fields__ if name in record})
 
@@ -55,16 +56,11 @@ class Entry:
         bare, view = replace(problem, views={}, by_view={}), plain(parts)
         facts = {name: v for name, v in bare.facts.items() if name not in FACTS_WITH_THE_LABEL}
         shown = digest([bare.question, bare.options, facts, view])[:16]
-        content = digest([fields_of(bare, _POSED), view])
-        pictures = sum(isinstance(part, Image) for part in parts)
-        return cls(row, bare, content, modality(parts), redrawn, shown, pictures)
+        content = digest([fields_of(bare, *_POSED), view])
+        return cls(row, bare, content, modality(parts), redrawn, shown, len(Request(parts).images))
 
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Entry:
-        return cls(**{**record, "problem": Problem(**record["problem"])})
-
-    def record(self) -> dict[str, Any]:
-        return fields_of(self) | {"problem": fields_of(self.problem, (*_POSED, "meta"))}
+    def record(self) -> Record:
+        return fields_of(self) | {"problem": fields_of(self.problem, *_POSED, "meta")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +78,8 @@ class Plan:
     view: str
     # Where the reference tool's files go.
     folder: str
-    setup: Mapping[str, Any]
-    # A plan from the store need not have these: see `Store.trial`.
+    setup: Record
+    # A plan from the store has none: see `Store.trial`.
     entries: Sequence[Entry] = ()
     repeats: int = 1
     # Whether the view is the task's default text view, or the image view that its benchmark names.
@@ -92,7 +88,7 @@ class Plan:
     caveats: Mapping[str, str] = field(default_factory=dict)
     tags: Mapping[str, Any] = field(default_factory=dict)
     # `at` and `seed`, if the run was to stop once its gap was known.
-    stopping: Mapping[str, Any] = field(default_factory=dict)
+    stopping: Record = field(default_factory=dict)
     # What its trials' ids begin from, if it goes on from an earlier plan.
     lineage: str = ""
     # Whether it only gives some problems of an earlier plan their corrected labels.
@@ -108,11 +104,10 @@ class Plan:
     isokit: str = ""
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Plan:
+    def from_record(cls, record: Record) -> Plan:
         """Raises KeyError or TypeError if the record is damaged."""
         lacking = {"caveats": caveats_in(record["notices"]), "stem": record["task"]}
-        entries = [*map(Entry.from_record, record.get("entries", ()))]
-        return from_record(cls, {**lacking, **record, "entries": entries})
+        return from_record(cls, lacking | record | {"entries": ()})
 
     @property
     def group(self) -> tuple[str, ...]:
@@ -135,7 +130,12 @@ class Plan:
     @cached_property
     def data(self) -> str | None:
         """The version of the data. An import has none."""
-        return None if self.imported else digest(self.setup.get("data"))
+        return digest(self.setup["data"]) if "data" in self.setup else None
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether its problems come from data that a person may edit, or split into shards."""
+        return bool(self.data) and "generator" not in self.setup["data"]
 
     @property
     def full_task(self) -> str:
@@ -143,25 +143,24 @@ class Plan:
         is_plain = self.benchmark in ("isobench", "visreason", registry.CUSTOM)
         return self.task if is_plain else f"{self.benchmark}/{self.task}"
 
-    @property
+    @cached_property
     def id_seed(self) -> str:
-        own = [self.model, self.full_task, self.method, self.view, self.setup]
-        return self.lineage or digest(own)
+        return self.lineage or digest(
+            [self.model, self.full_task, self.method, self.view, self.setup]
+        )
 
     @cached_property
     def known_method(self) -> methods.Method:
         """The method itself if it is built in, and else as much as the plan says of it."""
-        stored = {"kind": "method", "about": "", **self.setup.get("method", {})}
-        return methods.offered(registry.find(self.benchmark)).get(self.method) or replace(
-            methods.DIRECT, name=self.method, kind=stored["kind"], about=stored["about"]
-        )
+        stored = {"kind": "method", "about": ""} | self.setup.get("method", {})
+        stand_in = replace(methods.DIRECT, kind=stored["kind"], about=stored["about"])
+        return methods.offered(registry.find(self.benchmark)).get(self.method, stand_in)
 
     @cached_property
     def trials(self) -> list[Trial]:
         """trials.sql works out the same ids."""
-        seed = self.id_seed
         return [
-            Trial(digest([seed, entry.content, repeat])[:32], self, entry, repeat)
+            Trial(digest([self.id_seed, entry.content, repeat])[:32], self, entry, repeat)
             for entry in self.entries
             for repeat in range(self.repeats)
         ]
@@ -191,13 +190,17 @@ class Trial:
         """The problem's name in reply keys and in messages."""
         return f"{self.plan.stem}:{self.problem.id}"
 
+    @property
+    def draw(self) -> float:
+        return self.plan.draw(self.problem.id)
+
 
 def label_digest(kind: str, truth: Any) -> str:
     """What a verdict is about, beside the reply."""
     return digest([kind, truth])[:16]
 
 
-def folder_for(plans: Iterable[Plan], model: str, benchmark: str, method: str) -> str:
+def folder_for(plans: list[Plan], model: str, benchmark: str, method: str) -> str:
     """The folder of a model's files, beside these plans. Two names that look alike get one each."""
     tool = registry.find(benchmark).tool
     name = safe_name(model) + (tool.folder_suffix(method) if tool else "")

@@ -37,34 +37,39 @@ class Revision:
     def __init__(self, store: Store, task: Task, load_whole: Callable[[], Task]) -> None:
         self.store, self.task, self._data = store, task, digest(task.source)
         self.origin = task.origin and digest(task.origin)[:16]
-        # What a generator makes never changes.
         self._plans = [
             plan
             for plan in store.plans
-            if (plan.benchmark, plan.stem) == (task.benchmark, task.name)
-            and plan.data
-            and "generator" not in {**plan.setup["data"], **task.source}
+            if (plan.benchmark, plan.stem) == (task.benchmark, task.name) and plan.is_editable
         ]
         self._stale: list[_Stale] = []
         self._models_with_this_data = set()
-        if all(plan.data == self._data for plan in self._plans):
+        if "generator" in task.source or all(map(self._is_current, self._plans)):
             return
         self._whole = load_whole()
         self._rows = {problem.id: row for row, problem in self._whole.by_row.items()}
         for link in store.query(self._plans).rows(_TRIALS):
-            if (plan := self._plans[link["plan"]]).data == self._data:
+            if self._is_current(plan := self._plans[link["plan"]]):
                 self._models_with_this_data.add(plan.model)
             else:
                 trial = store.trial(self._plans, link)
                 self._stale.append(_Stale(trial, link, self._now(trial)))
 
+    def _is_current(self, plan: Plan) -> bool:
+        """Earlier releases asked a table of questions alone in the view `question`, now `text`."""
+        return plan.data == self._data and (plan.view != "question" or bool(plan.version))
+
     def _now(self, trial: Trial) -> Entry | None:
         if (row := self._rows.get(trial.problem.id)) is None:
             return None
-        where = self._whole, trial.plan.known_method, trial.plan.view.split("+"), row
+        whole, method, views = self._whole, trial.plan.known_method, trial.plan.view.split("+")
+        problem, before = whole.by_row[row], trial.problem
+        if views == ["question"] and "question" not in problem.views:
+            is_same = (problem.question, [*problem.options]) == (before.question, before.options)
+            return entry_of(whole, method, ["text"], row) if is_same else None
+        where = whole, method, views, row
         as_before = entry_of(*where, trial.problem)
-        is_same = as_before and as_before.content == trial.entry.content
-        return entry_of(*where) if is_same else None
+        return entry_of(*where) if as_before and as_before.content == trial.entry.content else None
 
     @cached_property
     def name(self) -> str:
@@ -116,9 +121,11 @@ class Revision:
             setup = {**plan.setup, "data": self.task.source}
             plan = replace(plan, setup=setup, lineage=plan.id_seed, origin=self.origin)
             plan = replace(plan, entries=[*entries.values()], corrects=True)
+            if plan.view == "question" and plan.entries[0].modality == "text":
+                plan = replace(plan, view="text", primary=True)
             store.add_plans([plan])
             ids = {(trial.problem.id, trial.repeat): trial.id for trial in plan.trials}
             for each in stale:
                 new_id = ids[each.trial.problem.id, each.trial.repeat]
-                store.link(new_id, each.link["reply"] or "", each.link["earlier"])
+                store.link(new_id, each.link["reply"], each.link["earlier"])
                 store.link(each.trial.id)

@@ -6,30 +6,21 @@ import os
 import sys
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from tqdm import auto, tqdm
 
-from isokit.core import CallError, InputError, Model, RunStopped, counted
+from isokit.core import CallError, InputError, Model, Request, RunStopped, counted
 from isokit.models.batch_apis import batch_api
 from isokit.models.threads import in_thread
 from isokit.runs import cluster
 from isokit.runs.batches import BatchLane, open_batches
-from isokit.runs.budget import Budget
-from isokit.runs.interrupts import counting_interrupts, interrupted
+from isokit.runs.costs import Budget, Estimate
 from isokit.runs.jobs import Job, StoredReplies
 from isokit.runs.lanes import Halted, Lane
-from isokit.runs.locks import Claims
+from isokit.runs.locks import claim, counting_interrupts
 from isokit.runs.store import Store
 from isokit.settings import Settings
-
-
-def _progress(label: str, **options: Any) -> Any:
-    """A widget in JupyterLab, and text anywhere else."""
-    return (auto.tqdm if "JPY_SESSION_NAME" in os.environ else tqdm)(
-        desc=label, mininterval=1, **options
-    )
 
 
 def _is_local(model: Model) -> bool:
@@ -39,41 +30,29 @@ def _is_local(model: Model) -> bool:
 class Runner:
     """Making one finishes every job that the store can answer. The others are `waiting`."""
 
-    def __init__(self, store: Store, settings: Settings, jobs: Sequence[Job]) -> None:
+    def __init__(self, store: Store, settings: Settings, jobs: list[Job]) -> None:
         self.store, self.settings = store, settings
         self.stored = StoredReplies(store, jobs)
         self.waiting = [job for job in jobs if job.advance(None, self.stored)]
         self.lanes: dict[Model, Lane] = {}
         self.budget = Budget(settings.max_cost or math.inf)
         # Says whether a job may start (True), must wait (False) or is no longer needed (None).
-        self.may_start: Callable[[Job], bool | None] = lambda job: True
+        self.may_start: Any = lambda job: True
         self._halt: BaseException | None = None
-
-    def make_images(self, jobs: Sequence[Job]) -> None:
-        """Draw or download what is missing now, so that a fault shows before any call."""
-        paths = {
-            self.store.source_path(i): i
-            for job in jobs
-            for i in job.request.images
-            if i.origin != "file"
-        }
-        missing = [path for path in paths if not path.exists()]
-        spread = missing and cluster.executor(self.settings)
-        made = (spread.map if spread else map)(
-            lambda image: image.load(), [paths[p] for p in missing]
-        )
-        for path in _progress("Preparing images", iterable=missing, delay=2):
-            self.store.keep(path, next(made))
 
     def lane(self, model: Model) -> Lane:
         if model not in self.lanes:
-            batch = model.own_settings.get("batch", self.settings.batch)
-            in_batches = (batch or open_batches(self.store, model)) and batch_api(model)
-            kind = BatchLane if in_batches else Lane
-            self.lanes[model] = lane = kind(model, self.stored, self.settings, self.budget)
-            if self.settings.cluster and not in_batches:
-                lane.caller = cluster.Remote(model, lane.settings)
+            settings = self.settings.model_copy(update=model.own_settings)
+            may_batch = settings.batch or open_batches(self.store, model)
+            kind = BatchLane if may_batch and batch_api(model) else Lane
+            self.lanes[model] = kind(model, self.stored, settings, self.budget)
+            if settings.cluster and kind is Lane:
+                self.lanes[model].caller = cluster.Remote(model, settings)
         return self.lanes[model]
+
+    def estimate(self, model: Model, due: list[tuple[str, Request]]) -> Estimate:
+        stored = [calls[-1] for calls in self.stored.by_key.values()]
+        return self.lane(model).meter.estimate(due, stored)
 
     def start(self) -> None:
         """Get the models ready, so that a fault shows before any call.
@@ -81,9 +60,8 @@ class Runner:
         For the sake of memory, each local model under test but the first loads in its turn.
         """
         later = [*filter(_is_local, dict.fromkeys(job.lead for job in self.waiting))][1:]
-        for model in dict.fromkeys(model for job in self.waiting for model in job.models.values()):
-            if model not in later:
-                self.lane(model).start()
+        for model in {model for job in self.waiting for model in job.models.values()} - {*later}:
+            self.lane(model).start()
 
     @property
     def faults(self) -> dict[Model, str]:
@@ -99,28 +77,26 @@ class Runner:
         if not self.waiting:
             return
         self.start()
-        self._claims = Claims(self.store.root)
-        self._bar = _progress("Asking", total=len(self.waiting), disable=quiet)
+        self.store.keep(lock := self.store.root / "lock", b"")
+        progress: Any = auto.tqdm if "JPY_SESSION_NAME" in os.environ else tqdm
         loop = asyncio.new_event_loop()
         task = loop.create_task(self._ask_all())
         # In a thread, since a kernel already runs an event loop.
         thread = threading.Thread(target=loop.run_until_complete, args=[task], daemon=True)
-        with counting_interrupts() as interrupts, self._bar:
-            thread.start()
-            heeded = 0
-            while thread.is_alive():
-                thread.join(0.02)
-                if heeded < len(interrupts):
-                    heeded += 1
-                    loop.call_soon_threadsafe(self._wind_down if heeded == 1 else task.cancel)
-        loop.close()
-        self._claims.close()
-        sys.stderr.flush()  # or a kernel may send what follows ahead of the bar's last line
-        for lane in () if quiet else self.lanes.values():
-            print(lane.summary(), flush=True)
-        if interrupts:
-            print("Interrupted. To go on, run again without fresh_start.", flush=True)
-            raise interrupted()
+        with counting_interrupts() as interrupts, lock.open("a") as self._lock_file:
+            with progress(total=len(self.waiting), disable=quiet, mininterval=1) as self._bar:
+                thread.start()
+                heeded = 0
+                while thread.is_alive():
+                    thread.join(0.02)
+                    if heeded < len(interrupts):
+                        heeded += 1
+                        loop.call_soon_threadsafe(self._wind_down if heeded == 1 else task.cancel)
+            loop.close()
+            sys.stderr.flush()  # or a kernel may send what follows ahead of the bar's last line
+            for lane in self.lanes.values():
+                if not quiet and (lane.saved or lane.failures or lane.shortfall):
+                    print(lane.summary(), flush=True)
         if self._halt:
             raise self._halt
 
@@ -133,22 +109,16 @@ class Runner:
     def _wind_down(self) -> None:
         self._stop_all()
         calls = counted(sum(lane.in_flight for lane in self.lanes.values()), "call")
-        message = f"\nStopping. Waiting for {calls} in flight; interrupt again to leave at once."
-        print(message, file=sys.stderr, flush=True)
+        print(f"\nWaiting for {calls} in flight. Interrupt again to leave at once.", flush=True)
 
     async def _ask_all(self) -> None:
-        queues, in_memory = defaultdict(list), asyncio.Lock()
+        queues, self._memory = defaultdict(list), asyncio.Lock()
         for job in self.waiting:
             queues[self.lane(job.lead)].append(job)
-
-        async def drive(lane: Lane) -> None:
-            async with in_memory if _is_local(lane.model) else asyncio.Lock():
-                await self._guarded(lane, self._drive(lane, queues[lane]))
-                if _is_local(lane.model):
-                    await lane.close()
-
         try:
-            await asyncio.gather(*map(drive, queues))
+            await asyncio.gather(
+                *(self._guarded(lane, self._drive(lane, queues[lane])) for lane in queues)
+            )
             for lane in self.lanes.values():
                 await lane.close()
         except BaseException as error:
@@ -169,23 +139,27 @@ class Runner:
         model, queue = lane.model, deque(jobs)
         views = {(job.trial.plan.stem, job.trial.plan.view) for job in jobs}
         claims = [[model.identity, model.owner, view] for view in views]
-        if not self._claims.take(claims):
-            print(f"Another run is asking {model.name} the same here. Waiting.", flush=True)
-            while not self._claims.take(claims):
+        async with self._memory if _is_local(model) else asyncio.Lock():
+            if not claim(self._lock_file, claims):
+                print(f"Another run is asking {model.name} the same here. Waiting.", flush=True)
+            while not claim(self._lock_file, claims):
                 await lane.rest(0.5)
-        try:
-            self.stored.refresh()
-            await lane.rest(0)
-            await in_thread(lane.start)
-            models = {model for job in jobs for model in job.models.values()}
-            width = max([await self.lane(each).take_on(jobs) for each in models])
-            await asyncio.gather(
-                *(self._guarded(lane, self._work(lane, queue)) for _ in range(width))
-            )
-        except InputError as error:
-            lane.stop(str(error))
-        finally:
-            self._claims.release(claims)
+            try:
+                self.stored.refresh()
+                await lane.rest(0)
+                await in_thread(lane.start)
+                models = {model for job in jobs for model in job.models.values()}
+                width = max([await self.lane(each).take_on(jobs) for each in models])
+                await asyncio.gather(
+                    *(self._guarded(lane, self._work(lane, queue)) for _ in range(width))
+                )
+            except InputError as error:
+                lane.stop(str(error))
+            finally:
+                self.store.journal.close()
+                claim(self._lock_file, claims, take=False)
+            if _is_local(model):
+                await lane.close()
 
     async def _work(self, lead: Lane, queue: deque[Job]) -> None:
         while queue and not lead.stopping.is_set():

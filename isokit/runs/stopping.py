@@ -1,8 +1,8 @@
 """`stop_at`: follow a model's gap in the drawn order, and end its run when that is known."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+
+import numpy as np
 
 from isokit.core import InputError, Reply, counted
 from isokit.runs.judging import previewer
@@ -11,68 +11,56 @@ from isokit.sequential import ConfidenceSequence
 from isokit.settings import Settings
 
 
-def draw(trial: Trial) -> float:
-    return trial.plan.draw(trial.problem.id)
-
-
-def _sides(plans: Sequence[Plan], image_view: str | None) -> dict[Plan, str]:
+def _sides(plans: list[Plan], image_view: str | None) -> dict[Plan, str]:
     """The plans that the gap is made of, each with its side."""
-    sides = {}
-    for task in {plan.task for plan in plans}:
-        for side in ("text", "image"):
-            direct = (plan for plan in plans if (plan.task, plan.method) == (task, "direct"))
-            own = [plan for plan in direct if plan.entries[0].modality == side]
-            named = [p for p in own if p.view == image_view] or [p for p in own if p.primary]
-            if side == "image" and len(own) > 1 and not named:
-                raise InputError(
-                    f"stop_at: {task} has several image views. Name one in image_view."
-                )
-            sides |= dict.fromkeys((named or own)[:1], side)
+    views, sides = defaultdict(list), {}
+    for plan in plans:
+        if plan.method == "direct":
+            views[plan.task, plan.entries[0].modality].append(plan)
+    for (task, side), own in views.items():
+        own = [p for p in own if p.view == image_view] or [p for p in own if p.primary] or own
+        if side == "image" and len(own) > 1:
+            raise InputError(f"stop_at: {task} has several image views. Name one in image_view.")
+        sides[own[0]] = side
+    if not any((task, "text") in views for task, side in views if side == "image"):
+        raise InputError(
+            "stop_at: no task is asked by direct as text and as an image, so there is no gap to "
+            "stop at. Use max_samples for a smaller run."
+        )
     return sides
 
 
 class Watch:
     """One model's run. A slow reply holds the count up, since slow replies are no random lot."""
 
-    def __init__(self, plans: Sequence[Plan], settings: Settings) -> None:
+    def __init__(self, plans: list[Plan], settings: Settings) -> None:
         self.model, self.settings = plans[0].model, settings
         self.sequence, self.is_known = ConfidenceSequence(), False
-        self._preview = previewer(settings)
-        self._sides = _sides(plans, settings.image_view)
-        self._open = Counter(draw(trial) for plan in plans for trial in plan.trials)
-        self._draws, self._counted = sorted(self._open), 0
+        self._preview, self._sides = previewer(settings), _sides(plans, settings.image_view)
+        self._open = Counter(trial.draw for plan in plans for trial in plan.trials)
+        # The problems that are not counted yet, the next one last.
+        self._draws = sorted(self._open, reverse=True)
         # For a problem's side, each trial's lowest and highest possible score.
-        self._scores: dict[tuple[float, str], list[tuple[float, float]]] = defaultdict(list)
-        shown = {(draw(trial), side) for plan, side in self._sides.items() for trial in plan.trials}
-        if len(shown) == len(dict(shown)):
-            raise InputError(
-                "stop_at: no problem is asked by direct as text and as an image, so there is no "
-                "gap to stop at. Use max_samples for a smaller run."
-            )
+        self._scores: dict[tuple, list] = defaultdict(list)
 
     def hear(self, trial: Trial, reply: Reply) -> None:
-        if (side := self._sides.get(trial.plan)) and not reply.error:
+        if trial.plan in self._sides and not reply.error:
             score = self._preview(trial, reply).score
             is_unknown = score is None or (not score and reply.finish != "complete")
-            self._scores[draw(trial), side].append((score or 0, 1 if is_unknown else score or 0))
-        self._open[draw(trial)] -= 1
-        while self._counted < len(self._draws) and not self.is_known:
-            if self._open[next_draw := self._draws[self._counted]]:
-                break
-            self._counted += 1
-            text, image = (self._scores.pop((next_draw, side), []) for side in ("text", "image"))
-            if text and image:
-                (text_low, text_high), (image_low, image_high) = (
-                    map(fmean, zip(*scores, strict=True)) for scores in (text, image)
-                )
-                self.sequence.add(text_low - image_high, text_high - image_low)
+            ends = (0, 1) if is_unknown else (score, score)
+            self._scores[trial.draw, self._sides[trial.plan]].append(ends)
+        self._open[trial.draw] -= 1
+        while self._draws and not (self.is_known or self._open[self._draws[-1]]):
+            draw = self._draws.pop()
+            text, image = self._scores[draw, "text"], self._scores[draw, "image"]
+            if text and image:  # the lowest of one minus the highest of the other, and the reverse
+                self.sequence.add(*np.mean(text, axis=0) - np.mean(image, axis=0)[::-1])
                 self.is_known = self.sequence.knows(self.settings.stop_at or 0)
 
     def may_start(self, trial: Trial) -> bool | None:
         """A trial far ahead must wait, so that a slow reply does not let the rest be paid for."""
-        limit = self._counted + 2 * self.settings.concurrency
-        may_start = limit >= len(self._draws) or draw(trial) < self._draws[limit]
-        return None if self.is_known else may_start
+        next_draws = self._draws[-2 * self.settings.concurrency :]
+        return None if self.is_known else trial.draw in next_draws
 
     def __str__(self) -> str:
         low, high = (f"{100 * end:z.1f}" for end in self.sequence.interval)

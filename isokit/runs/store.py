@@ -1,23 +1,118 @@
-"""The store: what is kept under `<output_dir>/_store`. Nothing in it is ever changed or removed."""
+"""The store: what is kept under `<output_dir>/_store`. Nothing in it is ever changed or removed.
 
+DuckDB reads its JSON Lines, and trials.sql says which trials count.
+"""
+
+import glob
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
-from isokit.core import Image, Reply, digest
-from isokit.files import write_atomic
-from isokit.runs.database import Database
-from isokit.runs.journal import Journal, Record, as_stored, writing
-from isokit.runs.plans import Entry, Plan, Trial, fields_of, label_digest
+import duckdb
+import pyarrow as pa
 
-# A plan's problems are most of its line. They are left unparsed if a checksum vouches for them.
-_ENTRIES = re.compile(rb'(?s)"entries": \[\{"row".*\], (?="repeats".*"crc")')
+from isokit.core import Image, Problem, Reply, digest
+from isokit.files import write_atomic
+from isokit.models.endings import ABORTED
+from isokit.runs.journal import Journal, Record, as_stored, writing
+from isokit.runs.plans import NO_PLAN, Entry, Plan, Trial, fields_of, label_digest
+
+# A plan's problems are most of its line, and are not parsed until they are wanted.
+_ENTRIES = re.compile(rb'(?s)"entries": \[\{"row".*\], (?="repeats")')
+# For each kind of record, the field and the values that lead to it from some plans.
+_WANTED = {
+    "plans": ("model", "SELECT model FROM plans"),
+    "trials": ("trial", "SELECT trial FROM planned"),
+    "replies": ("id", "SELECT unnest(list_append(earlier, reply)) FROM any_link"),
+    "verdicts": ("reply", "SELECT reply FROM link"),
+}
+
+
+def _plan_table(plans: Sequence[Plan]) -> pa.Table:
+    """A group and a series go by the number of their first plan."""
+    rows, first = [], dict[Any, int]()
+    for number, plan in enumerate(plans or [NO_PLAN]):
+        row = fields_of(
+            plan, "model", "benchmark", "task", "full_task", "method", "view", "repeats"
+        )
+        row |= fields_of(
+            plan, "experiment", "data", "is_editable", "corrects", "id_seed", "version"
+        )
+        row |= {"plan": number, "time": plan.time, "stops": bool(plan.stopping)}
+        row["grouping"] = first.setdefault(plan.group, number)
+        row["series"] = first.setdefault(plan.series, number)
+        rows.append(row)
+    return pa.Table.from_pylist(rows)
+
+
+class Database:
+    """The tables of trials.sql for some plans. Their column `plan` is a position in `plans`.
+
+    With `texts` they have the questions and the replies. Nothing is written into the store's folder.
+    """
+
+    def __init__(self, store: "Store", plans: Sequence[Plan], texts: bool = False) -> None:
+        self._journal, self._scratch = store.journal, TemporaryDirectory()
+        options = {"autoinstall_known_extensions": False, "temp_directory": self._scratch.name}
+        self._db = db = duckdb.connect(config=options | {"threads": 1, "memory_limit": "1GB"})
+        db.register("plans", _plan_table(plans))
+        digest_of = cache(lambda kind, truth: label_digest(kind, json.loads(truth)))
+        db.create_function("label_digest", digest_of, ["TEXT", "TEXT"], "TEXT")
+        db.create_function("as_text", cache(lambda value: str(json.loads(value))), ["TEXT"], "TEXT")
+        given = {
+            "texts": texts,
+            "aborted": list(ABORTED),
+            "images": f"{store.root.resolve()}/images/",
+        }
+        db.execute("SET VARIABLE given = ?", [given])
+        self._use([])
+        for statement in db.extract_statements(Path(__file__).with_name("trials.sql").read_text()):
+            for kind in re.findall(r"records\('(\w+)'", statement.query):
+                wanted = {}
+                if plans is not store.plans and kind in _WANTED:
+                    field, query = _WANTED[kind]
+                    wanted[field] = self.table(query)[0].to_pylist()
+                self._use(store.journal.files(kind, **wanted))
+            db.execute(statement)
+        (latest,) = self.rows(
+            "SELECT max(time) AS time FROM (FROM link UNION ALL BY NAME FROM verdict)"
+        )
+        store.journal.now(latest["time"] or 0)
+
+    def _use(self, files: list[Path]) -> None:
+        """DuckDB knows no checksum, so it gets a damaged file as a copy of the intact lines."""
+        paths, longest = [os.devnull], 1 << 20
+        for file in files:
+            lengths = [0, *map(len, self._journal.lines(file))]
+            longest = max(longest, *lengths)
+            if sum(lengths) < file.stat().st_size:
+                intact = b"".join(self._journal.lines(file))
+                file = write_atomic(Path(self._scratch.name, file.name), intact)
+            paths.append(glob.escape(str(file.absolute())))
+        self._db.execute("SET VARIABLE files = ?", [{"paths": paths, "longest_line": longest}])
+
+    def table(self, query: str) -> pa.Table:
+        return self._db.sql(query).to_arrow_table()
+
+    def rows(self, query: str, *values: Any) -> list[Record]:
+        """With the values of JSON columns parsed."""
+        cursor = self._db.execute(query, values)
+        columns = [(name, str(kind) == "JSON") for name, kind, *_ in cursor.description]
+        return [
+            {
+                name: json.loads(value) if is_json and value else value
+                for (name, is_json), value in zip(columns, row, strict=True)
+            }
+            for row in cursor.fetchall()
+        ]
 
 
 class Store:
@@ -39,10 +134,8 @@ class Store:
         return digest([file.stat().st_size for kind in kinds for file in self.journal.files(kind)])
 
     def query(self, plans: Sequence[Plan], texts: bool = False) -> Database:
-        """The tables of trials.sql. Their column `plan` is a position in `plans`."""
-        return Database(self.journal, plans, texts, narrow=plans is not self.plans)
-
-    # Plans
+        """Unless these are all of its plans, only the files that bear on them are read."""
+        return Database(self, plans, texts)
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -52,42 +145,34 @@ class Store:
             for line in self.journal.lines(file):
                 try:
                     plans.append(Plan.from_record(json.loads(_ENTRIES.sub(b"", line, 1))))
+                    self.journal.now(plans[-1].time)
                 except (KeyError, TypeError):
                     self.journal.report(f"{file} has a damaged plan, which was skipped.")
-        self.journal.now(max((plan.time for plan in plans), default=0))
         return sorted(plans, key=lambda plan: plan.time)
 
     def trial(self, plans: Sequence[Plan], row: Record) -> Trial:
         """The trial of a row that `query(plans)` gave."""
         plan = plans[row["plan"]]
-        key = plan.model, plan.task, plan.view, plan.time
-        if key not in self._entries:
+        if (plan.model, plan.time) not in self._entries:
             for found in self.journal.read("plans", model=[plan.model], task=[plan.task]):
-                own = tuple(map(found.get, ("model", "task", "view", "time")))
-                self._entries[own] = found.get("entries", [])
-        entry = Entry.from_record(self._entries[key][row["place"]])
-        return Trial(row["trial"], plan, entry, row["repeat"])
+                self._entries[found["model"], found["time"]] = found["entries"]
+        entry = self._entries[plan.model, plan.time][row["place"]]
+        entry = entry | {"problem": Problem(**entry["problem"])}
+        return Trial(row["trial"], plan, Entry(**entry), row["repeat"])
 
     def add_plans(self, plans: Iterable[Plan]) -> list[Plan]:
         """Store each one, unless it is the latest of its series already. Returns them as stored."""
-        latest, stored = dict[Any, Plan](), []
-        for plan in self.plans:
-            if not plan.corrects:
-                latest[plan.group] = latest[plan.series] = plan
+        asked, stored = [plan for plan in self.plans if not plan.corrects], []
+        experiments = {plan.group: plan.experiment for plan in asked}
+        latest = {plan.series: plan for plan in asked if plan.experiment == experiments[plan.group]}
         for plan in plans:
             record = fields_of(plan) | {"entries": [entry.record() for entry in plan.entries]}
             record |= {"version": digest(record), "isokit": version("isokit")}
-            known = latest.get(plan.series, plan)
-            if (
-                known.version != record["version"]
-                or latest[plan.group].experiment != plan.experiment
-            ):
-                record |= {"time": self.journal.append("plans", record), "entries": ()}
-                self.plans.append(known := Plan.from_record(as_stored(record)))
+            if (known := latest.get(plan.series, plan)).version != record["version"]:
+                record["time"] = self.journal.append("plans", record)
+                self.plans.append(known := Plan.from_record(record))
             stored.append(known)
         return stored
-
-    # Replies, the trials that they belong to, and what is said of them
 
     def calls(self, ids: Iterable[str]) -> dict[str, Record]:
         """By id: a Reply's fields, and what was sent."""
@@ -100,17 +185,15 @@ class Store:
         self.journal.append("replies", {"key": key, **context, **vars(reply)})
         return reply
 
-    def link(self, trial_id: str, reply_id: str = "", earlier: Sequence[str] | None = None) -> None:
+    def link(self, trial_id: str, reply_id: str | None = "", earlier: Sequence[str] = ()) -> None:
         """`earlier` are the method's other replies. With no reply, the trial is withdrawn."""
-        self.journal.append(
-            "trials", {"trial": trial_id, "reply": reply_id, "earlier": earlier or []}
-        )
+        self.journal.append("trials", {"trial": trial_id, "reply": reply_id, "earlier": earlier})
 
     def add_verdict(self, trial: Trial, reply_id: str, verdict: Record) -> None:
         """`verdict` has a Verdict's fields, and those of its scoring."""
-        label = label_digest(trial.problem.kind, trial.problem.truth)
-        about = {"trial": trial.id, "reply": reply_id, "label": label}
-        self.journal.append("verdicts", about | {"benchmark": trial.plan.benchmark} | verdict)
+        about = {"trial": trial.id, "reply": reply_id, "benchmark": trial.plan.benchmark}
+        about["label"] = label_digest(trial.problem.kind, trial.problem.truth)
+        self.journal.append("verdicts", about | verdict)
 
     def merged(self, kind: str, key: str) -> dict[str, Record]:
         """The records of a small kind, such as `batches`, as they add up for each `key`."""
@@ -128,22 +211,19 @@ class Store:
             self.journal.append("settings", {"given": given})
         return kept | given
 
-    # Images
-
-    def keep(self, path: Path, content: bytes) -> Path:
+    def keep(self, path: Path, content: bytes) -> None:
         """For a file whose name says what it holds: one that is there already stays."""
         with writing(self.root):
-            return path if path.exists() else write_atomic(path, content)
+            if not path.exists():
+                write_atomic(path, content)
 
-    def source_path(self, image: Image) -> Path:
-        return self.root / "sources" / image.id
-
-    def source_bytes(self, image: Image) -> bytes:
+    def image_bytes(self, image: Image) -> bytes:
         """A drawn or downloaded image is made once, so no later library changes it."""
-        if image.origin == "file":
-            return image.load()
-        path = self.source_path(image)
-        return (path if path.exists() else self.keep(path, image.load())).read_bytes()
+        path = self.root / "sources" / image.id
+        content = path.read_bytes() if path.exists() else image.load()
+        if image.origin != "file":
+            self.keep(path, content)
+        return content
 
     def image_path(self, name: str) -> Path:
         return self.root / "images" / Path(name).name

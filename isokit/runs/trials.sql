@@ -1,4 +1,4 @@
--- Which trials count, and with which reply and verdict. database.py runs this file.
+-- Which trials count, and with which reply and verdict. store.py runs this file.
 --
 -- It supplies the table `plans`, without their problems. `plan` numbers them in order of time.
 -- A `grouping` is one model, task and method, and a `series` is one view of that: see plans.py.
@@ -9,16 +9,16 @@ SET arrow_large_buffer_size = true;
 -- The records of one folder of the store, as far as their checksums hold.
 CREATE MACRO records(kind, fields) AS TABLE
 SELECT unnest(record) FROM read_json(
-    getvariable('files'), columns = {record: format('STRUCT({})', fields)}, records = false,
+    getvariable('files').paths, columns = {record: format('STRUCT({})', fields)}, records = false,
     format = 'newline_delimited', ignore_errors = true, hive_partitioning = false,
-    maximum_object_size = getvariable('longest_line'));
+    maximum_object_size = getvariable('files').longest_line);
 
 
 -- 1. What was planned: each problem of each plan, once for each repeat.
 
 CREATE TABLE planned AS
 SELECT * EXCLUDE (id, id_seed) REPLACE (
-           hash(content) AS content, if(getvariable('texts'), question, NULL) AS question),
+           hash(content) AS content, if(getvariable('given').texts, question, NULL) AS question),
        id AS problem, row_number() OVER () AS entry,
        label_digest(kind, coalesce(truth, 'null')) AS label,
        left(sha256(printf('["%s","%s",%d]', id_seed, content, repeat)), 32) AS trial
@@ -43,9 +43,9 @@ FROM records('trials', 'trial TEXT, reply TEXT, earlier TEXT[], time DOUBLE');
 -- Earlier releases stored broken-off and empty replies as if they had succeeded.
 CREATE TABLE call AS
 SELECT * REPLACE (
-           if(getvariable('texts'), text, NULL) AS text, model.model AS model,
+           if(getvariable('given').texts, text, NULL) AS text, model.model AS model,
            CASE WHEN error <> '' THEN error
-                WHEN lower(finish_reason) IN getvariable('aborted') THEN 'broken off'
+                WHEN lower(finish_reason) IN getvariable('given').aborted THEN 'broken off'
                 WHEN cause = 'empty' AND coalesce(output_tokens, 0) = 0 THEN 'empty' END AS error),
        by_method IS NULL AND (error IS NULL OR input_tokens IS NOT NULL) AS billed
 FROM records('replies', 'id TEXT, model STRUCT(model TEXT), role TEXT, text TEXT, error TEXT,
@@ -123,7 +123,7 @@ WITH candidate AS (
 SELECT entry, arg_max(verdict.rowid, verdict.time) AS verdict
 FROM candidate AS own
 ANTI JOIN candidate AS other ON other.series = own.series AND other.repeat = own.repeat AND other.rank > own.rank
-    AND other.problem = own.problem AND (own.id_is_enough OR other.content = own.content OR other.shown = own.shown)
+    AND other.problem = own.problem AND (NOT own.is_editable OR other.content = own.content OR other.shown = own.shown)
 ANTI JOIN candidate AS other ON other.series = own.series AND other.repeat = own.repeat AND other.rank > own.rank
     AND other.data = own.data AND other.row = own.row
 LEFT JOIN verdict ON verdict.reply = own.reply AND verdict.label = own.label

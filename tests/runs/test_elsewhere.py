@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import json
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -209,10 +210,13 @@ def test_failed_calls_in_an_imported_table_make_no_gap():
     assert isokit.gap_table(results, "all")[["pairs", "gap", "p"]].values.tolist() == [[30, 0, 1]]
 
 
-def test_failed_calls_in_a_published_log_have_no_score_until_a_rescore_or_after(shared):
+def test_failed_calls_in_a_published_log_have_no_score_with_a_rescore_or_without(shared):
+    Path("theirs").mkdir()
+    for file in (shared / "isobench/published/gpt-5-nano").glob("graph_*.json"):
+        shutil.copy(file, "theirs")
     failed = []
     for rescore in (False, True):
-        isokit.import_replies(shared / "isobench/published/gpt-5", "out", rescore=rescore)
+        isokit.import_replies("theirs", "out", rescore=rescore)
         results = isokit.load_results("out")
         failed.append(results.index[results.status == "failed"].tolist())
         assert results.score[failed[-1]].isna().all()
