@@ -49,8 +49,8 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
     room = look.width - margin
     rows = math.ceil(len(names) / max(1, room // least))
     columns = math.ceil(len(names) / rows)
-    titles = ["" if name == "All" else look.label(name, room / columns - 0.25) for name in names]
-    height = rows * (height + look.size(titles)[1]) + 2 * look.em
+    titles = ["" if names == ["All"] else look.label(name, room / columns - 0.25) for name in names]
+    height = rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em  # for the title
     figure: Any = Figure((look.width, height), layout="constrained")
     figure._repr_png_ = lambda: as_bytes(figure, dpi=110)
     # A legend goes on the subfigure, where it cannot meet the title or the small print.

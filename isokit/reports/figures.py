@@ -2,13 +2,11 @@
 
 import contextlib
 import functools
-import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas import DataFrame
 
@@ -58,17 +56,16 @@ class Drawing:
         return captioned(figure, self.caption, notes)
 
     def pages(self, notes: list[str]) -> list:
-        """Its figure or, if that is too tall, one for each of several groups of its models."""
+        """Its figure or, if that is too tall, the pages of each half of its models."""
         look = current()
         models = look.ordered(getattr(self.data, "model", ()))
         figure = self.drawn(
-            [f"Of {look.named(models[0])}.", *notes] if len(models) == 1 else notes
+            [f"Model: {look.named(models[0])}.", *notes] if len(models) == 1 else notes
         )
-        count = math.ceil(figure.get_figheight() / (PAGE if look.is_paper else 3 * PAGE))
-        if min(count, len(models)) < 2:
+        if len(models) < 2 or figure.get_figheight() < (PAGE if look.is_paper else 3 * PAGE):
             return [figure]
-        groups = np.array_split(models, min(count, len(models)))
-        parts = (replace(self, data=self.data[self.data.model.isin(own)]) for own in groups)
+        is_first = self.data.model.isin(models[: len(models) // 2])
+        parts = (replace(self, data=self.data[half]) for half in (is_first, ~is_first))
         return [page for part in parts for page in part.pages(notes)]
 
 

@@ -47,14 +47,14 @@ class Look:
 
     def label(self, name: object, inches: float = 0) -> str:
         """Its name, in lines of this width. By default they fit beside a chart."""
-        letters = (inches or min(0.46 * self.width, 3)) / self.em * 2.1
+        letters = (inches or min(0.46 * self.width, 3)) / self.em * 2.2
         return textwrap.fill(one_line(self.named(name)), int(letters))
 
     def size(self, labels: Iterable[str]) -> tuple[float, float]:
         """In inches, of the widest of these and of the tallest."""
         lines = [label.split("\n") for label in labels]
         letters = max(len(line) for own in lines for line in own)
-        return letters * self.em / 2, max(map(len, lines)) * self.em * 1.25
+        return letters * self.em / 2, max(map(len, lines)) * self.em * 1.2
 
     def ordered(self, models: Iterable[str]) -> list[str]:
         """Those of `order` come first."""
@@ -89,6 +89,8 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
 
     They are kept as the lines of its label. A paper has them in its caption, and not in the figure.
     """
+    from matplotlib.text import Text
+
     old_title, *old_notes = figure.get_label().split("\n")
     title = title or figure.get_suptitle() or old_title
     notes = dict.fromkeys([*old_notes, *notes])
@@ -98,9 +100,11 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     else:
         small_print = " ".join(notes)
         added = len(small_print) - len(figure.get_supxlabel())
-        figure.set_figheight(figure.get_figheight() + 0.009 * added / figure.get_figwidth())
+        figure.set_figheight(figure.get_figheight() + 0.012 * added / figure.get_figwidth())
         figure.suptitle(title, wrap=True, fontweight="bold")
         figure.supxlabel(small_print, wrap=True, fontsize=8.5, color="0.3")
+    for text in figure.findobj(Text):
+        text.set_linespacing(1.15)  # the font's own is 1.5
     return figure
 
 

@@ -1,11 +1,11 @@
 """A table laid out for people, as text, Markdown, LaTeX and HTML."""
 
-import itertools
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise, product
 from typing import Any, Self
 
 import pandas as pd
@@ -15,7 +15,7 @@ from isokit.reports.html.elements import tag
 from isokit.reports.pairing import COUNTS, ROW, with_holm
 
 # What fits a page of LaTeX: its rows, and the characters of a line and of one of two columns.
-LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 160, 65
+LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 150, 65
 # The columns of isokit's statistics that people are shown.
 SHOWN = (
     *("contrast", *ROW, "method", "view", "image_view", "rendering", "level", "pairs", "scored"),
@@ -45,6 +45,11 @@ def _plain(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:z.3f}"
     return str(value)
+
+
+def _stacked(lines: list[str], side: str) -> str:
+    text = r"\\".join(map(latex, lines))
+    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
 
 
 def _column(data: pd.DataFrame, name: str) -> tuple[str, Any]:
@@ -106,7 +111,7 @@ class Table:
     def rows(self, page: slice = slice(None)) -> list[list[str]]:
         """The headings and then the cells. A first cell that repeats the one above is left out."""
         body = [[*map(one_line, row)] for row in self.shown.to_numpy()[page]]
-        for above, row in reversed([*itertools.pairwise(body)]):
+        for above, row in reversed([*pairwise(body)]):
             if row[0] == above[0] and self.aligned[0] == "left":
                 row[0] = ""
         return [[*map(one_line, self.shown.columns)], *body]
@@ -128,35 +133,36 @@ class Table:
         One that is too wide or too long goes on in further floats. The first has the label
         `tab:NAME`. With `two_columns`, a wide one spans both.
         """
-        head, *body = self.rows()
-        headings = [textwrap.wrap(heading, 12) for heading in head]
-        widths = [
-            2 + max(map(len, own + cells)) for own, *cells in zip(headings, *body, strict=True)
-        ]
-        parts: list[list[int]] = [[]]
+        def wrapped(page: slice) -> list:
+            head, *body = self.rows(page)
+            cells = ([textwrap.wrap(cell, 36) for cell in row] for row in body)
+            return [[textwrap.wrap(heading, 12) for heading in head], *cells]
+
+        every = wrapped(slice(None))
+        widths = [2 + max(map(len, chain([""], *cells))) for cells in zip(*every, strict=True)]
+        length = LATEX_ROWS // max(1, *map(len, chain(*every[1:])))
+        parts: list = [[]]
         for column, width in enumerate(widths):
-            if column > 2 and sum(widths[n] for n in parts[-1]) + width > LATEX_WIDTH:
+            if sum(widths[n] for n in parts[-1]) + width > LATEX_WIDTH:
                 parts.append([0, 1])  # these say what a row is of
             parts[-1].append(column)
         kind = "table*" if two_columns and sum(widths) > LATEX_COLUMN else "table"
-        stacked = [r"\shortstack{" + r"\\{}".join(map(latex, lines)) + "}" for lines in headings]
         caption, label = self.caption, rf"\label{{tab:{re.sub('[^A-Za-z0-9_]+', '-', name)}}}"
         floats = []
-        for columns, start in itertools.product(parts, range(0, len(body), LATEX_ROWS)):
-            rows = self.rows(slice(start, start + LATEX_ROWS))[1:]
-            aligned = "".join(self.aligned[n][0] for n in columns)
+        for columns, start in product(parts, range(0, len(self.shown), length)):
+            head, *body = (
+                " & ".join(_stacked(row[n], self.aligned[n][0]) for n in columns) + r" \\"
+                for row in wrapped(slice(start, start + length))
+            )
             lines = [
-                rf"\begin{{{kind}}}[!htbp]",
-                rf"\caption{{{latex(caption)}}}{label}",
+                rf"\begin{{{kind}}}[!htbp]\caption{{{latex(caption)}}}{label}",
                 r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-                rf"\sbox0{{\begin{{tabular}}{{{aligned}}}\toprule",
-                " & ".join(stacked[n] for n in columns) + r" \\ \midrule",
-                *(" & ".join(latex(row[n]) for n in columns) + r" \\" for row in rows),
-                r"\bottomrule\end{tabular}}",
-                r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
+                rf"\sbox0{{\begin{{tabular}}{{{''.join(self.aligned[n][0] for n in columns)}}}",
+                rf"\toprule {head} \midrule",
+                *body,
+                r"\bottomrule\end{tabular}}\ifdefined\resizebox\ifdim\wd0>\linewidth",
                 r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-                r"\usebox0\par\smallskip\raggedright\scriptsize",
-                latex(" ".join(self.notes)),
+                rf"\usebox0\par\smallskip\raggedright\scriptsize {latex(' '.join(self.notes))}",
                 rf"\end{{{kind}}}",
             ]
             floats.append("\n".join(lines) + "\n")

@@ -26,7 +26,7 @@ from isokit.benchmarks.isobench.paper import cited, table1
 from isokit.benchmarks.isobench.tasks import TASKS
 from isokit.reports import formats
 
-NAMES = ["a_b&c%", '=1+1,"x"', "<img src=x onerror=document.title=1>", "[$\\frac{$ ~^#|* 模型 é"]
+NAMES = ["a_b&c%", '=1+1,"x"', "<img src=x onerror=document.title=1>", "x[$\\frac{$ ~^#|* 模型 é"]
 CLASSES = [] if THOROUGH else ["class_1", "class_3"]
 
 
@@ -155,7 +155,7 @@ def test_the_bundle_is_rebuilt_from_the_store_alone(written, report):
 def test_a_table_that_no_longer_applies_is_removed_but_the_users_file_stays(run, report):
     run()
     Path(report(paper=True).folder, "tables/mine.tex").touch()
-    names = {path.name for path in (report().folder / "tables").iterdir()}
+    names = {path.name for path in (report(paper=False).folder / "tables").iterdir()}
     assert "mine.tex" in names and "paper_table1.tex" not in names
 
 

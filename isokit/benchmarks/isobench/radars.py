@@ -27,8 +27,8 @@ def _radars(titles: list[str], spokes: int) -> list:
     look = current()
     least, side = (14.5 * look.em, 0.47) if spokes == len(DOMAINS) else (3.2, 0.75)
     radius = (least if len(titles) > 1 else min(look.width, 4.8)) / 2 - side
-    every = charts.panels(titles, 2.2 * radius + 0.6, least)
-    wide, tall = 1 + side / radius, 1.1 + 0.28 / radius
+    every = charts.panels(titles, 2.2 * radius + 5.4 * look.em, least)
+    wide, tall = 1 + side / radius, 1.1 + 2.6 * look.em / radius
     for axes in every:
         for web in (np.outer(_spokes(60), [0.25, 0.5, 0.75, 1]), np.outer([0, 1], _spokes(spokes))):
             axes.plot(web.real, web.imag, color="0.8", linewidth=0.6)
