@@ -105,9 +105,9 @@ def test_reviews_rescoring_readings_imports_and_damage_open_as_they_were(server,
 
 
 def test_the_published_results_that_a_release_imported_keep_their_verdicts(shared, in_each_release):
-    Path("theirs/gpt-5-nano").mkdir(parents=True)
+    Path("theirs/gemini-2.5-flash-lite").mkdir(parents=True)
     for task in ("math_parity", "graph_maxflow"):
-        shutil.copy(shared / f"isobench/published/gpt-5-nano/{task}.json", "theirs/gpt-5-nano")
+        shutil.copy(shared / f"isobench/published/gemini-2.5-flash-lite/{task}.json", "theirs/gemini-2.5-flash-lite")
     in_each_release(f"isokit.judge(isokit.Settings(output_dir='out', source='theirs')){SAVE}")
     for _ in range(2):  # and when they are imported again
         before, now = before_and_now()
@@ -115,8 +115,13 @@ def test_the_published_results_that_a_release_imported_keep_their_verdicts(share
         isokit.import_replies("theirs", "out")
 
 
-@pytest.mark.parametrize("again", [{"max_samples": 1}, {"judge_model": "none"}])
-def test_a_run_on_a_releases_folder_hides_none_of_its_trials(server, in_each_release, again):
+# The templates of the first release were others, so a run on its folder is a new experiment.
+@pytest.mark.parametrize(
+    ("in_each_release", "again"),
+    [("bffa680", {}), ("841151a", {}), ("841151a", {"max_samples": 1})],
+    indirect=["in_each_release"],
+)
+def test_a_run_on_a_releases_folder_shows_each_of_its_trials_once(server, in_each_release, again):
     server.respond = solve
     Path("q.csv").write_text(
         "question,answer\n" + "".join(f"What is {n} plus {n}?,{2 * n}\n" for n in range(6))

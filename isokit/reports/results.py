@@ -205,4 +205,6 @@ def trials_of(folder: str | Path, plans: list[Plan]) -> pd.DataFrame:
     store, own = Store(folder), {plan.series for plan in plans}
     alike = {(plan.experiment, plan.data) for plan in plans if plan.data}
     others = [p for p in store.plans if (p.experiment, p.data) in alike and p.series not in own]
-    return Results(store, others + plans).frame
+    # The first release's verdicts can be placed only by its plans.
+    early = [p for p in store.plans if not p.version and p.series in own]
+    return Results(store, early + others + plans).frame

@@ -30,8 +30,9 @@ class BatchLane(Lane):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.api: Any = batch_api(self.model)
-        self._waiting: dict[str, tuple[Job, asyncio.Future[Outcome]]] = {}
-        self._waves: asyncio.Task[None] | None = None
+        # By key, a job and the future of its outcome.
+        self._waiting: Record = {}
+        self._waves: Any = None
         # The most requests in a wave, and how many of this one the provider's queue turned away.
         self._room, self._turned_away = sys.maxsize, 0
 
@@ -57,9 +58,9 @@ class BatchLane(Lane):
         if not self.settings.batch:
             await super().back_off(*arguments)
 
-    def _note(self, name: str, state: str, **fields: Any) -> Record:
-        record = {"name": name, "state": state, **fields}
-        return record | {"time": self.store.journal.append("batches", record)}
+    def _note(self, batch: Record, state: str, **fields: Any) -> None:
+        record = {"name": batch["name"], "state": state, **fields}
+        batch |= record | {"time": self.store.journal.append("batches", record)}
 
     def _hand_over(self, key: str, outcome: Outcome) -> None:
         if key in self._waiting:
@@ -99,9 +100,7 @@ class BatchLane(Lane):
 
     async def _submit_all(self) -> list[Record]:
         """As many of the waiting requests as the budget and the provider's queue have room for."""
-        batches: list[Record] = []
-        requests: Record = {}
-        items, size = list[Any](), 0
+        batches, requests, items, size = list[Record](), Record(), list[Any](), 0
         try:
             for key, (job, _) in list(self._waiting.items())[: self._room]:
                 request, sent = await asyncio.to_thread(prepared, self.store, job)
@@ -133,26 +132,27 @@ class BatchLane(Lane):
         known = {other.get("id") for other in self.store.merged("batches", "name").values()}
         return await self.api.find(batch["name"], len(batch["requests"]), batch["time"], known)
 
-    async def _submit(self, requests: Record, items: list[Any]) -> Record:
+    async def _submit(self, requests: Record, items: list) -> Record:
         """The batch is on disk before it is sent, so that a kill at any moment leaves a trace."""
         await self.rest(0)
-        name, tried = f"isokit-{uuid.uuid4().hex}", False
-        batch = self._note(name, "sending", model=digest(self.model.identity), requests=requests)
+        batch, tried = {"name": f"isokit-{uuid.uuid4().hex}"}, False
+        self._note(batch, "sending", model=digest(self.model.identity), requests=requests)
 
         async def send() -> str:
             nonlocal tried
             found = tried and await self._find(batch)
             tried = True
-            return found or await self.api.submit(name, items)
+            return found or await self.api.submit(batch["name"], items)
 
         try:
             id_ = await self._patiently(send, self.settings.max_retries)
         except CallError as error:
             if error.action != "retry":  # refused, so it surely does not exist
-                self._note(name, "ended")
+                self._note(batch, "ended")
             raise
         print(f"{self.model.name}: sent {len(items):,} requests as {id_}. A rerun collects them.")
-        return batch | self._note(name, "sent", id=id_)
+        self._note(batch, "sent", id=id_)
+        return batch
 
     async def _ended(self, batch: Record) -> Ended:
         id_ = batch["id"] = batch.get("id") or await self._patiently(lambda: self._find(batch))
@@ -172,15 +172,14 @@ class BatchLane(Lane):
         return Ended({}, CallError(message, cause="batch_lost"))
 
     async def _collect(self, batch: Record) -> None:
-        ended, name, requests = await self._ended(batch), batch["name"], batch["requests"]
-        for stray in ended.outcomes.keys() - requests:  # paid for, so kept
-            self.keep(digest(stray), {"images": []}, ended.outcomes[stray], [name, stray])
-        for key, sent in requests.items():
+        ended, requests = await self._ended(batch), batch["requests"]
+        # A reply that comes back under no key of ours was paid for too, so it is kept.
+        for key in {**requests, **ended.outcomes}:
+            sent = requests.get(key, {"images": []})
             if ended.rest.cause == "queue":
                 self._turned_away += 1
                 self.meter.settle(key)
             else:
-                self._hand_over(
-                    key, self.keep(key, sent, ended.outcomes.get(key, ended.rest), [name, key])
-                )
-        self._note(name, "ended", id=batch["id"])
+                answer = ended.outcomes.get(key, ended.rest)
+                self._hand_over(key, self.keep(key, sent, answer, [batch["name"], key]))
+        self._note(batch, "ended", id=batch["id"])

@@ -56,7 +56,7 @@ def start_of(path: Path) -> bytes:
         return file.read(100_000).replace(b"\0", b"")
 
 
-def _is_batch_output(path: Path) -> bool:
+def is_batch_output(path: Path) -> bool:
     start = start_of(path)
     return b'"custom_id"' in start and (b'"response":' in start or b'"error":' in start)
 
@@ -64,14 +64,14 @@ def _is_batch_output(path: Path) -> bool:
 def _is_a_log(path: Path) -> bool:
     is_lines = path.suffix == ".jsonl" and "_store" not in path.parts
     return inspect_logs.is_log(path) or (
-        is_lines and ("_samples_" in path.name or _is_batch_output(path))
+        is_lines and ("_samples_" in path.name or is_batch_output(path))
     )
 
 
 def _read(source: Any, settings: Settings) -> Iterator[Import | Path]:
     """Each table or log of a source, and the path of each Batch output."""
     path = Path("" if is_in_memory(source) else source)
-    if _is_batch_output(path):
+    if is_batch_output(path):
         yield path
     elif is_table(source) or inspect_logs.is_log(path):
         options = fields_of(settings, "columns", "config", "split", "skip_bad_rows", "encoding")
@@ -112,7 +112,7 @@ def _with_reading(logged: Verdict, ours: Verdict) -> Verdict:
 def _plan(
     store: Store, source: Import, items: list[ImportedTrial], setup: dict, folder: str
 ) -> Plan:
-    model, task, view, modality = fields_of(items[0], "model", "task", "view", "modality").values()
+    model, task, view, modality = items[0].model, items[0].task, items[0].view, items[0].modality
     # A benchmark with a reference tool needs more of a problem than a table has.
     owners = (known.name for known in registry.known() if task in known.tasks and not known.tool)
     benchmark = source.benchmark or next(owners, registry.CUSTOM)
@@ -131,9 +131,9 @@ def _plan(
     return Plan(
         model,
         benchmark,
-        siblings[0].domain if siblings else source.domain,
         task,
         source.method,
+        siblings[0].domain if siblings else source.domain,
         view,
         folder or folder_for(store.plans, model, benchmark, source.method),
         setup,

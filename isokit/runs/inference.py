@@ -14,7 +14,7 @@ from isokit.models.openai import OpenAI
 from isokit.models.prices import dollars
 from isokit.runs import cluster, judging, model_specs
 from isokit.runs.costs import Estimate
-from isokit.runs.importing import adopt, start_of
+from isokit.runs.importing import adopt, is_batch_output, start_of
 from isokit.runs.jobs import Job
 from isokit.runs.lanes import prepared
 from isokit.runs.locks import RUN_VARIABLE, running
@@ -73,7 +73,7 @@ class Inference:
             self._link(job, reply)
 
     def _link(self, job: Job, reply: Reply) -> None:
-        trial, earlier = job.trial, [id_ for _, id_ in job.earlier]
+        trial, earlier = job.trial, job.earlier
         reply_id = reply.id or digest([trial.name, earlier, vars(reply)])[:32]
         if earlier[-1:] == [reply_id]:
             earlier.pop()
@@ -146,7 +146,7 @@ class Inference:
         folder = self.store.root / "sources"
         images = {image for job in jobs for image in job.request.images if image.origin != "file"}
         if missing := [image for image in images if not (folder / image.id).exists()]:
-            print(f"Preparing {counted(len(missing), 'image')}.", flush=True)
+            print(f"Preparing {len(missing):,} images.", flush=True)
             spread = cluster.executor(self.settings)
             made = (spread.map if spread else map)(lambda image: image.load(), missing)
             for image in missing:
@@ -238,9 +238,9 @@ def _write_requests(run: Inference, model: Any, file: Any) -> int:
             if isinstance(request, CallError):
                 raise InputError(str(request))
             file.write(OpenAIBatches(model).item(job.key, request)[0])
-        method, earlier = run.work[job.trial.plan].method, [id_ for _, id_ in job.earlier]
-        is_last = method.scores_last and len(earlier) + 1 == method.calls
-        trials[job.key].append({"trial": job.trial.id, "earlier": earlier, "is_last": is_last})
+        method = run.work[job.trial.plan].method
+        is_last = method.scores_last and len(job.earlier) + 1 == method.calls
+        trials[job.key].append({"trial": job.trial.id, "earlier": job.earlier, "is_last": is_last})
     batch = {"name": uuid.uuid4().hex, "state": "exported", "requests": requests, "trials": trials}
     run.store.journal.append("batches", batch | {"identity": model.identity, "label": model.name})
     return len(requests)
@@ -252,8 +252,7 @@ def export_requests(path: str | Path, **parameters: Any) -> int:
     It calls nothing. A method with several steps goes in waves: export until this returns 0.
     """
     settings = Settings.check(parameters | {"dry_run": True, "judge_model": "none", "batch": False})
-    start = start_of(path := Path(path))
-    if start and not (b'"custom_id"' in start and b'"method": "POST"' in start):
+    if is_batch_output(path := Path(path)) or start_of(path)[:12] not in (b"", b'{"custom_id"'):
         raise InputError(f"{path} is there already, and holds no requests. Name another file.")
     with Store(settings.output_dir) as store:
         run = Inference(settings, plan_run(settings, offline=True), store)

@@ -6,7 +6,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -51,21 +51,23 @@ def is_reply(call: Record) -> bool:
     return not (call.get("error") or is_empty or is_aborted(call.get("finish_reason")))
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Job:
-    """`done` gets the job and what its steps return. A reply from before `since` does not count."""
+    """`done` gets the job and what its steps return. A reply from before `since` does not count.
+
+    While it waits on a `request`, `key` is what the reply will be stored under. `keys` are those of
+    the request alone, under the model's identity and under its former ones.
+    """
 
     trial: Trial
-    steps: Steps[Any]
+    steps: Steps
     models: dict[str, Model]
-    done: Callable[[Job, Any], None]
+    done: Callable
     max_side: int
     since: float = 0
-    # The request that it waits on and the key for its reply.
-    request: Request = field(init=False)
-    key: str = ""
-    # The requests before that, with the ids of their replies.
-    earlier: tuple[tuple[Request, str], ...] = ()
+    # The ids of the replies so far, and the keys of their requests.
+    earlier: list[str] = field(default_factory=list)
+    _asked: list[str] = field(default_factory=list)
 
     @property
     def model(self) -> Model:
@@ -76,31 +78,30 @@ class Job:
         """The model in whose queue the job stands."""
         return self.models.get("model") or self.model
 
-    def key_for(self, identity: Any) -> str:
+    def _set_keys(self) -> None:
         """A request that a method makes again is a new sample."""
-        request = self.request
-        key = reply_key(identity, request, self.trial.name, self.trial.repeat, self.max_side)
-        sample = sum(
-            replace(before, role=request.role) == request
-            and self.models[before.role].identity == self.model.identity
-            for before, _ in self.earlier
-        )
-        return digest([key, sample]) if sample and "model" in self.models else key
+        model, about = self.model, (self.request, self.trial.name, self.trial.repeat, self.max_side)
+        keys = [reply_key(own, *about) for own in (model.identity, *model.former_identities)]
+        sample = self._asked.count(keys[0]) if "model" in self.models else 0
+        self._asked.append(keys[0])
+        self.keys = [digest([key, sample]) if sample else key for key in keys]
+        self.key = _owned_key(model, self.keys[0])
 
     def advance(self, reply: Reply | None, stored: StoredReplies) -> bool:
         """Go on until a call is needed (True) or the job is done (False)."""
         while True:
             if reply:
-                self.earlier += ((self.request, reply.id),)
+                self.earlier.append(reply.id)
             try:
                 self.request = self.steps.send(reply)
             except StopIteration as end:
                 self.done(self, end.value)
                 return False
             reply = None  # which is what a scorer gets for a role that no model has
-            if self.request.role in self.models and not (reply := stored.to(self)):
-                self.key = _owned_key(self.model, self.key_for(self.model.identity))
-                return True
+            if self.request.role in self.models:
+                self._set_keys()
+                if not (reply := stored.to(self)):
+                    return True
 
 
 class StoredReplies:
@@ -112,7 +113,7 @@ class StoredReplies:
         if all(isinstance(name, str) for name in names):
             self._wanted = {"model": names, **self._wanted}
         self.by_key: dict[str, list[Record]] = defaultdict(list)
-        self._seen: set[Any] = set()
+        self._seen: set = set()
         self.refresh()
 
     def refresh(self) -> None:
@@ -126,7 +127,7 @@ class StoredReplies:
 
     def _calls(self, job: Job) -> Iterator[Record]:
         model = job.model
-        for key in map(job.key_for, [model.identity, *model.former_identities]):
+        for key in job.keys:
             yield from self.by_key.get(own := _owned_key(model, key), ())
             if model.declared:  # what its name bought before the deployment was declared
                 yield from self.by_key.get(digest([key, model.owner, ""]), ())

@@ -2,11 +2,10 @@
 
 import inspect
 import json
-import math
-import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
+from numbers import Real
 from typing import Any
 
 from isokit import registry, scorers
@@ -50,17 +49,15 @@ class _Scorer:
         self.model = str(plan.setup.get("model", {}).get("model", plan.model))
         method = {m.name: m for m in settings.chosen_methods}.get(plan.method, plan.known_method)
         usual = method.scorer or benchmark.scorer or scorers.score
-        self.version = scorers.VERSION
-        if "benchmark" in plan.setup or (method.scorer and "method" in plan.setup):
-            self.version += f"+{fingerprint(usual)}"
-        if "benchmark" in plan.setup and not registry.is_known(plan.benchmark):
-            self.version = ""
         # A method with a scorer asks another question.
         self.own = None if method.scorer else settings.own_scorer
-        if self.own:
-            self.version = f"own:{getattr(self.own, '__name__', type(self.own).__name__)}"
-        if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
-            self.version = ""
+        self.version, of_users = scorers.VERSION, f"{scorers.VERSION}+{fingerprint(usual)}"
+        if plan.setup.get("method", {}).get("has_scorer"):
+            self.version = of_users if method.scorer else ""
+        elif self.own:
+            self.version = f"own:{getattr(self.own, '__name__', 'object')}"
+        elif "benchmark" in plan.setup:
+            self.version = of_users if registry.is_known(plan.benchmark) else ""
         # Each may hand a reply on to the next.
         self.chain = [(f, takes_context(f)) for f in (self.own, usual, scorers.score) if f]
 
@@ -81,9 +78,9 @@ class _Scorer:
                 break
         verdict = result if isinstance(result, Verdict) else Verdict(result, rule="own scorer")
         score: Any = verdict.score
-        if score is None or (isinstance(score, float) and math.isnan(score)):
+        if score is None or score != score:  # NaN
             return verdict.unjudged(verdict.rule).after(reply)
-        if not (isinstance(score, numbers.Real) or score in (0, 1)) or not 0 <= float(score) <= 1:
+        if not (score in (0, 1) or (isinstance(score, Real) and 0 < float(score) < 1)):
             raise InputError(
                 f"scorer: it gave {score!r:.60} for {trial.name}. Return 0 to 1, None, or "
                 "NotImplemented to hand the reply back."

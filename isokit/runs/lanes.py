@@ -27,6 +27,7 @@ GIVE_UP_AFTER = 16
 GIVE_UP_AFTER_TIMEOUTS = 3
 # A server that asks for a longer wait has said, in effect, that the quota is spent.
 LONGEST_WAIT = 3600
+Answer = Reply | CallError
 # A call as it is stored, and why it failed if it did.
 Outcome = tuple[Reply, CallError | None]
 
@@ -35,7 +36,7 @@ class Halted(Exception):
     """The lane is stopping, and this call was not sent."""
 
 
-def prepared(store: Store, job: Job) -> tuple[Request | CallError, Record]:
+def prepared(store: Store, job: Job) -> tuple[Any, Record]:
     """The request as it is sent, or why an image cannot be read, and what the store keeps of it."""
     request, name = job.request, str(job.model.identity.get("model"))
     sent: Record = {"role": request.role, "problem": job.trial.name, "repeat": job.trial.repeat}
@@ -58,7 +59,7 @@ def prepared(store: Store, job: Job) -> tuple[Request | CallError, Record]:
     return replace(request, parts=parts, usable=None), sent
 
 
-async def timed(model: Model, request: Request, timeout: float) -> Reply | CallError:
+async def timed(model: Model, request: Request, timeout: float) -> Answer:
     """One call, with its time-out and its latency."""
     began = monotonic()
     try:
@@ -71,7 +72,7 @@ async def timed(model: Model, request: Request, timeout: float) -> Reply | CallE
     return replace(reply, seconds=reply.seconds or round(monotonic() - began, 3))
 
 
-def _checked(answer: Reply | CallError, limit: int | None) -> Reply | CallError:
+def _checked(answer: Answer, limit: int | None) -> Answer:
     """A reply that says nothing about the model is a failed call."""
     if isinstance(answer, CallError):
         if (answer.wait or 0) < LONGEST_WAIT:
@@ -116,7 +117,7 @@ class Lane:
         self.stopping, self._queue = asyncio.Event(), asyncio.Lock()
         self.fault = self.shortfall = self.last_error = ""
         self.failures: Counter[str] = Counter()
-        self._calls: dict[str, asyncio.Future[Reply]] = {}
+        self._calls: Record = {}
         self.most = self.saved = self.in_flight = 0
         # Since the last reply: the calls that were given up, and the attempts that timed out.
         self._given_up = self._timeouts = 0
@@ -157,7 +158,7 @@ class Lane:
             self.stop(shortfall=f"Stopped at max_cost, {cap}. Run again to spend as much more.")
         return has_room
 
-    def keep(self, key: str, sent: Record, answer: Reply | CallError, origin: Any = "") -> Outcome:
+    def keep(self, key: str, sent: Record, answer: Answer, origin: Any = "") -> Outcome:
         """Store and charge a call. A batch reply has an `origin`, so that it has one id for good."""
         reply, error = _checked(answer, sent.get("limit")), None
         if isinstance(reply, CallError):

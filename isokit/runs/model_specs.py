@@ -110,11 +110,7 @@ def _by_name(fields: Record, role: str, settings: Settings, offline: bool) -> Mo
     rest = fields.get("deployment"), settings.timeout, not settings.dry_run, here
     model, *formers = (make_model(where, own | options, *rest) for own in usual)
     for former in formers:
-        model.former_identities = [
-            *model.former_identities,
-            former.identity,
-            *former.former_identities,
-        ]
+        model.former_identities = [*model.former_identities, former.identity]
     model.name = str(fields["model"]).strip() if role == "model" else where.model
     return model
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from isokit import methods, registry
-from isokit.core import InputError, Model, Request, Task, suggest
+from isokit.core import InputError, Model, Request, Task, digest, suggest
 from isokit.functions import fingerprint, imported
 from isokit.loaders import load_tasks
 from isokit.methods import Context, Method
@@ -24,7 +24,6 @@ from isokit.scorers.conventions import Convention
 from isokit.setting_types import several
 from isokit.settings import Settings
 
-MAX_TRIALS = 5_000_000
 Y_FIRST = (
     "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
 )
@@ -56,18 +55,17 @@ class Work:
 
     def first_request(self) -> Request:
         """The first thing that the model is asked."""
-        return self.rehearsed[0] if self.rehearsed else Request([])
+        return next(iter(self.rehearsed), Request([]))
 
 
 def tasks_of(settings: Settings) -> list[Task]:
-    many = settings.generates and (settings.max_samples or 0) > 1
     options = fields_of(settings, "max_samples", "first_rows", "seed", "level", "encoding")
     options |= fields_of(settings, "columns", "config", "split", "skip_bad_rows")
     return load_tasks(
         settings.chosen_benchmark,
         settings.data,
         [imported(task) for task in settings.tasks],
-        executor=cluster.executor(settings) if many else None,
+        executor=cluster.executor(settings) if settings.generates else None,
         **options,
     )
 
@@ -101,9 +99,9 @@ def _setup(
         optional["benchmark"] = (benchmark.scorer or benchmark.wordings) and {"has_scorer": True}
         if benchmark.prompt:
             wording["function"] = fingerprint(benchmark.prompt)
-    setup = {name: value for name, value in optional.items() if value}
-    setup |= {"model": model.identity, "prompts": wording, "data": layout.task.source}
-    return setup | {"max_image_side": settings.max_image_side}
+    setup = {"model": model.identity, "prompts": wording, "data": layout.task.source}
+    setup["max_image_side"] = settings.max_image_side
+    return setup | {name: value for name, value in optional.items() if value}
 
 
 def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: list[Plan]) -> bool:
@@ -171,34 +169,27 @@ class _Planner:
             models = {"model": model}
         starts = {plan.setup["since"] for plan in earlier} - self.failed_starts
         since = self.now if settings.fresh_start else max(starts, default=0)
+        stopping = {"at": settings.stop_at, "seed": settings.seed} if settings.stop_at else {}
         for views, entries in layout.entries.items():
             plan = Plan(
-                model=name,
-                benchmark=task.benchmark,
-                domain=task.domain,
-                task=revision.name,
-                method=method.name,
-                view="+".join(views),
-                folder=folder_for(self.known, name, task.benchmark, method.name),
-                setup=_setup(settings, layout, models, prompts) | {"since": since},
+                *group,
+                task.domain,
+                "+".join(views),
+                folder_for(self.known, name, task.benchmark, method.name),
+                _setup(settings, layout, models, prompts) | {"since": since},
                 entries=entries,
                 repeats=settings.repeats,
                 primary=views[-1] in (layout.default_text, benchmark.image_view),
                 notices=[*task.notices, *layout.notices, *([Y_FIRST] if y_first else [])],
                 caveats=_caveats(layout, settings),
                 tags=model.tags,
-                stopping={"at": settings.stop_at, "seed": settings.seed}
-                if settings.stop_at
-                else {},
+                stopping=stopping,
                 origin=revision.origin,
                 stem=task.name,
                 wording=wording,
             )
-            # If only the data differs, unchanged problems keep their trials.
-            alike = [
-                p for p in earlier if (p.series, p.experiment) == (plan.series, plan.experiment)
-            ]
-            self.known.append(plan := replace(plan, lineage=[plan, *alike][-1].id_seed))
+            # The data is no part of a trial's id, so unchanged problems keep their trials.
+            self.known.append(plan := replace(plan, lineage=digest([plan.series, plan.experiment])))
             yield Work(plan, models, method, revision, partial(context, views), rehearsed[views])
         if earlier:
             model_specs.note_if_moved(model, earlier[-1].setup["model"])
@@ -215,15 +206,9 @@ def plan_run(settings: Settings, offline: bool = False) -> list[Work]:
     if settings.second_model:
         others["second"] = model_specs.model_of(settings.second_model, "second", settings, offline)
     model_specs.helpers(settings, "")  # a judge's faults, too, come before any call
-    tasks, styles = tasks_of(settings), several(settings.prompt_style)
+    tasks = tasks_of(settings)
     check_folder(settings.prompt_dir, [task.name for task in tasks])
-    layouts = lay_out(tasks, settings)
-    problems = sum(len(entries) for layout in layouts for entries in layout.entries.values())
-    if (count := problems * len(under_test) * settings.repeats * len(styles)) > MAX_TRIALS:
-        raise InputError(
-            f"This run has {count:,} trials, which is over the limit of {MAX_TRIALS:,}. "
-            "Lower repeats or max_samples, or run fewer models at a time."
-        )
+    layouts, styles = lay_out(tasks, settings), several(settings.prompt_style)
     planner, work = _Planner(settings, tasks), list[Work]()
     for model, style, layout in product(under_test, styles, layouts):
         work += planner.work(layout, {"model": model, **others}, style)

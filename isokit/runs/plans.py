@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -72,9 +72,9 @@ class Plan:
 
     model: str
     benchmark: str
-    domain: str
     task: str
     method: str
+    domain: str
     view: str
     # Where the reference tool's files go.
     folder: str
@@ -85,11 +85,11 @@ class Plan:
     # Whether the view is the task's default text view, or the image view that its benchmark names.
     primary: bool = False
     notices: Sequence[str] = ()
-    caveats: Mapping[str, str] = field(default_factory=dict)
-    tags: Mapping[str, Any] = field(default_factory=dict)
+    caveats: Record = field(default_factory=dict)
+    tags: Record = field(default_factory=dict)
     # `at` and `seed`, if the run was to stop once its gap was known.
     stopping: Record = field(default_factory=dict)
-    # What its trials' ids begin from, if it goes on from an earlier plan.
+    # What its trials' ids begin from. Imports and plans of earlier releases may lack it.
     lineage: str = ""
     # Whether it only gives some problems of an earlier plan their corrected labels.
     corrects: bool = False
@@ -110,12 +110,12 @@ class Plan:
         return from_record(cls, lacking | record | {"entries": ()})
 
     @property
-    def group(self) -> tuple[str, ...]:
+    def group(self) -> tuple:
         """A later experiment of a group takes the place of an earlier one in the results."""
         return self.model, self.benchmark, self.task, self.method
 
     @property
-    def series(self) -> tuple[str, ...]:
+    def series(self) -> tuple:
         """The plans of a series add up, and each of their problems counts once."""
         return *self.group, self.view
 

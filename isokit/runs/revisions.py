@@ -5,7 +5,7 @@ data under the same name is another task.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,8 +34,8 @@ class _Stale:
 class Revision:
     """`load_whole` gives the task with all of its rows. It is called only if the data is new."""
 
-    def __init__(self, store: Store, task: Task, load_whole: Callable[[], Task]) -> None:
-        self.store, self.task, self._data = store, task, digest(task.source)
+    def __init__(self, store: Store, task: Task, load_whole: Callable) -> None:
+        self.task, self._data = task, digest(task.source)
         self.origin = task.origin and digest(task.origin)[:16]
         self._plans = [
             plan
@@ -104,10 +104,10 @@ class Revision:
         )
         return [trial for trial in changed if is_reworded or trial.problem.id in self._rows]
 
-    def apply(self, store: Store, models: Collection[str]) -> None:
+    def apply(self, store: Store, models: set[str]) -> None:
         """Correct the labels of every model, and withdraw the changed problems of `models`."""
         versions = defaultdict(list)
-        corrected: dict[Plan, list[_Stale]] = defaultdict(list)
+        corrected: dict = defaultdict(list)
         for each in self._stale:
             if (plan := each.trial.plan).task == self.name:
                 versions[plan.model, plan.data].append(each)
@@ -119,8 +119,9 @@ class Revision:
         for plan, stale in corrected.items():
             entries = {each.trial.problem.id: each.now for each in stale if each.now}
             setup = {**plan.setup, "data": self.task.source}
-            plan = replace(plan, setup=setup, lineage=plan.id_seed, origin=self.origin)
-            plan = replace(plan, entries=[*entries.values()], corrects=True)
+            plan = replace(
+                plan, setup=setup, lineage=plan.id_seed, entries=[*entries.values()], corrects=True
+            )
             if plan.view == "question" and plan.entries[0].modality == "text":
                 plan = replace(plan, view="text", primary=True)
             store.add_plans([plan])

@@ -212,7 +212,7 @@ def test_failed_calls_in_an_imported_table_make_no_gap():
 
 def test_failed_calls_in_a_published_log_have_no_score_with_a_rescore_or_without(shared):
     Path("theirs").mkdir()
-    for file in (shared / "isobench/published/gpt-5-nano").glob("graph_*.json"):
+    for file in (shared / "isobench/published/gemini-2.5-flash-lite").glob("math_[cp]*.json"):
         shutil.copy(file, "theirs")
     failed = []
     for rescore in (False, True):
