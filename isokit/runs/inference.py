@@ -127,7 +127,7 @@ class Inference:
         groups = {plan.group for plan in self.work}
         earlier = [plan for plan in store.plans if plan.group in groups]
         self._links = links = {
-            row["trial"]: row for row in earlier and store.query(earlier).rows("FROM link")
+            row["trial"]: row for row in earlier and store.query(earlier, last="link").rows("FROM link")
         }
         for job in waiting:
             # Such a trial holds another name's reply, or one to another request.

@@ -18,6 +18,7 @@ from isokit.core import InputError, RunStopped
 from isokit.files import loads
 
 FORMAT = 1
+_LATER_FORMAT = re.compile(rb'"format": (?!1\b)')
 Record = dict[str, Any]
 
 
@@ -118,7 +119,12 @@ class Journal:
         files = sorted((self.root / kind).glob("[!.]*.jsonl"))
         for field, values in wanted.items():
             hashes = {hash(json.dumps(value).encode()) for value in values}
-            files = [f for f in files if hashes and hashes & _values_in(f, signature(f), field)]
+            others, files = files, []
+            while hashes and others:  # the latest first
+                if found := hashes & _values_in(file := others.pop(), signature(file), field):
+                    files.append(file)
+                    if field == "id":  # which need not be found again
+                        hashes -= found
         return files
 
     def lines(self, path: Path) -> Iterator[bytes]:
@@ -126,7 +132,7 @@ class Journal:
         with path.open("rb", 1 << 20) as file:
             for number, line in enumerate(file, 1):
                 if _is_intact(line.rstrip()):
-                    if number == 1 and json.loads(line)["format"] > FORMAT:
+                    if number == 1 and _LATER_FORMAT.search(line[-80:]):
                         raise InputError(f"{path}: written by a newer isokit. Upgrade to open it.")
                     yield line
                 elif not line.endswith(b"\n"):

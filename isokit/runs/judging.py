@@ -14,7 +14,7 @@ from isokit.functions import fingerprint, takes_context
 from isokit.parsers import normalise, read_verdict
 from isokit.prompts import Prompts
 from isokit.runs import model_specs
-from isokit.runs.jobs import Job, name_without_style
+from isokit.runs.jobs import Job, is_reply, name_without_style
 from isokit.runs.journal import Record, as_stored
 from isokit.runs.plans import Plan, Trial, fields_of, from_record
 from isokit.runs.runner import Runner
@@ -24,11 +24,11 @@ from isokit.settings import Settings
 
 _OPTIONS = ("protocol", "box_convention", "tolerance")
 # Each trial that has something to score, with the verdicts on its reply. Those with none come last.
-_TO_SCORE = """SELECT plan, place, repeat, t.trial, reply_id, grouping,
-        coalesce(list(v ORDER BY v.time) FILTER (v.time > 0), [])::JSON AS history, t.label
-    FROM result AS t LEFT JOIN verdict AS v
-        ON v.reply = reply_id AND coalesce(v.benchmark, t.benchmark) = t.benchmark
-    WHERE NOT is_failed OR tool_score IS NOT NULL GROUP BY ALL ORDER BY max(v.time)"""
+_TO_SCORE = """SELECT plan, place, repeat, t.trial, t.label, id, grouping,
+        coalesce(list(v ORDER BY v.time) FILTER (v.time > 0), [])::JSON AS history
+    FROM counted AS t JOIN call ON id = t.reply
+    LEFT JOIN verdict AS v ON v.reply = id AND coalesce(v.benchmark, t.benchmark) = t.benchmark
+    WHERE answered OR v.time > 0 GROUP BY ALL ORDER BY max(v.time)"""
 
 
 def _is_own(version: object) -> bool:
@@ -152,7 +152,7 @@ def _judged(
     scorer: _Scorer, trial: Trial, reply: Reply, row: Record, scoring: Record, models: dict
 ) -> Steps[Record]:
     """The record of the trial's new verdict."""
-    if reply.error:  # which its log had scored
+    if not is_reply(vars(reply)):  # which a log or an earlier release had scored
         return vars(Verdict(None, status="failed", decided_by=None)) | scoring
     judge, helper, reading = models.get("judge"), None, None
     # A reader never sees the label, so what it read holds under a corrected one too.
@@ -175,7 +175,7 @@ def _jobs(store: Store, settings: Settings, plans: list[Plan], groups: set) -> I
         print(f"Note: to score {listed(names)}, give benchmark and methods as its run did.")
     rows, latest = store.query(plans).rows(_TO_SCORE), dict[int, Record]()
     helpers = cache(lambda name: model_specs.helpers(settings, name_without_style(name)))
-    calls = cache(lambda: store.calls(row["reply_id"] for row in rows))
+    calls = cache(lambda: store.calls(row["id"] for row in rows))
 
     def keep(last: Record, reply_id: str, job: Job, verdict: Record) -> None:
         if last | as_stored(verdict) != last:
@@ -194,7 +194,7 @@ def _jobs(store: Store, settings: Settings, plans: list[Plan], groups: set) -> I
         scoring = _scoring(scorer, fields_of(settings, *_OPTIONS) if is_chosen else {}, before)
         models = helpers(plan.model)
         if settings.rescore or not last or _is_due(row["trial"], last, scoring, bool(models)):
-            trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["reply_id"]])
+            trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["id"]])
             steps = _judged(scorer, trial, reply, row, scoring, models)
             yield Job(trial, steps, models, partial(keep, last, reply.id), settings.max_image_side)
 

@@ -10,7 +10,7 @@ import re
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +22,7 @@ import pyarrow as pa
 from isokit.core import Image, Problem, Reply, digest
 from isokit.files import write_atomic
 from isokit.models.endings import ABORTED
-from isokit.runs.journal import Journal, Record, as_stored, writing
+from isokit.runs.journal import Journal, Record, as_stored, signature, writing
 from isokit.runs.plans import NO_PLAN, Entry, Plan, Trial, fields_of, label_digest
 
 # A plan's problems are most of its line, and are not parsed until they are wanted.
@@ -34,6 +34,17 @@ _WANTED = {
     "replies": ("id", "SELECT unnest(list_append(earlier, reply)) FROM any_link"),
     "verdicts": ("reply", "SELECT reply FROM link"),
 }
+
+
+@lru_cache(1000)
+def _plans_in(file: Path, _signature: str) -> list[Plan]:
+    plans = []
+    for line in (journal := Journal(file)).lines(file):
+        try:
+            plans.append(Plan.from_record(json.loads(_ENTRIES.sub(b"", line, 1))))
+        except (KeyError, TypeError):
+            journal.report(f"{file} has a damaged plan, which was skipped.")
+    return plans
 
 
 def _plan_table(plans: Sequence[Plan]) -> pa.Table:
@@ -59,7 +70,7 @@ class Database:
     With `texts` they have the questions and the replies. Nothing is written into the store's folder.
     """
 
-    def __init__(self, store: "Store", plans: Sequence[Plan], texts: bool = False) -> None:
+    def __init__(self, store: "Store", plans: Sequence[Plan], texts: bool, last: str) -> None:
         self._journal, self._scratch = store.journal, TemporaryDirectory()
         options = {"autoinstall_known_extensions": False, "temp_directory": self._scratch.name}
         self._db = db = duckdb.connect(config=options | {"threads": 1, "memory_limit": "1GB"})
@@ -82,9 +93,10 @@ class Database:
                     wanted[field] = self.table(query)[0].to_pylist()
                 self._use(store.journal.files(kind, **wanted))
             db.execute(statement)
-        (latest,) = self.rows(
-            "SELECT max(time) AS time FROM (FROM link UNION ALL BY NAME FROM verdict)"
-        )
+            if f"CREATE TABLE {last} " in statement.query:
+                break
+        # What is written next must come after these, even if another machine's clock is ahead.
+        (latest,) = self.rows(f"SELECT max(time) AS time FROM {last or 'verdict'}")
         store.journal.now(latest["time"] or 0)
 
     def _use(self, files: list[Path]) -> None:
@@ -133,22 +145,20 @@ class Store:
         kinds = "plans", "trials", "verdicts", "reviews"
         return digest([file.stat().st_size for kind in kinds for file in self.journal.files(kind)])
 
-    def query(self, plans: Sequence[Plan], texts: bool = False) -> Database:
-        """Unless these are all of its plans, only the files that bear on them are read."""
-        return Database(self, plans, texts)
+    def query(self, plans: Sequence[Plan], texts: bool = False, last: str = "") -> Database:
+        """Unless these are all of its plans, only the files that bear on them are read.
+
+        To save time, no table after the one named `last` is made.
+        """
+        return Database(self, plans, texts, last)
 
     @cached_property
     def plans(self) -> list[Plan]:
         """Every plan, oldest first, also those that no longer count."""
-        plans = []
-        for file in self.journal.files("plans"):
-            for line in self.journal.lines(file):
-                try:
-                    plans.append(Plan.from_record(json.loads(_ENTRIES.sub(b"", line, 1))))
-                    self.journal.now(plans[-1].time)
-                except (KeyError, TypeError):
-                    self.journal.report(f"{file} has a damaged plan, which was skipped.")
-        return sorted(plans, key=lambda plan: plan.time)
+        plans = [p for file in self.journal.files("plans") for p in _plans_in(file, signature(file))]
+        plans.sort(key=lambda plan: plan.time)
+        self.journal.now(plans[-1].time if plans else 0)
+        return plans
 
     def trial(self, plans: Sequence[Plan], row: Record) -> Trial:
         """The trial of a row that `query(plans)` gave."""
@@ -167,8 +177,9 @@ class Store:
         latest = {plan.series: plan for plan in asked if plan.experiment == experiments[plan.group]}
         for plan in plans:
             record = fields_of(plan) | {"entries": [entry.record() for entry in plan.entries]}
-            record |= {"version": digest(record), "isokit": version("isokit")}
+            record["version"] = digest(record)
             if (known := latest.get(plan.series, plan)).version != record["version"]:
+                record["isokit"] = version("isokit")
                 record["time"] = self.journal.append("plans", record)
                 self.plans.append(known := Plan.from_record(record))
             stored.append(known)
