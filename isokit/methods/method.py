@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from isokit.benchmark import Benchmark
@@ -124,9 +125,13 @@ class Method:
     # Another version is another experiment. None: the code of `steps`. Empty: it never changes.
     version: str | None = None
 
+    @cached_property
+    def _takes_context(self) -> bool:
+        return takes_context(self.steps)
+
     def start(self, context: Context) -> Asking:
         request = context.request()
-        if takes_context(self.steps):
+        if self._takes_context:
             return self.steps(request, context.problem, context)
         return self.steps(request, context.problem)
 
