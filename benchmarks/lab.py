@@ -31,15 +31,23 @@ import isokit, lab_model, sys
 isokit.run(data="sheet5/sheet.csv", models=[lab_model.short], output_dir=sys.argv[1])
 """
 TIMED = """
-import time, pandas, pyarrow.parquet, scipy.optimize, isokit
-import isokit.widgets.explorer_view
+import time, pandas, isokit
+isokit.load_results, isokit.explore
 begun = time.process_time()
 {}
 print(time.process_time() - begun)
 """
-GAPS = "isokit.gap_table(isokit.load_results('million', replies=False))"
-PARQUET = "pandas.read_parquet('million.parquet').groupby(['model', 'task', 'view']).score.mean()"
-SAVE = "import isokit; isokit.load_results('million', replies=False).astype({}).to_parquet({!r})"
+# A fiftieth of the million trials. The rest are copies.
+TWENTY_THOUSAND = """
+import isokit, lab_model, pathlib
+picture = isokit.image_file(next(pathlib.Path("rows").glob("*.png")))
+made = [
+    isokit.Problem(str(n), f"How many in {n}?", n % 3, {"text": ["."], "image": [picture]})
+    for n in range(10_000)
+]
+tasks = [isokit.Task(f"task {n}", made[n::10]) for n in range(10)]
+isokit.run(tasks=tasks, models=[lab_model.short], output_dir="fiftieth")
+"""
 # The copies are "step 0" to "step 28".
 NAMES = {"first": "step 29", "second": "step 30"}
 Line = tuple[str, float, str]
@@ -81,7 +89,7 @@ class Lab:
         return float(used.printed.split()[-1]), used.gigabytes
 
     def command(self, output_dir: str, name: str, **more: object) -> float:
-        model = {"model": f"lab_model:{name}", "name": NAMES.get(name, name)}
+        model = {"model": f"lab_model:{name}", "name": NAMES.get(name, name), "deployment": name}
         values = {"models": [model], "data": "rows", "output_dir": output_dir} | more
         (self.folder / "run.yaml").write_text(json.dumps(values))
         return self.python("-m", "isokit", "run", "run.yaml").cpu
@@ -127,16 +135,15 @@ def add_model(lab: Lab) -> Iterator[Line]:
 
 
 def million(lab: Lab) -> Iterator[Line]:
-    if lab.name == "now":  # the release has no `replies`, and needs over 10 GB
-        texts = dict.fromkeys(["answer", "truth"], "str")
-        lab.python("-c", SAVE.format(texts, "million.parquet"))
-        (ours, gigabytes), (parquet, _) = lab.timed(GAPS), lab.timed(PARQUET)
-        yield _ratio("Gaps of 1,000,000 trials / Parquet and a group-by", ours, parquet)
-        yield "The same, GB", gigabytes, ""
+    copy = lab.fresh("copied", "million")
+    seconds, gigabytes = lab.timed(f"isokit.load_results({copy!r}, replies=False)")
+    lab.fresh(copy)
+    yield "Loading 1,000,000 trials that were just copied, seconds", seconds, ""
+    yield "The same, GB", gigabytes, ""
 
 
 def explorer(lab: Lab) -> Iterator[Line]:
-    lab.python("-c", "import isokit; isokit.load_results('ten_copies')")
+    lab.python("-c", "import isokit; isokit.load_results('ten_copies')")  # the release's index
     seconds, _ = lab.timed("isokit.explore('ten_copies').view")
     yield "Opening the explorer on 67,480 replies, seconds", seconds, ""
 
@@ -188,6 +195,7 @@ CASES = (nothing_to_do, add_model, small_run, explorer, few_rows, importing, mil
 
 
 def prepare(lab: Lab, wanted: list[str]) -> None:
+    """By the oldest isokit that is measured, so that each can read the folders."""
     folder = lab.folder
     if not (folder / "copies").exists():
         lab_folders.write_model(folder, lab.isobench / "published")
@@ -201,14 +209,15 @@ def prepare(lab: Lab, wanted: list[str]) -> None:
         lab.python("-m", "isokit", "import", source, "--no-figures", "--output-dir", "published")
         lab_folders.add_copies(folder / "published", folder / "ten_copies", [*"0123456789"])
     if "million" in wanted and not (folder / "million").exists():
-        lab_folders.write_million(folder / "million", 50, 10_000)
+        lab.python("-c", TWENTY_THOUSAND)
+        lab_folders.add_copies(folder / "fiftieth", folder / "million", [*map(str, range(50))])
 
 
 def main(scratch: Path) -> None:
     names = [case.__name__ for case in CASES]
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("isobench", type=Path)
-    flags.add_argument("--release", default="bffa680", help="empty: leave it out")
+    flags.add_argument("--release", default="841151a", help="empty: leave it out")
     flags.add_argument("--only", nargs="+", choices=names, default=names)
     flags.add_argument("--keep", type=Path, default=scratch, help="keep the folders here")
     given = flags.parse_args()
@@ -222,12 +231,12 @@ def main(scratch: Path) -> None:
         labs.append(Lab("release", scratch / "release", *places))
     # Apart, since Linux counts a parent's peak memory in that of each process it starts.
     with ProcessPoolExecutor(1) as apart:
-        apart.submit(prepare, labs[0], given.only).result()
+        apart.submit(prepare, labs[-1], given.only).result()
     figures: dict[str, dict[str, float]] = {lab.name: {} for lab in labs}
     for lab in labs:
         for case in (case for case in CASES if case.__name__ in given.only):
             for title, figure, parts in case(lab):
-                print(f"{lab.name:8}{title:52}{figure:7.2f}   {parts}", flush=True)
+                print(f"{lab.name:8}{title:58}{figure:7.2f}   {parts}", flush=True)
                 figures[lab.name][title] = figure
     if given.release:
         table = pandas.DataFrame(figures)

@@ -1,14 +1,12 @@
-"""The folders and data that benchmarks/lab.py works on. All replies are published ones."""
+"""The folders and data that lab.py works on. The models give published replies."""
 
 import json
-import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
-import isokit
-from isokit.runs.store import Store, verdict_of
+from isokit.core import digest
+from isokit.runs.store import Store
 
 # A function that answers as a model would: with a published reply to the same task, if it can.
 MODEL = """
@@ -77,33 +75,34 @@ def write_sheet(folder: Path, rows: int) -> None:
 
 
 def add_copies(source: Path, target: Path, names: list[str]) -> None:
-    """Each name is one more run of each model of `source`, with replies of its own."""
+    """Each name is one more run of each model of `source`, with replies of its own.
+
+    The records keep the form that they have, so the release can read the copies of its own.
+    """
     original = Store(source)
+    read = original.journal.read
+    plans = {plan["time"]: plan for plan in read("plans")}
+    calls = {call["id"]: call for call in read("replies")}
+    verdicts = {verdict["reply"]: verdict for verdict in read("verdicts")}
+    replies = {link["trial"]: link["reply"] for link in read("trials")}
     for name in names:
         with Store(target) as store:
             for plan in original.plans:
-                twin = replace(plan, model=f"{plan.model} {name}", folder=f"{plan.folder} {name}")
-                store.add_plans([twin])
-                for old, new in zip(plan.trials, twin.trials, strict=True):
-                    (call,), verdict = original.calls(old), original.last_verdict(old)
-                    sent = {key: call[key] for key in ("parts", "model", "role") if key in call}
-                    reply = store.add_reply(new.id, replace(original.reply(old), id=""), **sent)
-                    store.link(new, reply)
-                    store.add_verdict(new, verdict_of(verdict), scorer=verdict["scorer"])
+                record, lineage = plans[plan.time], digest([name, plan.id_seed])
+                renamed = {key: f"{record[key]} {name}" for key in ("model", "folder")}
+                _append(store, "plans", record, **renamed, lineage=lineage)
+                for entry in record["entries"]:
+                    old, new = (
+                        digest([seed, entry["content"], 0])[:32] for seed in (plan.id_seed, lineage)
+                    )
+                    _append(store, "replies", calls[replies[old]], id=new, key=new)
+                    store.link(new, new)
+                    if verdict := verdicts.get(replies[old]):
+                        _append(store, "verdicts", verdict, trial=new, reply=new)
 
 
-def write_million(folder: Path, models: int, problems: int) -> None:
-    """Made-up trials: one model is run, and the others are copies."""
-    picture = isokit.image_file(next(folder.parent.glob("rows/*.png")))
-    made = [
-        isokit.Problem(str(n), f"How many in {n}?", n % 3, {"text": ["."], "image": [picture]})
-        for n in range(problems)
-    ]
-    tasks = [isokit.Task(f"task {n}", made[n::10]) for n in range(10)]
-
-    def guess(request: isokit.Request) -> str:
-        return str(len(request.text) % 3)
-
-    isokit.run(tasks=tasks, models=[guess], output_dir=(first := folder.with_name("first")))
-    add_copies(first, folder, [str(number) for number in range(models)])
-    shutil.rmtree(first)
+def _append(store: Store, kind: str, record: dict, **changes: str) -> None:
+    fields = {
+        name: value for name, value in record.items() if name not in ("format", "time", "crc")
+    }
+    store.journal.append(kind, fields | changes)

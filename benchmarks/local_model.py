@@ -31,7 +31,7 @@ def measure(cluster: str | None, batch_size: int) -> tuple[float, list[str]]:
             cluster=cluster,
             output_dir=folder,
         )
-        calls = Store(folder).replies.values()
+        calls = Store(folder).journal.read("replies")
     began = min(call["time"] - call["seconds"] for call in calls)
     return max(call["time"] for call in calls) - began, results.reply.tolist()
 

@@ -48,7 +48,7 @@ class Revision:
             return
         self._whole = load_whole()
         self._rows = {problem.id: row for row, problem in self._whole.by_row.items()}
-        for link in store.query(self._plans).rows(_TRIALS):
+        for link in store.query(self._plans, last="link").rows(_TRIALS):
             if self._is_current(plan := self._plans[link["plan"]]):
                 self._models_with_this_data.add(plan.model)
             else:
@@ -109,6 +109,7 @@ class Revision:
         versions = defaultdict(list)
         corrected: dict = defaultdict(list)
         for each in self._stale:
+            store.journal.now(each.link["time"] or 0)  # another machine's clock may be ahead
             if (plan := each.trial.plan).task == self.name:
                 versions[plan.model, plan.data].append(each)
                 if each.now and each.now.content != each.trial.entry.content:
