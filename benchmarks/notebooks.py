@@ -18,7 +18,7 @@ from pathlib import Path
 
 import nbformat
 
-from isokit.cli.copies import parameter_names, shipped
+from isokit.files import shipped
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from loopback import Call, Loopback
@@ -43,8 +43,7 @@ def timed(lines: list[list[object]]) -> tuple[float, float]:
 
 
 def plain(notebook: Path, copy: Path, values: dict[str, object]) -> list[object]:
-    names = parameter_names(notebook) if values else []
-    flags = [word for name in values.keys() & names for word in ("-p", name, values[name])]
+    flags = [word for name, value in values.items() for word in ("-p", name, value)]
     return ["papermill", notebook, copy, "-k", "python3", *flags]
 
 

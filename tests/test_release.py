@@ -105,9 +105,9 @@ def test_reviews_rescoring_readings_imports_and_damage_open_as_they_were(server,
 
 
 def test_the_published_results_that_a_release_imported_keep_their_verdicts(shared, in_each_release):
-    Path("theirs/gemini-2.5-flash-lite").mkdir(parents=True)
+    Path("theirs").mkdir()
     for task in ("math_parity", "graph_maxflow"):
-        shutil.copy(shared / f"isobench/published/gemini-2.5-flash-lite/{task}.json", "theirs/gemini-2.5-flash-lite")
+        shutil.copy(shared / f"isobench/published/gemini-2.5-flash-lite/{task}.json", "theirs")
     in_each_release(f"isokit.judge(isokit.Settings(output_dir='out', source='theirs')){SAVE}")
     for _ in range(2):  # and when they are imported again
         before, now = before_and_now()

@@ -168,8 +168,10 @@ class Results:
             FROM counted JOIN call ON id = reply JOIN verdict AS new ON new.rowid = counted.verdict
             JOIN verdict AS old ON old.reply = id AND old.label = new.label
             WHERE old.time < new.time AND old.status <> 'unjudged'
-            QUALIFY row_number() OVER (PARTITION BY entry ORDER BY old.scorer = 'log' DESC, old.time DESC) = 1
-                AND (old.answer, old.score, old.status) IS DISTINCT FROM (new.answer, new.score, new.status)"""
+            QUALIFY row_number() OVER (
+                    PARTITION BY entry ORDER BY old.scorer = 'log' DESC, old.time DESC) = 1
+                AND (old.answer, old.score, old.status)
+                    IS DISTINCT FROM (new.answer, new.score, new.status)"""
         found = _frame(self.database.table(query)).set_index("entry")
         about = self.frame[["model", "task", "view", "method", "row", "repeat", "problem", "truth"]]
         both = about.assign(entry=self.places.entry).join(found, "entry", "inner")

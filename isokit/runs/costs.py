@@ -128,7 +128,7 @@ class Meter:
         return fmean(read), written
 
     def estimate(self, due: list[tuple[str, Request]], stored: list[Record]) -> Estimate:
-        """`due` has each request with its task. Stored calls that are like them give their tokens."""
+        """`due` has each request with its task. Stored calls like them give their tokens."""
         kinds, heard = defaultdict(list), defaultdict(list)
         for task, request in due:
             kinds[task, request.role, len(request.images)].append(request)

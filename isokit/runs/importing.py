@@ -75,9 +75,10 @@ def _read(source: Any, settings: Settings) -> Iterator[Import | Path]:
         yield path
     elif is_table(source) or inspect_logs.is_log(path):
         options = fields_of(settings, "columns", "config", "split", "skip_bad_rows", "encoding")
-        yield replies.read(Selection(source, **options), settings.source_names)
+        names: Any = settings.source_names
+        yield replies.read(Selection(source, **options), names)
     elif found := list(_tool_files(path, but=Path(settings.output_dir).resolve())):
-        yield from (_read_tool_file(*each, path) for each in found)
+        yield from (_read_tool_file(file, tool, path) for file, tool in found)
     elif logs := sorted(filter(_is_a_log, path.rglob("*"))):
         for log in logs:
             yield from _read(str(log), settings)

@@ -1,4 +1,4 @@
-"""Ask for the replies that the store lacks, or write their requests to a file for another machine."""
+"""Ask for the replies that the store lacks, or export the requests for another machine."""
 
 import os
 import uuid
@@ -126,9 +126,8 @@ class Inference:
             revision.apply(store, {plan.model for plan in self.work})
         groups = {plan.group for plan in self.work}
         earlier = [plan for plan in store.plans if plan.group in groups]
-        self._links = links = {
-            row["trial"]: row for row in earlier and store.query(earlier, last="link").rows("FROM link")
-        }
+        rows = store.query(earlier, last="link").rows("FROM link") if earlier else []
+        self._links = links = {row["trial"]: row for row in rows}
         for job in waiting:
             # Such a trial holds another name's reply, or one to another request.
             if self.settings.resume and links.get(job.trial.id, {}).get("answered"):

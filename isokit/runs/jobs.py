@@ -138,7 +138,7 @@ class StoredReplies:
 
     @cached_property
     def _buyers(self) -> dict[str, str]:
-        """The first release left the owner out of its keys. That is the first name to use a reply."""
+        """The first release left the owner out of its keys: it is who first used the reply."""
         uses = self.store.query(self.store.plans).rows(
             """SELECT unnest(list_append(earlier, reply)) AS id, model FROM any_link
             JOIN planned USING (trial) JOIN plans USING (plan) ORDER BY any_link.time DESC"""

@@ -59,7 +59,7 @@ class _Scorer:
         elif "benchmark" in plan.setup:
             self.version = of_users if registry.is_known(plan.benchmark) else ""
         # Each may hand a reply on to the next.
-        self.chain = [(f, takes_context(f)) for f in (self.own, usual, scorers.score) if f]
+        self.chain: list = [(f, takes_context(f)) for f in (self.own, usual, scorers.score) if f]
 
     def steps(self, trial: Trial, reply: Reply, options: Record) -> Steps[Verdict]:
         problem, benchmark = trial.problem, self.benchmark
@@ -100,7 +100,7 @@ def _without_calls(steps: Steps[Verdict], reading: Reply | None = None) -> tuple
 
 
 def previewer(settings: Settings) -> Callable[[Trial, Reply], Verdict]:
-    """A function that gives the rules' verdict under these settings. It calls and stores nothing."""
+    """Its function gives the rules' verdict under these settings. It calls and stores nothing."""
     scorer_of = cache(lambda plan: _Scorer(plan, settings))
 
     def preview(trial: Trial, reply: Reply) -> Verdict:

@@ -159,7 +159,7 @@ class Lane:
         return has_room
 
     def keep(self, key: str, sent: Record, answer: Answer, origin: Any = "") -> Outcome:
-        """Store and charge a call. A batch reply has an `origin`, so that it has one id for good."""
+        """Store and charge a call. A batch reply has an `origin`, which gives it a lasting id."""
         reply, error = _checked(answer, sent.get("limit")), None
         if isinstance(reply, CallError):
             error = reply
@@ -225,7 +225,7 @@ class Lane:
         return True
 
     async def back_off(self, error: CallError, seconds: float, began: float) -> None:
-        """A throttle makes every call wait, and halves those in flight. Each round adds one back."""
+        """A throttle makes every call wait, and halves those in flight. They grow back."""
         if error.action == "slow_down" or error.wait:
             self._next_call = max(self._next_call, monotonic() + seconds)
             if began > self._slowed_at:  # calls that went together count as one signal

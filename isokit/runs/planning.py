@@ -99,7 +99,7 @@ def _setup(
         optional["benchmark"] = (benchmark.scorer or benchmark.wordings) and {"has_scorer": True}
         if benchmark.prompt:
             wording["function"] = fingerprint(benchmark.prompt)
-    setup = {"model": model.identity, "prompts": wording, "data": layout.task.source}
+    setup: Record = {"model": model.identity, "prompts": wording, "data": layout.task.source}
     setup["max_image_side"] = settings.max_image_side
     return setup | {name: value for name, value in optional.items() if value}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -85,8 +85,8 @@ class Plan:
     # Whether the view is the task's default text view, or the image view that its benchmark names.
     primary: bool = False
     notices: Sequence[str] = ()
-    caveats: Record = field(default_factory=dict)
-    tags: Record = field(default_factory=dict)
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    tags: Mapping[str, Any] = field(default_factory=dict)
     # `at` and `seed`, if the run was to stop once its gap was known.
     stopping: Record = field(default_factory=dict)
     # What its trials' ids begin from. Imports and plans of earlier releases may lack it.

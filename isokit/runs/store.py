@@ -67,12 +67,15 @@ def _plan_table(plans: Sequence[Plan]) -> pa.Table:
 class Database:
     """The tables of trials.sql for some plans. Their column `plan` is a position in `plans`.
 
-    With `texts` they have the questions and the replies. Nothing is written into the store's folder.
+    With `texts` they have the questions and the replies. It writes nothing into the folder.
     """
 
     def __init__(self, store: "Store", plans: Sequence[Plan], texts: bool, last: str) -> None:
         self._journal, self._scratch = store.journal, TemporaryDirectory()
-        options = {"autoinstall_known_extensions": False, "temp_directory": self._scratch.name}
+        options: Record = {
+            "autoinstall_known_extensions": False,
+            "temp_directory": self._scratch.name,
+        }
         self._db = db = duckdb.connect(config=options | {"threads": 1, "memory_limit": "1GB"})
         db.register("plans", _plan_table(plans))
         digest_of = cache(lambda kind, truth: label_digest(kind, json.loads(truth)))
@@ -155,7 +158,8 @@ class Store:
     @cached_property
     def plans(self) -> list[Plan]:
         """Every plan, oldest first, also those that no longer count."""
-        plans = [p for file in self.journal.files("plans") for p in _plans_in(file, signature(file))]
+        files = self.journal.files("plans")
+        plans = [plan for file in files for plan in _plans_in(file, signature(file))]
         plans.sort(key=lambda plan: plan.time)
         self.journal.now(plans[-1].time if plans else 0)
         return plans

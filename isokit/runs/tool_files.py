@@ -50,7 +50,7 @@ class ToolFiles:
         return sha256
 
     def write(self, path: Path, content: str | bytes | None) -> None:
-        """Write a file, or with None remove it. One from elsewhere is copied into the store first."""
+        """Write a file, or with None remove it. The store keeps one from elsewhere."""
         if path.exists() and not self.is_known(path):
             self.keep_original(path)
         content = content.encode() if isinstance(content, str) else content
@@ -61,7 +61,7 @@ class ToolFiles:
             self.remember(write_atomic(path, content), content, signature=signature(path))
 
     def write_all(self, source: Any, make: Callable[[], Mapping[Path, str | bytes | None]]) -> None:
-        """Write the files that `make` gives, unless those made of the same `source` are untouched."""
+        """Write the files that `make` gives, unless those of the same `source` are untouched."""
         top, name = self.store.output_dir, digest(source).encode()
         written = self._records.get(self._key(top, name), {}).get("signatures")
         if not written or any(signature(Path(file)) != own for file, own in written.items()):
