@@ -1,6 +1,4 @@
-"""Read a reply's answer, by rule or else by a reader, and compare it, by rule or else by a judge."""
-
-from __future__ import annotations
+"""Read an answer, by rule or else by a reader, and compare it, by rule or else by a judge."""
 
 import json
 import re
@@ -20,6 +18,11 @@ READER_SCHEMA = {
     "required": ["quote", "answer"],
     "additionalProperties": False,
 }
+# Words that decline or hedge have one of these. A weak reader often finds no answer in others.
+_DOUBT = re.compile(
+    r"(?i)\b(no|not|none|neither|nor|or|both|cannot|un\w+|im(poss|prec)\w+|insufficient|missing"
+    r"|sorry|need|please|hard|difficult|depends|pass|refuse|decline|maybe|perhaps)\b|n[’']t|[不无没]"
+)
 
 
 def _quoted(**fields: Any) -> list[str]:
@@ -35,11 +38,9 @@ def without_answer(reading: Reading) -> Verdict:
 
 def _compared(verdict: Verdict, problem: Problem) -> Verdict:
     is_right = same(verdict.answer, problem)
-    return (
-        verdict.unjudged(verdict.rule)
-        if is_right is None
-        else replace(verdict, score=float(is_right))
-    )
+    if is_right is None:
+        return verdict.unjudged(verdict.rule)
+    return replace(verdict, score=float(is_right))
 
 
 def read_by_rule(problem: Problem, reply: Reply, wordings: Sequence[Any]) -> Verdict:
@@ -58,11 +59,8 @@ def _quote_and_answer(reply: Reply) -> tuple[str, str | None]:
     except (ValueError, KeyError, AttributeError, RecursionError):
         return "", None
     answer = ", ".join(map(str, answer)) if isinstance(answer, list) else answer
-    return quote, None if normalise(str(answer)) in (
-        "",
-        "no answer",
-        "null",
-    ) or answer is None else str(answer)
+    is_none = answer is None or normalise(str(answer)) in ("", "no answer", "null")
+    return quote, None if is_none else str(answer)
 
 
 def ask_reader(
@@ -80,19 +78,22 @@ def ask_reader(
         return unread.unjudged(read.error or "the reader quoted no words of the reply")
     details = {"quote": quote, "answer": stated}
     verdict = Verdict(0.0, None, "no_answer", "model", "reader", found.span(), details)
-    # A reader may solve the problem itself, so its answer must agree with its quote.
     by_rule = read_reply(problem, Reply(quote), wordings).answer
     if stated is None:
-        return verdict if by_rule is None or problem.kind == "text" else unread
-    typed = read_reply(problem, Reply(f"\\boxed{{{stated}}}"), wordings).answer
-    answer = (
-        stated
-        if typed is None or (stated in problem.options and problem.kind != "multi_choice")
-        else typed
-    )
-    is_in_quote = normalise(stated) in normalise(quote)
-    is_a_paraphrase = by_rule is None and (problem.options or problem.kind == "boolean")
-    if not (is_in_quote or is_a_paraphrase or by_rule == answer):
+        declines = _DOUBT.search(quote) and (by_rule is None or problem.kind == "text")
+        return verdict if declines else unread.unjudged("the reader found no answer")
+    answer = read_reply(problem, Reply(f"\\boxed{{{stated}}}"), wordings).answer
+    if answer is None or (stated in problem.options and problem.kind != "multi_choice"):
+        answer = stated
+    # A reader may solve the problem itself, so its answer must agree with its quote. Only an
+    # option, a yes or a no may be there in other words.
+    if problem.options or problem.kind == "boolean":
+        agrees = by_rule is None
+    else:
+        agrees = bool(
+            re.search(rf"(?<![\w.]){re.escape(normalise(stated))}(?!\.?\d)", normalise(quote))
+        )
+    if not (agrees or by_rule == answer):
         return unread.unjudged("the reader's answer is not in its quote")
     return _compared(replace(verdict, answer=answer, status="answered"), problem)
 

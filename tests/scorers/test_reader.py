@@ -54,7 +54,13 @@ def test_the_reader_sees_neither_the_label_nor_the_image(cities, server):
 
 
 @pytest.mark.parametrize(
-    ("quote", "answer"), [("It is Paris", "Paris"), ("", "Paris"), ("the Eiffel Tower", "Paris")]
+    ("quote", "answer"),
+    [
+        ("It is Paris", "Paris"),
+        ("", "Paris"),
+        ("the Eiffel Tower", "Paris"),
+        ("taken in Paris", None),
+    ],
 )
 def test_a_reading_that_the_reply_does_not_bear_out_is_no_verdict(cities, quote, answer):
     seen = cities(quote, answer)
