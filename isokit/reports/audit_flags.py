@@ -21,7 +21,7 @@ def _plain(value: object) -> str:
     return text.casefold()
 
 
-def read_audit(path: Path) -> dict[tuple[str, int], list[tuple[str, str]]]:
+def read_audit(path: Path) -> dict:
     """The label and the kind of each finding, by task and row. What was not checked is none."""
     findings = defaultdict(list)
     lacks = 'It needs "task", "row", "kind" and "label".'

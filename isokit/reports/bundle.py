@@ -20,7 +20,7 @@ from isokit.reports.look import as_bytes, current
 
 # Its `name`, its `section` and its `order` there, the `stamp` of its results, the
 # `time`, its `files`, and its `title` and `html` in the page.
-Part = dict[str, Any]
+Part = dict
 _HEAD = Markup("""<!doctype html><meta charset=utf-8><title>isokit report</title>
 <meta name=viewport content="width=device-width">
 <meta http-equiv=Content-Security-Policy
@@ -52,7 +52,7 @@ class Bundle:
     def __init__(self, store: Any) -> None:
         self.store, self.folder = store, store.output_dir / "bundle"
         self._store_stamp, self._opened = store.stamp(), time.time()
-        self._added: dict[Path, int] = {}
+        self._added: dict = {}
 
     def _parts(self, pattern: str = "*") -> list[Part]:
         found = []

@@ -50,7 +50,9 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
     rows = math.ceil(len(names) / max(1, room // least))
     columns = math.ceil(len(names) / rows)
     titles = ["" if names == ["All"] else look.label(name, room / columns - 0.25) for name in names]
-    height = rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em  # for the title
+    height = (
+        rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em
+    )  # for the title
     figure: Any = Figure((look.width, height), layout="constrained")
     figure._repr_png_ = lambda: as_bytes(figure, dpi=110)
     # A legend goes on the subfigure, where it cannot meet the title or the small print.
@@ -63,10 +65,9 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
 
 def legend(axes: Any) -> Any:
     """Add one for all the panels of these axes' figure, and return the figure."""
-    look, figure, found = current(), axes.figure.figure, {}
-    for own in figure.axes:
-        handles, labels = own.get_legend_handles_labels()
-        found.update(zip(labels, handles, strict=True))
+    look, figure = current(), axes.figure.figure
+    handles = (handle for own in figure.axes for handle in own.get_legend_handles_labels()[0])
+    found = {handle.get_label(): handle for handle in handles}
     if found:
         width, height = look.size(found)
         # It still fits if the figure is made 5 inches wide.

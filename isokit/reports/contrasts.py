@@ -1,7 +1,6 @@
 """Any two selections of trials, compared: two conditions, two models, or a run's checkpoints."""
 
 import itertools
-from typing import Any
 
 import pandas as pd
 from pandas import DataFrame, Series
@@ -31,7 +30,7 @@ DIFFERENCE = ["difference", "low", "high", "p", "p_holm", "a_only", "b_only", "u
 DIFFERENCE += ["unjudged", "same_request", "differs", *BOTH_COUNTS]
 
 
-def _selected(trials: DataFrame, side: dict[str, Any], name: str) -> DataFrame:
+def _selected(trials: DataFrame, side: dict, name: str) -> DataFrame:
     if not (side and isinstance(side, dict)):
         raise InputError(f'contrast: {name} maps columns to values, as in {{"method": "cot"}}.')
     for column, wanted in side.items():
@@ -66,20 +65,18 @@ def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
     return both.rename(columns=carried).assign(reply_id=None)
 
 
-def _coupled(a: DataFrame, b: DataFrame, couples: list) -> list[DataFrame]:
+def _coupled(a: DataFrame, b: DataFrame, couples: list) -> tuple[DataFrame, DataFrame]:
     """Both sides, with each couple of models under one name. Two may be asked in other ways."""
     names = DataFrame(couples, columns=["one", "other"], dtype=object)
     names["model"] = names.one + " minus " + names.other
-    return [
-        trials.rename(columns={"model": column}).merge(names).assign(setup=None)
-        for trials, column in ((a, "one"), (b, "other"))
-    ]
+    a, b = a.rename(columns={"model": "one"}), b.rename(columns={"model": "other"})
+    return a.merge(names).assign(setup=None), b.merge(names).assign(setup=None)
 
 
 def contrast(
     results: DataFrame,
-    a: dict[str, Any],
-    b: dict[str, Any],
+    a: dict,
+    b: dict,
     by: str = "all",
     measure: str = "score",
 ) -> DataFrame:
@@ -97,7 +94,7 @@ def contrast(
     # A model that has the same trials on both sides stays on the side where it is alone.
     shared = [model for model in ones if model in others and not ones[model].equals(others[model])]
     if shared:
-        both = [side[side.model.isin(shared)] for side in (one, two)]
+        one, two = (side[side.model.isin(shared)] for side in (one, two))
     elif one.index.equals(two.index):
         raise InputError("contrast: a and b are the same trials. Name a column that parts them.")
     elif len(ones) > 1 and len(others) > 1:
@@ -108,8 +105,8 @@ def contrast(
     else:
         trials = matched(trials)
         couples = [(x, y) for x in ones for y in others if x != y]
-        both = _coupled(trials.loc[one.index], trials.loc[two.index], couples)
-    pairs = pair(_measured(both[0], "a", measure), _measured(both[1], "b", measure))
+        one, two = _coupled(trials.loc[one.index], trials.loc[two.index], couples)
+    pairs = pair(_measured(one, "a", measure), _measured(two, "b", measure))
     table = differences(pairs, ROW, 2 if measure == "gap" else 1)
     return table_of(table, [*ROW, "pairs", "a", "b", *DIFFERENCE], results)
 
@@ -129,8 +126,8 @@ def compare_models(
     models, b = sorted({*results.model}, key=in_order), b or baseline
     for name in (a, b):
         check_has(models, name, "compare_models")
-    couples = itertools.permutations(models, 2) if a or b else itertools.combinations(models, 2)
-    couples = [(x, y) for x, y in couples if a in (x, None) and b in (y, None)]
+    every = itertools.permutations(models, 2) if a or b else itertools.combinations(models, 2)
+    couples = [(x, y) for x, y in every if a in (x, None) and b in (y, None)]
     trials = matched(grouped(results, by))
     others = trials.query("method != 'direct' and method_kind in ['method', 'control']")
     trials = pd.concat([*sides(trials), others], ignore_index=True)

@@ -26,6 +26,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a name is no formula
     "pdf.fonttype": 42,
 }
+_QUICK = {"pil_kwargs": {"compress_level": 2}}
 _in_force: list = []
 
 
@@ -61,7 +62,7 @@ class Look:
         found = dict.fromkeys(models)
         return [*dict.fromkeys(model for model in self.order if model in found) | found]
 
-    def mark(self, name: Any, names: list) -> dict[str, Any]:
+    def mark(self, name: Any, names: list) -> dict:
         """The line style of one of these. A model has the same in every figure of a report."""
         place = (self.order if name in self.order else names).index(name)
         colour = self.colours.get(name, COLOURS[place % len(COLOURS)])
@@ -98,11 +99,12 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     if current().is_paper:
         figure.set_figwidth(current().width)
     else:
-        small_print = " ".join(notes)
-        added = len(small_print) - len(figure.get_supxlabel())
-        figure.set_figheight(figure.get_figheight() + 0.012 * added / figure.get_figwidth())
+        # It still fits if the figure is made 5 inches wide.
+        small_print = textwrap.fill(" ".join(notes), int(18 * min(figure.get_figwidth(), 5)))
+        added = len(small_print.splitlines()) - len(figure.get_supxlabel().splitlines())
+        figure.set_figheight(figure.get_figheight() + 0.14 * added)
         figure.suptitle(title, wrap=True, fontweight="bold")
-        figure.supxlabel(small_print, wrap=True, fontsize=8.5, color="0.3")
+        figure.supxlabel(small_print, fontsize=8.5, color="0.3")
     for text in figure.findobj(Text):
         text.set_linespacing(1.15)  # the font's own is 1.5
     return figure
@@ -110,7 +112,7 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
 
 def as_bytes(figure: Any, kind: str = "png", dpi: int = 300) -> bytes:
     # With no date in it, a PDF of the same figure is the same file.
-    options = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
+    options = {"metadata": {"CreationDate": None}} if kind == "pdf" else _QUICK
     with current():
         figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, **options)
     return buffer.getvalue()

@@ -5,7 +5,7 @@ from typing import Any
 
 from pandas import DataFrame, Series
 
-_FACTS = ["label", "content", "shown"]
+_FACTS = ["problem", "method", "view", "failed", "label", "content", "shown"]
 
 
 def _ids_by_row(trials: DataFrame) -> Series:
@@ -37,10 +37,14 @@ def matched(trials: DataFrame) -> DataFrame:
     facts["problem"] = _ids_by_row(facts)
     # An import may lack the question, or have a whole prompt in its place.
     facts["content"] = facts.content.mask(facts.imported)
-    facts.loc[facts.failed > 0, _FACTS] = None
     editions: Any = defaultdict(list)
-    for (task, _), run in facts.groupby(["task", "model"], sort=False):
-        own = run.set_index(["problem", "method", "view"])[_FACTS].stack().dropna().to_dict()
+    for (task, _), run in facts.groupby(["task", "model"], sort=False)[_FACTS]:
+        own = {
+            (problem, method, view, kind): value
+            for problem, method, view, failed, *values in run.to_numpy()
+            for kind, value in enumerate(values)
+            if isinstance(value, str) and not failed
+        }
         known = editions[task]
         known.append({})  # a new edition, which agrees with any run
         number = next(n for n, edition in enumerate(known) if edition | own == own | edition)

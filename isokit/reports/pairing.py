@@ -47,13 +47,12 @@ def check_has(values: Any, wanted: Any, parameter: str) -> None:
 
 def _completed(results: DataFrame) -> DataFrame:
     """With the columns that a table that was made by hand may lack."""
-    views, kinds = {}, {}
-    for benchmark in registry.known():
-        views.update(benchmark.text_views)
-        kinds.update({name: own.kind for name, own in methods.offered(benchmark).items()})
+    known = registry.known()
     if "primary" not in results:
+        views = {task: view for each in known for task, view in each.text_views.items()}
         results["primary"] = results.view == results.task.map(views)
     if "method_kind" not in results:
+        kinds = {m.name: m.kind for each in known for m in methods.offered(each).values()}
         results["method_kind"] = results.method.map(kinds).fillna("method")
     return results.reindex(columns=results.columns.union(_OPTIONAL, sort=False))
 
@@ -193,7 +192,7 @@ def differences(both: DataFrame, keys: list[str] = ROW, largest: int = 1) -> Dat
     means = ["a", "b", "a_score", "b_score", "a_draw", "b_draw", "chance", "agreement", *SCORES]
     table = summed(both, ["line"], first=[*keys, "differs"], mean=means, sum=counts)
     table[BOTH_COUNTS] = table[BOTH_COUNTS].astype(int)
-    tests = [stats.worst_case(*own, largest) for own in lines_of(both, "lowest", "highest")]
+    tests = [stats.worst_case(*own, largest=largest) for own in lines_of(both, "lowest", "highest")]
     # They do not hold for a run that stopped when it liked.
     is_fixed = table.a_draw.isna() & table.b_draw.isna()
     table = table.join(DataFrame(tests, table.index, ["low", "high", "p"], float)[is_fixed])

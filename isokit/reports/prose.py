@@ -58,13 +58,15 @@ def _range(rows: DataFrame, column: str, named: Any) -> str:
     return (
         f"{named(least['contrast'])} runs from {points(least['difference'])} points "
         f"({named(least[column])}) to {points(most['difference'])} ({named(most[column])}). After "
-        f"Holm's correction, {sum(rows.p_holm < ALPHA)} of the {len(rows)} differ from 0."
+        "Holm's correction, and allowing for any replies with no score, "
+        f"{sum(rows.p_holm < ALPHA)} of the {len(rows)} differ from 0."
     )
 
 
 def findings(report: Any) -> Iterator[str]:
     """The first few overall differences, and how the first varies. Failing those, some scores."""
-    named, found = report.look.named, defaultdict(list)
+    named = report.look.named
+    found: dict = defaultdict(list)
     for name, table in report.comparisons.items():
         rows = table.data.rename(columns={"text": "a", "image": "b", "gap": "difference"})
         if "image_view" in rows:

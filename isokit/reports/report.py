@@ -71,7 +71,7 @@ class Report:
         ]
         width = settings.figure_width if settings.figure_style == "paper" else 0
         self.look = Look(settings.labels, settings.colours, order, width)
-        self._collections: list[list] = []
+        self._collections: list = []
         # The standard notebooks add so many parts that their page waits for `finish`.
         self._is_building = section in ("tables", "figures")
 
@@ -89,7 +89,7 @@ class Report:
         names = {p.setup.get("model", {}).get("model"): p.model for p in self.store.plans}
         return calls.assign(cost=repriced(calls, calls.model.map(names), self.settings.prices))
 
-    def for_tool(self, benchmark: str) -> tuple[list, pd.DataFrame]:
+    def for_tool(self, benchmark: str) -> tuple:
         """All the plans and trials of this report's models, with a reference tool's scores."""
         models = {*self.results.model}
         plans = [p for p in self.stored.plans if p.benchmark == benchmark and p.model in models]
@@ -109,7 +109,7 @@ class Report:
     def methods(self) -> str:
         return prose.full_methods(self.plans, self.results)
 
-    def parts_of(self, notebook: str, kind: type, tag: str = "report") -> dict[str, Any]:
+    def parts_of(self, notebook: str, kind: type, tag: str = "report") -> dict:
         """The Tables or the Drawings that an installed notebook's cells with this tag add.
 
         The cells run on this report, and nothing is shown or written.
@@ -206,17 +206,12 @@ class Report:
                 self.store.output_dir / drawing.place,
                 Look(settings.labels, settings.colours),
             )
-            source = [
-                path,
-                drawing.data.to_csv(index=False),
-                notes,
-                settings.labels,
-                settings.colours,
-            ]
+            data = drawing.data.to_csv(index=False)
+            source = [drawing.place, data, notes, settings.labels, settings.colours]
             with self.store, look:
                 if settings.figures and settings.radar_plots:
                     self.tool_files.write_all(
-                        source, lambda: {path: as_bytes(drawing.drawn(notes))}
+                        source, lambda: {path: as_bytes(drawing.drawn(notes), dpi=200)}
                     )
                 else:  # or it could outlive its results
                     self.tool_files.write(path, None)

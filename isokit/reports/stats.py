@@ -57,7 +57,7 @@ def paired_p(differences: Any) -> float:
     return min(1.0, 2 * chances.sum())
 
 
-def worst_case(lowest: Any, highest: Any, largest: float = 1) -> tuple[float, float, float]:
+def worst_case(lowest: Any, highest: Any, *, largest: float = 1) -> tuple[float, float, float]:
     """The interval and p for differences that are only known to lie between these ends."""
     could_cancel = np.nansum(lowest) < 0 < np.nansum(highest)
     p = 1.0 if could_cancel else max(paired_p(lowest), paired_p(highest))

@@ -73,7 +73,7 @@ class Table:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, caption: str, data: pd.DataFrame | pd.Series, *notes: str) -> Self:
+    def of(cls, caption: str, data: Any, *notes: str) -> Self:
         """Any DataFrame, to three decimals."""
         frame = pd.DataFrame(data)
         has_names = any(frame.index.names) or frame.index.dtype != int
@@ -133,6 +133,7 @@ class Table:
         One that is too wide or too long goes on in further floats. The first has the label
         `tab:NAME`. With `two_columns`, a wide one spans both.
         """
+
         def wrapped(page: slice) -> list:
             head, *body = self.rows(page)
             cells = ([textwrap.wrap(cell, 36) for cell in row] for row in body)

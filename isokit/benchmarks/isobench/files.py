@@ -47,7 +47,7 @@ def _entry(trial: Any, call: dict, verdict: Any) -> dict:
     }
 
 
-def _entries(report: Any, trials: DataFrame) -> list[dict]:
+def _entries(report: Any, trials: DataFrame) -> list:
     return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
 
 
@@ -85,7 +85,7 @@ def _sums(trials: DataFrame) -> dict:
 
 
 def _each(trials: DataFrame, column: str, names: Any, summary: Any) -> dict:
-    groups = dict([*trials.groupby(column)])
+    groups = dict([*trials.groupby(column)[["task", "modality", "score", "gap"]]])
     return {name: summary(groups[name]) for name in names if name in groups}
 
 
@@ -136,7 +136,7 @@ def _logs(report: Any, paths: dict, trials: DataFrame) -> dict[Any, str]:
 
 def write(report: Any) -> None:
     """Each model's logs, summary and report, and the tables across models."""
-    files, top, settings = report.tool_files, report.store.output_dir, report.settings
+    files, top = report.tool_files, report.store.output_dir
     plans, every = report.for_tool("isobench")
     if (every := gap_trials(every)).empty:
         return
@@ -175,8 +175,8 @@ def write(report: Any) -> None:
     table = table[table.Task == "All"].iloc[:, :6].drop(columns="Task")
     files.write(top / "table1_report.csv", to_csv(table))
     # One that is there is never left stale.
-    if (path := top / "task_breakdown_report.csv").exists() or settings.task_breakdown:
+    if (path := top / "task_breakdown_report.csv").exists() or report.settings.task_breakdown:
         files.write(path, to_csv(DataFrame(breakdown)))
-    if (path := top / "detailed_results.json").exists() or settings.save_detailed_results:
+    if (path := top / "detailed_results.json").exists() or report.settings.save_detailed_results:
         sides = every.groupby(["model", "task", "view"], sort=False)
         files.write(path, json_text([_details(report, trials) for _, trials in sides]))

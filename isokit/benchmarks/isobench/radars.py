@@ -22,7 +22,7 @@ def _spokes(count: int) -> np.ndarray:
     return 1j * np.exp(-2j * np.linspace(0, np.pi, count + 1))
 
 
-def _radars(titles: list[str], spokes: int) -> list:
+def _radars(titles: list, spokes: int) -> list:
     """Axes with a web each, and with room around it for labels."""
     look = current()
     least, side = (14.5 * look.em, 0.47) if spokes == len(DOMAINS) else (3.2, 0.75)
@@ -52,7 +52,7 @@ def _draw(axes: Any, scores: DataFrame, labels: Any, marks: list, size: Any = No
         )
 
 
-def _by_model(gaps: DataFrame) -> tuple[list[str], dict[str, DataFrame]]:
+def _by_model(gaps: DataFrame) -> tuple[list, dict]:
     """The names of the spokes, and each model's rows along them."""
     spokes = [task for task in TASKS if task in {*gaps.group}]
     if len(spokes) < 3:

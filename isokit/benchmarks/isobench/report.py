@@ -31,9 +31,8 @@ def tables(report: Any) -> dict:
 def figures(report: Any) -> Iterator[Drawing]:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
     if len(trials := _published(report)) or report.settings.paper:
-        yield Drawing(
-            "paper_radars", radars.model_radar, radars.by_domain(paper.table1(trials).data)
-        )
+        scores = radars.by_domain(paper.table1(trials).data)
+        yield Drawing("paper_radars", radars.model_radar, scores)
     trials = report.results.query("benchmark == 'isobench' and method == 'direct'")
     folders = {plan.model: plan.folder for plan in report.plans if plan.benchmark == "isobench"}
     notes = {model: caveats(own) for model, own in trials.groupby("model")}

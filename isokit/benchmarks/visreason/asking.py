@@ -37,7 +37,7 @@ def _controls(provider: str, name: str, is_own_server: bool) -> dict:
     return {}
 
 
-def tool_options(provider: str, name: str, is_own_server: bool = False) -> list[dict]:
+def tool_options(provider: str, name: str, is_own_server: bool) -> list:
     """The reasoning controls that VisReason's own tool sends, and then what the first release sent.
 
     That told models by these letters in their names, and hosted APIs not from one's own server.

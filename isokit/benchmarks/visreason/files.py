@@ -53,7 +53,7 @@ def _box_summary(boxes: DataFrame) -> dict:
     }
 
 
-def _judged(outcomes: list, protocols: Any) -> list[dict]:
+def _judged(outcomes: list, protocols: Any) -> list:
     """The judge file, without the failed calls, as in the reference tool."""
     entries, boxes = [], []
     for (trial, call, verdict), protocol in zip(outcomes, protocols, strict=True):
@@ -83,24 +83,21 @@ def _class_files(report: Any, plans: list, trials: DataFrame) -> dict:
 
 def write(report: Any) -> None:
     """A judge file or a summary that no longer matches the replies is removed."""
+    files = report.tool_files
     plans, every = report.for_tool("visreason")
     for (model, method), trials in every.groupby(RUN):
         own = [plan for plan in plans if (plan.model, plan.method) == (model, method)]
         source = trials.filter(regex="^(model|method|reply_id|score|answer|truth|protocol|decided)")
-        report.tool_files.write_all(
-            source.to_csv(index=False), partial(_class_files, report, own, trials)
-        )
+        files.write_all(source.to_csv(index=False), partial(_class_files, report, own, trials))
         table = class_table(trials)
         classes = table.set_index("class")
         summary = classes.score.dropna().to_dict()
+        boxes = classes[PROTOCOLS].dropna(how="all").replace(float("nan"), None)
         summary |= {
             "average": summary.get("average"),
             "protocol": classes.protocol["average"],
             "judge": classes.judge["average"] or None,
-            "boxes": classes[PROTOCOLS]
-            .dropna(how="all")
-            .replace(float("nan"), None)
-            .to_dict("index"),
+            "boxes": boxes.to_dict("index"),
         }
         if method not in ("cot", "nocot"):  # the tool tells those two by the folder's name
             summary["method"] = method
@@ -108,4 +105,4 @@ def write(report: Any) -> None:
         if notes := [*notes, *table.attrs["caveats"], *incomplete(table)]:
             summary["note"] = " ".join(dict.fromkeys(notes))
         path = report.store.output_dir / own[0].folder / "summary.json"
-        report.tool_files.write(path, json_text(summary) if trials.scorer.count() else None)
+        files.write(path, json_text(summary) if trials.scorer.count() else None)

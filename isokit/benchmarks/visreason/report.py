@@ -33,14 +33,12 @@ def _interval(correct: Any, totals: Any) -> tuple[float, float]:
     return max(shares.mean() - margin, 0), min(shares.mean() + margin, 1)
 
 
-def _average(classes: DataFrame) -> dict[str, Any]:
+def _average(classes: DataFrame) -> dict:
     """Its interval holds whichever way the replies with no score fall."""
     scored = classes.dropna(subset="score")
     row = {**classes.iloc[0][RUN], "group": "average", "classes": len(scored)}
-    row |= {
-        **classes[["problems", "scored", *COUNTS]].sum(),
-        **classes[["min", "max", "score"]].mean(),
-    }
+    row.update(classes[["problems", "scored", *COUNTS]].sum())
+    row.update(classes[["min", "max", "score"]].mean())
     if len(scored):
         row["low"] = min(_interval(scored.lowest, scored.replied)[0], row["score"])
         row["high"] = max(_interval(scored.highest, scored.replied)[1], row["score"])
@@ -53,9 +51,8 @@ def class_table(results: DataFrame) -> DataFrame:
     Box classes also have their score under each protocol, as `reference` and `corrected`.
     """
     trials = grouped(results[results.benchmark == "visreason"], "task")
-    trials[[*PROTOCOLS, "judge"]] = trials.reindex(
-        columns=["score_reference", "score_corrected", "helper"]
-    )
+    optional = ["score_reference", "score_corrected", "helper"]
+    trials[[*PROTOCOLS, "judge"]] = trials.reindex(columns=optional)
     has_boxes, keys = trials.corrected.notna(), [*RUN, "group"]
     trials["is_weighed"] = has_boxes | trials.decided_by.isin(["model", "log"])
     trials["judge"] = trials.judge.mask(trials.decided_by == "log", "as logged").mask(has_boxes)
@@ -64,11 +61,9 @@ def class_table(results: DataFrame) -> DataFrame:
     classes["score"] = classes.score.where(classes.is_weighed | (classes.unjudged == 0))
     classes = classes.reset_index().assign(classes=1)
     averages = DataFrame(_average(own) for _, own in classes.groupby(RUN))
-    about = trials.groupby(RUN)[["protocol", "judge"]].agg(
-        lambda names: " + ".join(sorted({*names.dropna()}))
-    )
+    about = trials.groupby(RUN)[_ABOUT].agg(lambda names: " + ".join(sorted({*names.dropna()})))
     table = pd.concat([classes, averages]).join(about, on=RUN)
-    columns = [*RUN, "protocol", "judge", "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
+    columns = [*RUN, *_ABOUT, "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
     return table_of(table, columns, trials).rename(columns={"group": "class"})
 
 
@@ -91,7 +86,7 @@ def incomplete(classes: DataFrame) -> list[str]:
     return notes
 
 
-def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table]:
+def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict:
     classes = class_table(trials)
     each = classes.pivot_table("score", RUN, "class", sort=False).filter(like="class_")
     models = classes[classes["class"] == "average"].join(each, on=RUN)
@@ -105,7 +100,7 @@ def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table
     }
 
 
-def tables(report: Any) -> dict[str, Table]:
+def tables(report: Any) -> dict:
     trials = report.results.query("benchmark == 'visreason'")
     made = _tables(trials)
     if trials.flag.count():
@@ -127,8 +122,8 @@ def cot_against_nocot(results: DataFrame) -> Any:
     return contrasts(table.assign(contrast="cot minus nocot"))
 
 
-def figures(report: Any) -> Iterator[Drawing]:
-    yield Drawing("visreason_classes", classes, class_table(report.results))
+def figures(report: Any) -> list:
+    return [Drawing("visreason_classes", classes, class_table(report.results))]
 
 
 def findings(report: Any) -> Iterator[str]:
