@@ -104,7 +104,10 @@ def judge(flags: Flags) -> int:
     if any(plan.folder == whole.name for plan in Store(whole.parent).plans):  # one of our own runs
         only["folder"] = [whole.name]
         folder = folder.parent if folder.parent.resolve() == whole.parent else whole.parent
-    if "base_url" in flags:
+    classes = {file.name.split("_")[1] for file in whole.rglob("class_*_results.json*")}
+    if classes and classes <= {"1", "2"}:
+        flags["judge_model"] = "none"  # boxes need no judge, and the tool takes any name for it
+    elif "base_url" in flags:
         flags["judge_model"] = {"model": flags["judge_model"], "base_url": flags.pop("base_url")}
     values = {
         "benchmark": "visreason",

@@ -105,6 +105,10 @@ def run_steps(
     settings: Settings, steps: Sequence[str], judged: Mapping[str, Any] | None = None
 ) -> int:
     """Returns the exit status. `judged` is the `only` of the judging step, if no inference sets it."""
+    if settings.audit:  # the report reads it only after the calls are paid for
+        from isokit.reports.audit_flags import read_audit
+
+        read_audit(Path(settings.audit))
     if settings.dry_run and INFERENCE in steps:
         isokit.infer(settings)
         isokit.judge(settings)
