@@ -115,7 +115,8 @@ def dots(
     for axes, name in zip(_row_panels(names, rows, 0.05 + 0.1 * len(colours)), names, strict=True):
         for number, shade in enumerate(colours):
             own = table[(table[panel] == name) & (table[colour] == shade)]
-            places = own[row].map(rows.index) + 0.7 * ((number + 0.5) / len(colours) - 0.5)
+            shift = 0.7 * ((number + 0.5) / len(colours) - 0.5)
+            places = [rows.index(each) + shift for each in own[row]]
             mark = current().mark(shade, colours)
             axes.hlines(places, 100 * own.low, 100 * own.high, mark["color"])
             axes.plot(100 * own[value], places, ls="", **mark)

@@ -1,10 +1,10 @@
 """The standard figures. Each takes a DataFrame, and returns a matplotlib figure."""
 
-import contextlib
-import functools
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any
 
 import pandas as pd
@@ -73,7 +73,7 @@ def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
     """Draw in the current look, with this title, and with the caveats of the data."""
 
     def decorate(draw: Draw) -> Draw:
-        @functools.wraps(draw)
+        @wraps(draw)
         def with_words(table: DataFrame) -> Any:
             own = caveats(table) if "status" in table else table.attrs.get("caveats", ())
             with current():
@@ -195,7 +195,7 @@ def boxes(trials: DataFrame) -> Any:
             for x1, y1, x2, y2 in own[:50]:
                 axes.plot([x1, x2, x2, x1, x1], [y1, y1, y2, y2, y1], style, label=name)
         width, height = trial.get("image_size") or axes.dataLim.max * 1.1
-        with contextlib.suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
+        with suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
             picture.thumbnail((1200, 1200))
             axes.imshow(ImageOps.exif_transpose(picture), "gray", extent=(0, width, height, 0))
         axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal")

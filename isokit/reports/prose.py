@@ -117,9 +117,7 @@ def _model(name: str, identity: Any) -> str:
 def _run(plans: list, trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first, setups = plans[0], [plan.setup for plan in plans]
-    scope = "; ".join(
-        f"{name}s: {listed(trials[name].unique())}" for name in ("task", "view", "method")
-    )
+    scope = "; ".join(f"{name}s: {listed(trials[name])}" for name in ("task", "view", "method"))
     if first.imported:
         files = {setup["sha256"] for setup in setups} - {""}
         source = (
@@ -144,7 +142,7 @@ def _run(plans: list, trials: DataFrame) -> Iterator[str]:
         if second := setup.get("second"):
             yield f"The second model was {_model(second['name'], second['model'])}."
     details = "; ".join(
-        f"{_DETAILS[name]} {listed(values.dropna().unique())}"
+        f"{_DETAILS[name]} {listed(values.dropna())}"
         for name, values in trials.filter(_DETAILS).items()
         if values.count()
     )
@@ -165,7 +163,7 @@ def short_methods(results: DataFrame) -> str:
         for own in benchmarks
     )
     problems = len(results.drop_duplicates(["benchmark", "task", "problem"]))
-    ways = listed(map(_DECIDERS.get, results.decided_by.dropna().unique()))
+    ways = listed(map(_DECIDERS.get, results.decided_by.dropna()))
     failed = (results.status == "failed").sum()
     sentences = [
         f"We evaluated {some_models(results)} on {counted(problems, 'problem')} of "

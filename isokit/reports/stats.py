@@ -12,12 +12,12 @@ POWER = 0.8
 Z = special.ndtri(1 - ALPHA / 2)
 
 
-def _at_most(count: Any, tosses: Any, chance: float) -> np.ndarray:
+def _at_most(count: Any, tosses: Any, chance: float) -> Any:
     """The binomial distribution function, for counts from -1 to one less than the tosses."""
     return np.where(count < 0, 0, special.betainc(tosses - count, count + 1, 1 - chance))
 
 
-def _known(values: Any) -> np.ndarray:
+def _known(values: Any) -> Any:
     values = np.asarray(values, float)
     return values[~np.isnan(values)]
 
@@ -64,7 +64,7 @@ def worst_case(lowest: Any, highest: Any, *, largest: float = 1) -> tuple[float,
     return paired_interval(lowest, largest)[0], paired_interval(highest, largest)[1], p
 
 
-def holm(p_values: Any) -> np.ndarray:
+def holm(p_values: Any) -> Any:
     """Holm's correction over the values that are not missing."""
     adjusted = np.array(p_values, float)
     rising = np.argsort(adjusted)[: _known(adjusted).size]

@@ -70,18 +70,15 @@ def test_a_dot_stands_in_its_own_models_row(many):
 
 def test_pages_hold_every_model_once(many, run, report):
     run()
-    made, seen = report(figure_style="paper"), []
-
-    def draw(gaps):
-        figure = figures.forest(gaps)
-        seen.append((figure, {*gaps.model}))
-        return figure
-
-    made.add("forest", draw, isokit.gap_table(many))
-    count = len([*made.folder.glob("figures/forest*.pdf")])
-    assert count > 1 and (made.folder / f"figures/forest_page{count}.png").exists()
-    assert sorted(model for _, own in seen[-count:] for model in own) == sorted(NAMES)
-    assert all(figure.get_figheight() < 8.5 for figure, _ in seen[-count:])
+    made = report(figure_style="paper")
+    with made.look:
+        pages = isokit.Drawing("forest", figures.forest, isokit.gap_table(many, "all")).pages([])
+        tall = figures.forest(isokit.gap_table(many, "all")).get_figheight()
+    shown = [text.get_text().replace("\n", "") for page in pages for text in page.axes[0].get_yticklabels()]
+    assert tall > 8.5 > max(page.get_figheight() for page in pages)
+    assert sorted(shown) == sorted(NAMES)
+    made.add("forest", figures.forest, isokit.gap_table(many, "all"))
+    assert (made.folder / f"figures/forest_page{len(pages)}.pdf").exists()
 
 
 def test_many_models_are_shown_against_the_leader(run, server, report):

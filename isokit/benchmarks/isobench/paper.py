@@ -1,7 +1,6 @@
 """The IsoBench paper's two tables, from its cited numbers, with the user's models beside them."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pandas import DataFrame
@@ -11,6 +10,7 @@ from isokit.reports.gaps import RUN, gap_trials
 from isokit.reports.pairing import caveats
 from isokit.reports.table import Table
 
+_CITED = f"The paper's numbers are cited from {CITATION}."
 _LEGEND = (
     "† Your run, on other prompts than the paper's, so not strictly comparable.",
     "‡ Not on all of the paper's tasks, problems and images.",
@@ -50,22 +50,20 @@ def _table1_column(tasks: DataFrame) -> pd.Series:
     return pd.concat([cells, pd.concat({"Average": pd.Series(averages, dtype=float)})])
 
 
-def _beside(caption: str, data: DataFrame, trials: DataFrame, by: str, column: Any) -> Table:
-    """A cited table, to which `column` adds one for each model's rows of `_by_task`."""
+def _beside(caption: str, data: DataFrame, trials: DataFrame, by: str) -> Table:
+    """A cited table, whose rows are `by` view or method, with a column for each model."""
     wanted = {*data.index.levels[0]} & {*TASKS} or {*TASKS}
     tasks = _by_task(trials[trials.task.isin(wanted)], by)
     for model, own in tasks.groupby("model"):
         is_whole = {*own.task} == wanted and (own["size"] >= own.task.map(ROWS)).all()
         marks = "†" if is_whole and not trials.redrawn[trials.model == model].any() else "†‡"
-        data[f"{model} {marks}"] = column(own)
+        data[f"{model} {marks}"] = (
+            _table1_column(own) if by == "view" else own.set_index(["task", by])["mean"]
+        )
     data = data.dropna(how="all")
     shown = data.map("{:z.1f}".format, "ignore").fillna("").reset_index()
     legend = [note for note in _LEGEND if note[0] in "".join(data)]
-    data.attrs["caveats"] = [
-        f"The paper's numbers are cited from {CITATION}.",
-        *legend,
-        *caveats(trials),
-    ]
+    data.attrs["caveats"] = [_CITED, *legend, *caveats(trials)]
     return Table(caption, data.reset_index(), shown, [_BEST_TEXT] if by == "view" else [])
 
 
@@ -74,7 +72,7 @@ def table1(results: DataFrame) -> Table:
     # Our default view of a graph is not in the paper.
     data = data.reindex(data.index.insert(6, ("Algorithm", "matrix")))
     caption = "IsoBench accuracy by representation, in percent"
-    return _beside(caption, data, results[results.method == "direct"], "view", _table1_column)
+    return _beside(caption, data, results[results.method == "direct"], "view")
 
 
 def methods(results: DataFrame) -> Table:
@@ -82,10 +80,4 @@ def methods(results: DataFrame) -> Table:
     others = results.query("method == 'scratchpad' or method == 'combination' and primary")
     trials = pd.concat([direct.assign(method=direct.modality), others])
     caption = "IsoCombination and IsoScratchPad, in percent"
-    return _beside(
-        caption,
-        cited("methods"),
-        trials,
-        "method",
-        lambda own: own.set_index(["task", "method"])["mean"],
-    )
+    return _beside(caption, cited("methods"), trials, "method")

@@ -17,7 +17,7 @@ LABELS = "Labels give text/image accuracy in percent."
 CLOCKWISE = ["Math", "Science", "Game", "Algorithm"]
 
 
-def _spokes(count: int) -> np.ndarray:
+def _spokes(count: int) -> Any:
     """Their ends as complex numbers, clockwise from the top, and the first one again."""
     return 1j * np.exp(-2j * np.linspace(0, np.pi, count + 1))
 
@@ -25,7 +25,7 @@ def _spokes(count: int) -> np.ndarray:
 def _radars(titles: list, spokes: int) -> list:
     """Axes with a web each, and with room around it for labels."""
     look = current()
-    least, side = (14.5 * look.em, 0.47) if spokes == len(DOMAINS) else (3.2, 0.75)
+    least, side = (14.5 * look.em, 4.3 * look.em) if spokes == len(DOMAINS) else (3.2, 0.75)
     radius = (least if len(titles) > 1 else min(look.width, 4.8)) / 2 - side
     every = charts.panels(titles, 2.2 * radius + 5.4 * look.em, least)
     wide, tall = 1 + side / radius, 1.1 + 2.6 * look.em / radius

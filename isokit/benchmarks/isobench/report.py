@@ -36,7 +36,7 @@ def figures(report: Any) -> Iterator[Drawing]:
     trials = report.results.query("benchmark == 'isobench' and method == 'direct'")
     folders = {plan.model: plan.folder for plan in report.plans if plan.benchmark == "isobench"}
     notes = {model: caveats(own) for model, own in trials.groupby("model")}
-    for by, kind in (("task", "detailed"), ("domain", "macro")) if notes else ():
+    for by, kind in {"task": "detailed", "domain": "macro"}.items() if notes else ():
         gaps = gap_table(trials, by)[["model", "group", "text", "image"]]
         yield Drawing(kind, radars.comparison_radar, gaps, f"models_{kind}_comparison_radar.png")
         for number, (model, rows) in enumerate(gaps.groupby("model")):
@@ -48,6 +48,5 @@ def figures(report: Any) -> Iterator[Drawing]:
 def notices(report: Any) -> Iterator[str]:
     if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
-    yield from (
-        f"{task}: {FLAWS[task]}." for task in _published(report).task.unique() if task in FLAWS
-    )
+    for task in sorted({*_published(report).task} & {*FLAWS}):
+        yield f"{task}: {FLAWS[task]}."
