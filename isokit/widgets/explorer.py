@@ -80,7 +80,7 @@ def _overview(explorer: Explorer, panel: Panel) -> list:
             children.append(HTML(tag("b", ", ".join(run).removesuffix(", direct"))))
             children += [button(*run, *cell) for cell in cells.items()]
         grid.children = children
-        grid.layout.grid_template_columns = f"9em repeat({drawn.shape[1]}, minmax(6em, 10em))"
+        grid.layout.grid_template_columns = f"7em repeat({drawn.shape[1]}, minmax(5.6em, 10em))"
 
     button = cache(button)  # each widget costs messages to the page
     panel.draws.append(draw)

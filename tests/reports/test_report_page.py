@@ -31,7 +31,7 @@ def test_the_published_replies_give_a_short_page_with_a_reply_one_click_away(
     made.write_figures()
     assert len(made.results) == 6748 and (made.folder / "report.html").stat().st_size < 15e6
     page = opened()
-    assert "a gap of" in " ".join(page.locator(".finding").all_inner_texts())
+    assert "16.4 points" in " ".join(page.locator(".finding").all_inner_texts())
     assert page.evaluate("document.body.scrollHeight") < 5000
     assert not page.locator(".reply:visible").count()
     page.locator("table a:visible").first.click()

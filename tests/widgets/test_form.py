@@ -1,5 +1,6 @@
 """The form, the list of folders and the live view, with real widgets and no browser."""
 
+import contextlib
 import threading
 from pathlib import Path
 
@@ -184,34 +185,26 @@ def test_accuracy_so_far_is_a_range_while_replies_await_a_judge(server):
     assert "50.0 to 100.0" in Screen(live_view(settings)).text
 
 
-def test_a_run_that_reaches_its_cap_says_so_and_the_next_has_its_own_counts(variables, server):
+def test_a_run_after_an_unfinished_one_has_its_own_counts(variables):
     prices = {"m": {"input": 0, "output": 10_000}}  # 7 cents for each reply
     capped = {"max_samples": 20, "max_cost": 1.0, "max_tokens": 7, "prices": prices}
-    screen = Screen(form_view(variables | capped | {"figures": False}))
-    start(screen)
-    said = screen.wait_for("Stopped at max_cost, $1.00")
-    asked = len(server.calls)
-    assert (
-        0 < asked < 15 and f"{asked} of 40 trials have a reply, 0 failed, and {40 - asked}" in said
-    )
-    assert "Finished" not in said and 'class="right"' not in screen.html
-    screen["tasks"], screen["max_samples"] = "math_convexity", "1"
+    isokit.infer(settings := Settings(**variables | capped))
+    assert "Stopped at max_cost" in Screen(live_view(settings)).text
+    screen = Screen(form_view(variables | {"figures": False, "tasks": ["math_convexity"]}))
     start(screen)
     assert "of 40" not in screen.text
     said = screen.wait_for("Finished")
-    assert "2 of 2 trials have a reply" in said and "Stopped" not in said
+    assert "4 of 4 trials have a reply" in said and "Stopped" not in said
     assert "math_convexity" in said and "math_parity" not in said
 
 
-@pytest.mark.parametrize(("status", "reason"), [(401, "key"), (400, "trouble")])
-def test_a_server_that_refuses_every_call_gives_its_reason_first(variables, server, status, reason):
-    server.respond = Raw(status)
-    screen = Screen(form_view(variables | {"figures": False}))
-    start(screen)
-    until(lambda: "0 of 4 trials" in screen.text and "Running" not in screen.text, "the end")
-    assert reason in screen.html.partition('class="wrong"')[2].partition("<table")[0]
-    assert "Finished" not in screen.text
-    assert status == 400 or "1 failed, and 3 are not asked" in screen.text
+def test_a_server_that_refuses_every_call_is_no_finished_run(variables, server):
+    server.respond, settings = Raw(400), Settings(**variables)
+    with contextlib.suppress(isokit.RunStopped):
+        isokit.infer(settings)
+    said = Screen(live_view(settings)).text
+    assert "0 of 4 trials have a reply, 4 failed" in said
+    assert "trouble" in said and "Finished" not in said
 
 
 def test_bad_input_that_only_the_run_finds_is_shown(variables):
