@@ -1,13 +1,13 @@
 """Check a run's input, and make its plans. Nothing here calls a model or writes a file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
 from isokit import methods, registry
-from isokit.core import InputError, Model, Request, Task, suggest
+from isokit.core import InputError, Model, Request, Task, digest, suggest
 from isokit.functions import fingerprint, imported
 from isokit.loaders import load_tasks
 from isokit.methods import Context, Method
@@ -24,7 +24,6 @@ from isokit.scorers.conventions import Convention
 from isokit.setting_types import several
 from isokit.settings import Settings
 
-MAX_TRIALS = 5_000_000
 Y_FIRST = (
     "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
 )
@@ -44,11 +43,11 @@ class Work:
     """
 
     plan: Plan
-    models: Mapping[str, Model]
+    models: dict[str, Model]
     method: Method
     revision: Revision
     context: Callable[[int], Context]
-    rehearsed: Sequence[Request]
+    rehearsed: list[Request]
 
     @property
     def model(self) -> Model:
@@ -56,18 +55,18 @@ class Work:
 
     def first_request(self) -> Request:
         """The first thing that the model is asked."""
-        return self.rehearsed[0] if self.rehearsed else Request([])
+        return next(iter(self.rehearsed), Request([]))
 
 
 def tasks_of(settings: Settings) -> list[Task]:
-    many = settings.generates and (settings.max_samples or 0) > 1
-    names = "max_samples seed level encoding first_rows columns config split skip_bad_rows"
+    options = fields_of(settings, "max_samples", "first_rows", "seed", "level", "encoding")
+    options |= fields_of(settings, "columns", "config", "split", "skip_bad_rows")
     return load_tasks(
         settings.chosen_benchmark,
         settings.data,
         [imported(task) for task in settings.tasks],
-        executor=cluster.executor(settings) if many else None,
-        **fields_of(settings, names.split()),
+        executor=cluster.executor(settings) if settings.generates else None,
+        **options,
     )
 
 
@@ -82,7 +81,7 @@ def applicable_methods(settings: Settings) -> list[str]:
 
 
 def _setup(
-    settings: Settings, layout: Layout, models: Mapping[str, Model], prompts: Prompts
+    settings: Settings, layout: Layout, models: dict[str, Model], prompts: Prompts
 ) -> Record:
     """A part that a run does not use is left out, so that adding one changes no earlier setup."""
     model, method, benchmark = models["model"], layout.method, registry.find(layout.task.benchmark)
@@ -90,9 +89,9 @@ def _setup(
     wording = {"style": style, "version": prompts.version, "replaced": bool(settings.prompt_dir)}
     optional: Record = {"variant": model.variant, "system": settings.system}
     if second := models.get("second"):
-        optional["second"] = fields_of(second, ["name", "variant"]) | {"model": second.identity}
+        optional["second"] = fields_of(second, "name", "variant") | {"model": second.identity}
     if method.version != "":
-        optional["method"] = fields_of(method, ["kind", "about"]) | {
+        optional["method"] = fields_of(method, "kind", "about") | {
             "version": method.version or fingerprint(method.steps),
             "has_scorer": bool(method.scorer),
         }
@@ -100,12 +99,12 @@ def _setup(
         optional["benchmark"] = (benchmark.scorer or benchmark.wordings) and {"has_scorer": True}
         if benchmark.prompt:
             wording["function"] = fingerprint(benchmark.prompt)
-    setup = {name: value for name, value in optional.items() if value}
-    setup |= {"model": model.identity, "prompts": wording, "data": layout.task.source}
-    return setup | {"max_image_side": settings.max_image_side}
+    setup: Record = {"model": model.identity, "prompts": wording, "data": layout.task.source}
+    setup["max_image_side"] = settings.max_image_side
+    return setup | {name: value for name, value in optional.items() if value}
 
 
-def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: Sequence[Plan]) -> bool:
+def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: list[Plan]) -> bool:
     """The reference protocol reads x first. A run that was begun under it goes on under it."""
     began_x_first = earlier and "y first" not in str(earlier[-1].notices)
     is_reference = settings.protocol == "reference" if settings.protocol else began_x_first
@@ -131,7 +130,7 @@ def _caveats(layout: Layout, settings: Settings) -> dict[str, str]:
 class _Planner:
     """`known` has the plans of the store, and then those of this run."""
 
-    def __init__(self, settings: Settings, tasks: Sequence[Task]) -> None:
+    def __init__(self, settings: Settings, tasks: list[Task]) -> None:
         self.settings, store = settings, Store(settings.output_dir)
         self.known, self.now = list(store.plans), store.journal.now()
         self.failed_starts = {run.get("failed_start") for run in store.journal.read("runs")}
@@ -143,7 +142,7 @@ class _Planner:
         every = self.settings.model_copy(update={"max_samples": None, "skip_bad_rows": True})
         return next(own for own in tasks_of(every) if own.name == task.name)
 
-    def work(self, layout: Layout, models: Mapping[str, Model], style: str) -> Iterator[Work]:
+    def work(self, layout: Layout, models: dict[str, Model], style: str) -> Iterator[Work]:
         settings, task, method, model = self.settings, layout.task, layout.method, models["model"]
         benchmark, revision = registry.find(task.benchmark), self.revisions[id(task)]
         # In a sweep of styles each one is a row of its own in the tables.
@@ -155,7 +154,7 @@ class _Planner:
         y_first = _asks_y_first(task, model, settings, earlier)
         prompts = Prompts(style, settings.prompt_dir, benchmark.templates, y_first)
 
-        def context(views: Sequence[str], row: int) -> Context:
+        def context(views: tuple, row: int) -> Context:
             problem = task.by_row[row].in_view(*views)
             shown = method.shows(task, problem, views) or {}
             return Context(benchmark, task, problem, shown, prompts, settings.system or "")
@@ -170,36 +169,29 @@ class _Planner:
             models = {"model": model}
         starts = {plan.setup["since"] for plan in earlier} - self.failed_starts
         since = self.now if settings.fresh_start else max(starts, default=0)
+        stopping = {"at": settings.stop_at, "seed": settings.seed} if settings.stop_at else {}
         for views, entries in layout.entries.items():
             plan = Plan(
-                model=name,
-                benchmark=task.benchmark,
-                domain=task.domain,
-                task=revision.name,
-                method=method.name,
-                view="+".join(views),
-                folder=folder_for(self.known, name, task.benchmark, method.name),
-                setup=_setup(settings, layout, models, prompts) | {"since": since},
+                *group,
+                task.domain,
+                "+".join(views),
+                folder_for(self.known, name, task.benchmark, method.name),
+                _setup(settings, layout, models, prompts) | {"since": since},
                 entries=entries,
                 repeats=settings.repeats,
                 primary=views[-1] in (layout.default_text, benchmark.image_view),
                 notices=[*task.notices, *layout.notices, *([Y_FIRST] if y_first else [])],
                 caveats=_caveats(layout, settings),
                 tags=model.tags,
-                stopping={"at": settings.stop_at, "seed": settings.seed}
-                if settings.stop_at
-                else {},
+                stopping=stopping,
                 origin=revision.origin,
                 stem=task.name,
                 wording=wording,
             )
-            # If only the data differs, unchanged problems keep their trials.
-            alike = [
-                p for p in earlier if (p.series, p.experiment) == (plan.series, plan.experiment)
-            ]
-            self.known.append(plan := replace(plan, lineage=[plan, *alike][-1].id_seed))
+            # The data is no part of a trial's id, so unchanged problems keep their trials.
+            self.known.append(plan := replace(plan, lineage=digest([plan.series, plan.experiment])))
             yield Work(plan, models, method, revision, partial(context, views), rehearsed[views])
-        if earlier and model.recipe:
+        if earlier:
             model_specs.note_if_moved(model, earlier[-1].setup["model"])
 
 
@@ -214,15 +206,9 @@ def plan_run(settings: Settings, offline: bool = False) -> list[Work]:
     if settings.second_model:
         others["second"] = model_specs.model_of(settings.second_model, "second", settings, offline)
     model_specs.helpers(settings, "")  # a judge's faults, too, come before any call
-    tasks, styles = tasks_of(settings), several(settings.prompt_style)
+    tasks = tasks_of(settings)
     check_folder(settings.prompt_dir, [task.name for task in tasks])
-    layouts = lay_out(tasks, settings)
-    problems = sum(len(entries) for layout in layouts for entries in layout.entries.values())
-    if (count := problems * len(under_test) * settings.repeats * len(styles)) > MAX_TRIALS:
-        raise InputError(
-            f"This run has {count:,} trials, which is over the limit of {MAX_TRIALS:,}. "
-            "Lower repeats or max_samples, or run fewer models at a time."
-        )
+    layouts, styles = lay_out(tasks, settings), several(settings.prompt_style)
     planner, work = _Planner(settings, tasks), list[Work]()
     for model, style, layout in product(under_test, styles, layouts):
         work += planner.work(layout, {"model": model, **others}, style)
