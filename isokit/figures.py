@@ -5,8 +5,6 @@ from typing import Any
 from isokit import benchmarks
 from isokit.reports import figures
 
-__all__ = [*dir(figures), *benchmarks.FIGURES]
-
 
 def __getattr__(name: str) -> Any:
     return getattr(benchmarks if name in benchmarks.FIGURES else figures, name)

@@ -16,11 +16,12 @@ from markupsafe import Markup
 from isokit.files import write_atomic
 from isokit.reports import formats, prose
 from isokit.reports.html.elements import folded, tag
-from isokit.reports.look import as_bytes, current
+from isokit.reports.look import current, saved
 
 # Its `name`, its `section` and its `order` there, the `stamp` of its results, the
 # `time`, its `files`, and its `title` and `html` in the page.
 Part = dict
+_BLANK: Part = {"section": "", "time": 0, "files": []}  # what an earlier release may not have said
 _HEAD = Markup("""<!doctype html><meta charset=utf-8><title>isokit report</title>
 <meta name=viewport content="width=device-width">
 <meta http-equiv=Content-Security-Policy
@@ -58,7 +59,7 @@ class Bundle:
         found = []
         for path in self.folder.glob(f".parts/{pattern}.json"):
             with contextlib.suppress(OSError, ValueError):  # it is simply made again
-                found.append({"time": 0, "record": path} | json.loads(path.read_bytes()))
+                found.append(_BLANK | json.loads(path.read_bytes()) | {"record": path})
         return found
 
     def current(self, kind: str) -> list[Part]:
@@ -90,18 +91,17 @@ class Bundle:
 
     def add_figure(self, name: str, section: str, figure: Any) -> Image:
         """Returns what a notebook shows of it."""
-        files: Part = {"png": as_bytes(figure)}
-        figure.set_layout_engine("none")  # it is laid out now
-        files["pdf"] = as_bytes(figure, "pdf")
+        png, pdf = saved(figure, 300, "png", "pdf")
+        files: Part = {"png": png, "pdf": pdf}
         title, _, notes = figure.get_label().partition("\n")
         words = f"{title}. {notes}".lstrip(". ") if current().is_paper else ""
         if words:
             files["caption.tex"] = formats.latex(words)
-        source = f"data:image/png;base64,{base64.b64encode(files['png']).decode()}"
+        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
         width = int(figure.get_figwidth() * 120)
         html = tag("img.figure", src=source, alt=title, width=width) + tag("p", words)
         self.add("figures", name, section, files, title=f"Figure: {title or name}", html=html)
-        return Image(files["png"], width=width)
+        return Image(png, width=width)
 
     def _remove(self, part: Part) -> None:
         for path in map(self.folder.parent.joinpath, part["files"]):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame, Series
 
-from isokit.reports.look import COLOURS, as_bytes, current
+from isokit.reports.look import COLOURS, current, saved
 
 # More colours than this cannot be told apart in one row of dots.
 MOST_COLOURS = 4
@@ -54,7 +54,7 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
         rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em
     )  # for the title
     figure: Any = Figure((look.width, height), layout="constrained")
-    figure._repr_png_ = lambda: as_bytes(figure, dpi=110)
+    figure._repr_png_ = lambda: saved(figure, 110, "png")[0]
     # A legend goes on the subfigure, where it cannot meet the title or the small print.
     every = figure.subfigures().subplots(rows, columns, squeeze=False, **shared).ravel()
     for axes, title in itertools.zip_longest(every, titles):
@@ -155,7 +155,7 @@ def stacked_bars(shares: DataFrame, axis: str) -> Any:
     return legend(axes)
 
 
-def grid_panels(grid: DataFrame) -> Iterator[tuple[Any, DataFrame]]:
+def grid_panels(grid: DataFrame) -> Iterator:
     """Axes for a heat map of a pivoted table, each with as many of its columns as fit.
 
     Each has its labels set right once it has been drawn on.

@@ -25,7 +25,7 @@ _BESIDE = "^(vs_|same_answer|differs)"
 
 def _beside_direct(
     results: DataFrame, by: str, kinds: list[str], text_view: str | None = None
-) -> list[DataFrame]:
+) -> list:
     """The gap's text side, its image side, and the trials of other methods of these kinds.
 
     Those are without any that show another of the gap's views. Where each image view has a gap

@@ -18,7 +18,6 @@ from isokit.reports.formats import points
 from isokit.reports.look import captioned, current
 from isokit.reports.pairing import ROW, SIDES, TROUBLES, caveats
 
-Draw = Callable[[Any], Any]
 INTERVALS = "Bars are 95% intervals."
 BANDS = "Bands are 95% intervals."
 # The inches of height that a paper has for a figure. A report has three times that.
@@ -33,7 +32,7 @@ class Drawing:
     """
 
     name: str
-    draw: Draw
+    draw: Callable
     data: Any
     place: str = ""
     caption: str = ""
@@ -59,9 +58,8 @@ class Drawing:
         """Its figure or, if that is too tall, the pages of each half of its models."""
         look = current()
         models = look.ordered(getattr(self.data, "model", ()))
-        figure = self.drawn(
-            [f"Model: {look.named(models[0])}.", *notes] if len(models) == 1 else notes
-        )
+        whose = [f"Model: {look.named(models[0])}."] if len(models) == 1 else []
+        figure = self.drawn(whose + notes)
         if len(models) < 2 or figure.get_figheight() < (PAGE if look.is_paper else 3 * PAGE):
             return [figure]
         is_first = self.data.model.isin(models[: len(models) // 2])
@@ -69,10 +67,10 @@ class Drawing:
         return [page for part in parts for page in part.pages(notes)]
 
 
-def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
+def titled(title: str, *notes: str) -> Callable:
     """Draw in the current look, with this title, and with the caveats of the data."""
 
-    def decorate(draw: Draw) -> Draw:
+    def decorate(draw: Callable) -> Callable:
         @wraps(draw)
         def with_words(table: DataFrame) -> Any:
             own = caveats(table) if "status" in table else table.attrs.get("caveats", ())
@@ -87,7 +85,7 @@ def titled(title: str, *notes: str) -> Callable[[Draw], Draw]:
 @titled("The gap between text and image", INTERVALS, "To the right of the line, text was easier.")
 def forest(gaps: DataFrame) -> Any:
     """Of a `gap_table`."""
-    if gaps.duplicated(["model", "group"]).any():
+    if gaps.duplicated(ROW).any():
         gaps = gaps.assign(group=charts.row_names(gaps, "group", "image_view"))
     return charts.dots(gaps, "gap", "Gap, in points")
 
@@ -100,9 +98,8 @@ def contrasts(table: DataFrame) -> Any:
     # Unless each contrast is of the same models, a row names its own.
     is_grid = (table.groupby("model").contrast.nunique() == len(names)).all()
     table["group"] = charts.row_names(table, "contrast", *["group"] if is_grid else ROW)
-    figure = charts.dots(
-        table, "difference", "Difference, in points", colour="model" if is_grid else ""
-    )
+    colour = "model" if is_grid else ""
+    figure = charts.dots(table, "difference", "Difference, in points", colour=colour)
     return captioned(figure, current().named(names[0]) if len(names) == 1 else "Paired differences")
 
 
@@ -165,19 +162,16 @@ def renderings(table: DataFrame) -> Any:
 @titled("Accuracy by level", BANDS, "Each level has other problems.")
 def levels(table: DataFrame) -> Any:
     """Of a `level_table`."""
-    line, panel = (
-        charts.row_names(table, "method", "view"),
-        charts.row_names(table, "model", "group"),
+    table = table.assign(
+        line=charts.row_names(table, "method", "view"), panel=charts.row_names(table, *ROW)
     )
-    return charts.lines(
-        table.assign(line=line, panel=panel), "level", "Accuracy (%)", "line", "panel"
-    )
+    return charts.lines(table, "level", "Accuracy (%)", "line", "panel")
 
 
 @titled("The gap in parts", "The gap is misread, reasoned wrong and cannot tell, less image only.")
 def parts(table: DataFrame) -> Any:
     """Of `gap_parts`."""
-    shares = table.set_index(charts.row_names(table, "model", "group"))[PARTS]
+    shares = table.set_index(charts.row_names(table, *ROW))[PARTS]
     return charts.stacked_bars(shares, "Percent of pairs")
 
 

@@ -35,7 +35,7 @@ def sides(
     text_view: str | None = None,
     image_view: str | None = None,
     method: str = "direct",
-) -> tuple[DataFrame, DataFrame]:
+) -> tuple:
     """Of each model's `grouped` trials of a task, those of the text view and of the image view.
 
     The text view is the named one, the `best`, or else the default. The image view is the named
@@ -97,7 +97,7 @@ def gap_table(
     task's highest-scoring one, which is picked on the same problems and so marked `optimistic`.
     Where a problem has several image views and none is named, each has a row.
     """
-    check_has(["direct", *results.method.unique()], method, "method")
+    check_has(["direct", *results.method], method, "method")
     keys = [*ROW, "apart"]
     both = pair(*sides(grouped(results, by), text_view, image_view, method), keys)
     table = differences(both, keys)
@@ -105,9 +105,8 @@ def gap_table(
     for _, own in both.dropna(subset=["a_draw", "lowest"]).groupby(["model", "apart"]):
         if own.line.nunique() == 1:
             ends = own.sort_values("a_draw")[["lowest", "highest"]].to_numpy()
-            table.loc[table.index[own.line[:1]], ["low", "high"]] = ConfidenceSequence(
-                ends
-            ).interval
+            sequence = ConfidenceSequence(ends)
+            table.loc[table.index[own.line[:1]], ["low", "high"]] = sequence.interval
 
     rows = [*table.itertuples()]
     extremes = lines_of(both.assign(worst=both.a_least - both.b_best), "worst", "best")

@@ -4,7 +4,6 @@ import io
 import re
 import textwrap
 from collections import ChainMap
-from collections.abc import Iterable
 from typing import Any, Self
 
 from isokit import registry
@@ -26,7 +25,11 @@ _STYLE: Any = {
     "text.parse_math": False,  # a dollar sign in a name is no formula
     "pdf.fonttype": 42,
 }
-_QUICK = {"pil_kwargs": {"compress_level": 2}}
+# A quick PNG, and a PDF with no date in it, so that the same figure is the same file.
+_SAVING = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 _in_force: list = []
 
 
@@ -51,13 +54,13 @@ class Look:
         letters = (inches or min(0.46 * self.width, 3)) / self.em * 2.2
         return textwrap.fill(one_line(self.named(name)), int(letters))
 
-    def size(self, labels: Iterable[str]) -> tuple[float, float]:
+    def size(self, labels: Any) -> tuple:
         """In inches, of the widest of these and of the tallest."""
         lines = [label.split("\n") for label in labels]
         letters = max(len(line) for own in lines for line in own)
         return letters * self.em / 2, max(map(len, lines)) * self.em * 1.2
 
-    def ordered(self, models: Iterable[str]) -> list[str]:
+    def ordered(self, models: Any) -> list[str]:
         """Those of `order` come first."""
         found = dict.fromkeys(models)
         return [*dict.fromkeys(model for model in self.order if model in found) | found]
@@ -85,7 +88,7 @@ def current() -> Look:
     return _in_force[-1][0] if _in_force else Look({}, {})
 
 
-def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
+def captioned(figure: Any, title: str, notes: Any = ()) -> Any:
     """Give a figure its title and its small print, and add to any that it has.
 
     They are kept as the lines of its label. A paper has them in its caption, and not in the figure.
@@ -110,9 +113,14 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     return figure
 
 
-def as_bytes(figure: Any, kind: str = "png", dpi: int = 300) -> bytes:
-    # With no date in it, a PDF of the same figure is the same file.
-    options = {"metadata": {"CreationDate": None}} if kind == "pdf" else _QUICK
+def saved(figure: Any, dpi: int, *kinds: str) -> list[bytes]:
+    """The figure as a file of each kind. It is laid out once, where savefig would draw it twice."""
+    engine, buffers = figure.get_layout_engine(), {kind: io.BytesIO() for kind in kinds}
     with current():
-        figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, **options)
-    return buffer.getvalue()
+        figure.set_dpi(dpi)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+        for kind, buffer in buffers.items():
+            figure.savefig(buffer, format=kind, dpi=dpi, **_SAVING[kind])
+    figure.set_layout_engine(engine)
+    return [buffer.getvalue() for buffer in buffers.values()]

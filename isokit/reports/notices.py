@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from pandas import DataFrame, Series
+from pandas import DataFrame
 
 from isokit.core import counted, listed
 from isokit.models.endings import is_doubtful
@@ -23,7 +23,7 @@ def _of(trials: DataFrame, noun: str = "reply") -> str:
     return f"{counted(len(trials), noun)} of {some_models(trials)}"
 
 
-def _tally(values: Series) -> str:
+def _tally(values: Any) -> str:
     counts = values.fillna("other").value_counts()[:4]
     return ", ".join(f"{count:,} {value:.60}" for value, count in counts.items())
 
@@ -97,9 +97,8 @@ def _labels(results: DataFrame) -> Iterator[str]:
 
 
 def _boxes(results: DataFrame) -> Iterator[str]:
-    for (model, task), own in results.dropna(subset=["convention", "answer"]).groupby(
-        ["model", "task"]
-    ):
+    boxed = results.dropna(subset=["convention", "answer"])
+    for (model, task), own in boxed.groupby(["model", "task"]):
         if len(odd := own.looks_like.dropna()) >= ODD_BOXES * len(own):
             yield (
                 f"Warning: in {task}, {len(odd)} of {len(own)} replies of {model} have boxes that "
@@ -111,17 +110,12 @@ def _boxes(results: DataFrame) -> Iterator[str]:
 def every(report: Any) -> Iterator[str]:
     """Some are empty, or come twice."""
     results, stored = report.results, report.stored
-    yield from (
-        *unscored(report),
-        *report.store.journal.damage,
-        stored.audit_warning,
-        *report.caveats,
-    )
-    yield from (*_verdicts(results), *_labels(results))
+    yield from (*unscored(report), *report.store.journal.damage, stored.audit_warning)
+    yield from (*report.caveats, *_verdicts(results), *_labels(results))
     if "looks_like" in results:
         yield from _boxes(results)
     yield from (text for plan in report.plans for text in plan.notices)
-    yield from (str(text) for benchmark in report.benchmarks for text in benchmark.notices(report))
+    yield from (text for benchmark in report.benchmarks for text in benchmark.notices(report))
     if count := stored.replaced_overrules:
         yield f"Warning: newer replies have replaced {count:,} that a person had overruled."
     latest = {plan.group: plan.experiment for plan in stored.all_plans}

@@ -121,7 +121,7 @@ def _answers(trials: DataFrame) -> DataFrame:
     return scored.assign(answer=texts.map(forms))
 
 
-def _what_differs(*sides: Any) -> str | None:
+def _what_differs(*sides: Any) -> str:
     """The settings in which two values of CONDITIONS differ."""
     a, b = (
         {"protocol": protocol, "tolerance": tolerance, "scorer": scorer.partition("own:")[2]}
@@ -131,7 +131,7 @@ def _what_differs(*sides: Any) -> str | None:
     # Plans of earlier releases do not say what their templates were.
     unknown = {"prompt_dir"} - (a.keys() & b)
     names = [name for name in a | b if a.get(name) != b.get(name) and name not in unknown]
-    return "imported" if "imported" in names else ", ".join(names) or None
+    return "imported" if "imported" in names else ", ".join(names)
 
 
 def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:

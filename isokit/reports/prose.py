@@ -117,7 +117,10 @@ def _model(name: str, identity: Any) -> str:
 def _run(plans: list, trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first, setups = plans[0], [plan.setup for plan in plans]
-    scope = "; ".join(f"{name}s: {listed(trials[name])}" for name in ("task", "view", "method"))
+    scope = "; ".join(
+        f"{name}s: {listed(getattr(plan, name) for plan in plans)}"
+        for name in ("task", "view", "method")
+    )
     if first.imported:
         files = {setup["sha256"] for setup in setups} - {""}
         source = (
@@ -142,7 +145,7 @@ def _run(plans: list, trials: DataFrame) -> Iterator[str]:
         if second := setup.get("second"):
             yield f"The second model was {_model(second['name'], second['model'])}."
     details = "; ".join(
-        f"{_DETAILS[name]} {listed(values.dropna())}"
+        f"{_DETAILS[name]} {listed(values.dropna().unique())}"
         for name, values in trials.filter(_DETAILS).items()
         if values.count()
     )

@@ -20,7 +20,7 @@ from isokit.reports import formats, notices, prose
 from isokit.reports.bundle import Bundle
 from isokit.reports.figures import Drawing
 from isokit.reports.html.pairs import anchor, behind_gaps
-from isokit.reports.look import Look, as_bytes
+from isokit.reports.look import Look, saved
 from isokit.reports.pairing import caveats
 from isokit.reports.results import Results, repriced
 from isokit.reports.table import Table
@@ -211,7 +211,7 @@ class Report:
             with self.store, look:
                 if settings.figures and settings.radar_plots:
                     self.tool_files.write_all(
-                        source, lambda: {path: as_bytes(drawing.drawn(notes), dpi=200)}
+                        source, lambda: {path: saved(drawing.drawn(notes), 200, "png")[0]}
                     )
                 else:  # or it could outlive its results
                     self.tool_files.write(path, None)

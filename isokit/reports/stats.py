@@ -52,7 +52,7 @@ def paired_p(differences: Any) -> float:
     chances = np.zeros(smaller + 1)  # of each total on one side, when every sign is a coin toss
     chances[0] = 1
     for size in sizes:
-        chances[size:] += chances[:-size].copy()
+        chances[size:] += chances[:-size]
         chances /= 2
     return min(1.0, 2 * chances.sum())
 

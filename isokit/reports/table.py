@@ -52,7 +52,7 @@ def _stacked(lines: list[str], side: str) -> str:
     return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
 
 
-def _column(data: pd.DataFrame, name: str) -> tuple[str, Any]:
+def _column(data: pd.DataFrame, name: str) -> tuple:
     """The heading and the cells of a column of statistics."""
     heading, values = _HEADINGS.get(name, name.replace("_", " ").capitalize()), data[name]
     if f"{name}_low" in data or name in ("gap", "difference", "score"):
@@ -73,14 +73,14 @@ class Table:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, caption: str, data: Any, *notes: str) -> Self:
+    def of(cls, caption: str, data: Any) -> Self:
         """Any DataFrame, to three decimals."""
         frame = pd.DataFrame(data)
         has_names = any(frame.index.names) or frame.index.dtype != int
         frame = frame.reset_index(drop=not has_names, allow_duplicates=True)
         if frame.columns.nlevels > 1:
             frame.columns = [" ".join(map(str, parts)).strip() for parts in frame.columns]
-        return cls(caption, frame, frame.astype(object).map(_plain, "ignore").fillna(""), notes)
+        return cls(caption, frame, frame.astype(object).map(_plain, "ignore").fillna(""))
 
     @classmethod
     def of_shares(
@@ -108,7 +108,7 @@ class Table:
         texts = (re.sub("to|unknown|at least", "", str([*own])) for own in self.shown.to_numpy().T)
         return ["left" if re.search(r"[^\W\d]", text) else "right" for text in texts]
 
-    def rows(self, page: slice = slice(None)) -> list[list[str]]:
+    def rows(self, page: slice = slice(None)) -> list:
         """The headings and then the cells. A first cell that repeats the one above is left out."""
         body = [[*map(one_line, row)] for row in self.shown.to_numpy()[page]]
         for above, row in reversed([*pairwise(body)]):

@@ -94,14 +94,18 @@ def test_a_contrast_counts_the_problems_whose_two_views_make_the_same_request(
     shared, run, server, report
 ):
     server.respond = r"\boxed{B}"
-    run(benchmark="mathverse", data=shared / "others/mathverse", tasks=[], max_samples=None)
+    run(
+        benchmark="mathverse",
+        data=shared / "others/mathverse",
+        tasks=[],
+        max_samples=None,
+        views=["Text Only", "Text Lite", "Vision Intensive"],
+        judge_model="none",
+    )
     results = isokit.load_results("out")
-    views = results.view.unique()
-    same = {
-        (a, b): isokit.contrast(results, {"view": a}, {"view": b}).same_request[0]
-        for a, b in zip(views, views[1:], strict=False)
-    }
-    print(same)
+    assert (
+        isokit.contrast(results, {"view": "Text Only"}, {"view": "Text Lite"}).same_request[0] == 0
+    )
     asked = {"a": {"view": "Text Lite"}, "b": {"view": "Vision Intensive"}}
     assert isokit.contrast(results, **asked).same_request.tolist() == [40]
     made = report(contrasts=[asked])

@@ -74,7 +74,11 @@ def test_pages_hold_every_model_once(many, run, report):
     with made.look:
         pages = isokit.Drawing("forest", figures.forest, isokit.gap_table(many, "all")).pages([])
         tall = figures.forest(isokit.gap_table(many, "all")).get_figheight()
-    shown = [text.get_text().replace("\n", "") for page in pages for text in page.axes[0].get_yticklabels()]
+    shown = [
+        text.get_text().replace("\n", "")
+        for page in pages
+        for text in page.axes[0].get_yticklabels()
+    ]
     assert tall > 8.5 > max(page.get_figheight() for page in pages)
     assert sorted(shown) == sorted(NAMES)
     made.add("forest", figures.forest, isokit.gap_table(many, "all"))
@@ -93,7 +97,9 @@ def test_wide_and_long_latex_tables_break_and_stay_legible(many):
     models = isokit.compare_models(many, baseline=NAMES[2])
     made = {
         "gaps": tables.gaps(many),
-        "models": isokit.Table.of_shares("Models", models.drop(columns="model"), also=["score_a", "score_b"]),
+        "models": isokit.Table.of_shares(
+            "Models", models.drop(columns="model"), also=["score_a", "score_b"]
+        ),
         "paper": table1(many),
     }
     long = tables.accuracy(trials(**{f"view{n}": [1] for n in range(150)}))

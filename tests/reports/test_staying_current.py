@@ -1,6 +1,9 @@
 """A bundle keeps its settings, and never shows old numbers as current ones."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -124,3 +127,15 @@ def test_the_papers_radars_are_legible_in_one_column_and_when_resized(report):
     usual = isokit.figures.paper_radars(table)
     usual.set_figwidth(5)
     assert not faults(usual) and "cited from" in usual.get_supxlabel()
+
+
+def test_no_file_of_the_last_releases_bundle_outlives_its_results(server, code_of, report):
+    values = {"models": ["m"], "base_url": server.url, "tasks": ["math_parity"], "max_samples": 2}
+    code = f"""import isokit
+isokit.run(**{values!r}, output_dir="out")
+isokit.Report(isokit.Settings(output_dir="out")).write_tables()"""
+    environment = os.environ | {"PYTHONPATH": str(code_of("841151a"))}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    assert "pairs.csv" in bundle()
+    made = report()
+    assert {Path(name).stem for name in bundle()} == {*made.tables, "trials"}

@@ -51,36 +51,32 @@ def _entries(report: Any, trials: DataFrame) -> list:
     return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
 
 
-def _count(trials: DataFrame, *names: str) -> dict:
+def _count(scores: Any, *names: str) -> dict:
     """The scored trials, the right ones and their share, under these three names."""
-    correct = trials.score.sum()
-    numbers = (
-        int(trials.score.count()),
-        correct if correct % 1 else int(correct),
-        _mean(trials.score),
-    )
+    total, correct = int(scores.count()), scores.sum()
+    numbers = total, correct if correct % 1 else int(correct), correct / total if total else None
     return dict(zip(names, numbers, strict=True))
 
 
-def _mean(values: Any) -> float | None:
-    return values.mean() if values.count() else None
+def _gap(trials: DataFrame) -> Any:
+    return trials.gap.mean() if trials.gap.count() else None
 
 
 def _task_summary(trials: DataFrame) -> dict:
-    sides = trials.groupby("modality", sort=False)
-    return _count(trials, "total_samples", "correct_samples", "overall_accuracy") | {
+    sides = trials.score.groupby(trials.modality, sort=False)
+    return _count(trials.score, "total_samples", "correct_samples", "overall_accuracy") | {
         "modality_breakdown": {s: _count(own, "total", "correct", "accuracy") for s, own in sides},
-        "gap": _mean(trials.gap),
+        "gap": _gap(trials),
         "log_file": f"{trials.task.iloc[0]}.json",
     }
 
 
 def _sums(trials: DataFrame) -> dict:
     """Each side over all of its scored trials, and the gap over pairs."""
-    sums = {"gap": _mean(trials.gap)}
+    sums = {"gap": _gap(trials)}
     for side in SIDES:
         names = f"total_{side}_samples", f"correct_{side}_samples", f"{side}_accuracy"
-        sums |= _count(trials[trials.modality == side], *names)
+        sums |= _count(trials.score[trials.modality == side], *names)
     return sums
 
 
@@ -119,7 +115,7 @@ def _details(report: Any, trials: DataFrame) -> dict:
         "task": first.task,
         "modality": first.modality,
         "model_name": first.model,
-        **_count(trials, "total_samples", "correct_samples", "accuracy"),
+        **_count(trials.score, "total_samples", "correct_samples", "accuracy"),
         "predictions": [entry["evaluation"]["parsed_prediction"] for entry in entries],
         "ground_truth": [entry["evaluation"]["ground_truth"] for entry in entries],
         "details": entries,

@@ -28,7 +28,7 @@ def tables(report: Any) -> dict:
     return {}
 
 
-def figures(report: Any) -> Iterator[Drawing]:
+def figures(report: Any) -> Iterator:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
     if len(trials := _published(report)) or report.settings.paper:
         scores = radars.by_domain(paper.table1(trials).data)
@@ -45,7 +45,7 @@ def figures(report: Any) -> Iterator[Drawing]:
             yield Drawing(f"{kind}_{number}", radars.model_radar, rows, place)
 
 
-def notices(report: Any) -> Iterator[str]:
+def notices(report: Any) -> Iterator:
     if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
     for task in sorted({*_published(report).task} & {*FLAWS}):

@@ -24,7 +24,7 @@ _NOTE = (
 )
 
 
-def _interval(correct: Any, totals: Any) -> tuple[float, float]:
+def _interval(correct: Any, totals: Any) -> tuple:
     """Price and Bonett's, for the unweighted mean of several groups' accuracies."""
     groups = len(totals)
     sizes = totals + 4 / groups
@@ -126,7 +126,7 @@ def figures(report: Any) -> list:
     return [Drawing("visreason_classes", classes, class_table(report.results))]
 
 
-def findings(report: Any) -> Iterator[str]:
+def findings(report: Any) -> Iterator:
     averages = class_table(report.results).query("`class` == 'average' and classes > 0")
     for _, row in averages[:3].iterrows():
         yield (
@@ -137,7 +137,7 @@ def findings(report: Any) -> Iterator[str]:
         )
 
 
-def notices(report: Any) -> Iterator[str]:
+def notices(report: Any) -> Iterator:
     for (model, method), own in class_table(report.results).groupby(RUN):
         notes = incomplete(own)
         if "+" in own.protocol.sum() + own.judge.sum():

@@ -223,7 +223,9 @@ def test_a_class_that_only_the_rules_have_seen_gets_no_score(judge):
 def test_the_average_is_unweighted_and_null_is_a_failed_call(judge):
     results_file([record(r"\boxed{cat}")] * 3 + [None])
     results_file([record("no box")], "class_10")
-    assert judge(protocol="reference").query("status == 'failed'")[["task", "row"]].values.tolist() == [["class_3", 3]]
+    assert judge(protocol="reference").query("status == 'failed'")[
+        ["task", "row"]
+    ].values.tolist() == [["class_3", 3]]
     summary = read_json("out/summary.json")
     assert [summary[name] for name in ("class_3", "class_10", "average")] == [1, 0, 0.5]
     assert "1 of 5 questions have no score" in summary["note"]
