@@ -55,14 +55,14 @@ class Bundle:
         self._store_stamp, self._opened = store.stamp(), time.time()
         self._added: dict = {}
 
-    def _parts(self, pattern: str = "*") -> list[Part]:
+    def _parts(self, pattern: str = "*") -> list:
         found = []
         for path in self.folder.glob(f".parts/{pattern}.json"):
             with contextlib.suppress(OSError, ValueError):  # it is simply made again
                 found.append(_BLANK | json.loads(path.read_bytes()) | {"record": path})
         return found
 
-    def current(self, kind: str) -> list[Part]:
+    def current(self, kind: str) -> list:
         """The parts that were made from these results, with those of the standard section first."""
         parts = (part for part in self._parts(f"{kind}-*") if part["stamp"] == self.stamp)
         return sorted(parts, key=lambda part: (part["section"] != kind, part["order"]))
@@ -110,7 +110,7 @@ class Bundle:
                 path.unlink(missing_ok=True)
         part["record"].unlink(missing_ok=True)
 
-    def prune(self, section: str) -> set[str]:
+    def prune(self, section: str) -> set:
         """Remove this section's parts that were not added again, and any of other results.
 
         Returns the sections of those that are gone.

@@ -31,7 +31,7 @@ def _cell(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search('[",\n]', text) else text
 
 
-def _cells(column: pd.Series) -> list[str]:
+def _cells(column: pd.Series) -> list:
     texts = [*map(str, column.astype(object).where(column.notna(), "").tolist())]
     cells = {text: _cell(text) for text in {*texts}}  # most columns have few values
     return [*map(cells.__getitem__, texts)]

@@ -121,4 +121,4 @@ def gap_table(
     table.columns = [
         re.sub("^a(?=_|$)", "text", re.sub("^b(?=_|$)", "image", name)) for name in table
     ]
-    return table_of(table, GAP_COLUMNS, results)
+    return table_of(table, GAP_COLUMNS, results[results.method == method])

@@ -60,7 +60,7 @@ class Look:
         letters = max(len(line) for own in lines for line in own)
         return letters * self.em / 2, max(map(len, lines)) * self.em * 1.2
 
-    def ordered(self, models: Any) -> list[str]:
+    def ordered(self, models: Any) -> list:
         """Those of `order` come first."""
         found = dict.fromkeys(models)
         return [*dict.fromkeys(model for model in self.order if model in found) | found]
@@ -113,7 +113,7 @@ def captioned(figure: Any, title: str, notes: Any = ()) -> Any:
     return figure
 
 
-def saved(figure: Any, dpi: int, *kinds: str) -> list[bytes]:
+def saved(figure: Any, dpi: int, *kinds: str) -> list:
     """The figure as a file of each kind. It is laid out once, where savefig would draw it twice."""
     engine, buffers = figure.get_layout_engine(), {kind: io.BytesIO() for kind in kinds}
     with current():

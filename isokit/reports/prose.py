@@ -50,7 +50,7 @@ def _difference(row: Any, named: Any) -> Iterator[str]:
         if row.low <= 0 <= row.high:
             yield "This does not show a difference."
         if wilson(max(row.a, row.b, 0) * row.pairs, row.pairs)[0] < getattr(row, "chance", 0):
-            yield f"Both sides are near chance, which is {points(row.chance)}%."
+            yield f"Both sides are near chance or below, and chance is {points(row.chance)}%."
 
 
 def _range(rows: DataFrame, column: str, named: Any) -> str:
@@ -65,6 +65,8 @@ def _range(rows: DataFrame, column: str, named: Any) -> str:
 
 def findings(report: Any) -> Iterator[str]:
     """The first few overall differences, and how the first varies. Failing those, some scores."""
+    for benchmark in report.benchmarks:
+        yield from benchmark.findings(report)
     named = report.look.named
     found: dict = defaultdict(list)
     for name, table in report.comparisons.items():
@@ -82,8 +84,6 @@ def findings(report: Any) -> Iterator[str]:
     for column, (rows, *_) in found.items():
         if rows.difference.count() > 2 and rows.model.nunique() == 1:
             yield f"By {column.removeprefix('meta_')}, {_range(rows[:-1], 'group', named)}"
-    for benchmark in report.benchmarks:
-        yield from benchmark.findings(report)
     if not (overall or any(benchmark.scores for benchmark in report.benchmarks)):
         scored = accuracy(report.results, "all").data.query("scored > 0")
         for _, row in scored[:MOST_IN_FULL].iterrows():

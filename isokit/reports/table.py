@@ -15,7 +15,7 @@ from isokit.reports.html.elements import tag
 from isokit.reports.pairing import COUNTS, ROW, with_holm
 
 # What fits a page of LaTeX: its rows, and the characters of a line and of one of two columns.
-LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 150, 65
+LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 165, 65
 # The columns of isokit's statistics that people are shown.
 SHOWN = (
     *("contrast", *ROW, "method", "view", "image_view", "rendering", "level", "pairs", "scored"),
@@ -137,7 +137,7 @@ class Table:
         def wrapped(page: slice) -> list:
             head, *body = self.rows(page)
             cells = ([textwrap.wrap(cell, 36) for cell in row] for row in body)
-            return [[textwrap.wrap(heading, 12) for heading in head], *cells]
+            return [[textwrap.wrap(name, 25 if "CI" in name else 10) for name in head], *cells]
 
         every = wrapped(slice(None))
         widths = [2 + max(map(len, chain([""], *cells))) for cells in zip(*every, strict=True)]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import need
 from legible import faults, texts, words, written_figures
+from problems import THOROUGH
 
 import isokit
 
@@ -33,7 +34,7 @@ def guess(call):
     return rf"\boxed{{{luck.choice(options)}}}"
 
 
-@pytest.mark.parametrize("count", [2, 12])
+@pytest.mark.parametrize("count", [2, 12] if THOROUGH else [12])
 def test_a_two_column_paper_takes_them_as_they_are(run, server, report, count):
     server.respond = guess
     models = [
@@ -79,7 +80,7 @@ def test_text_is_eight_points_and_a_model_keeps_its_colour_and_label(run, server
     assert "generated problems" in some.get_label() and some._repr_png_().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("count", [3, 12])
+@pytest.mark.parametrize("count", [3, 12] if THOROUGH else [3])
 def test_long_names_print_over_nothing(run, server, report, count):
     server.respond = guess
     name = "some-laboratory/Some-VL-72B-Instruct-sft-lr1e-5-step-{}00".format

@@ -11,17 +11,17 @@ from isokit.scorers.boxes import Box, area, corners, into_first_panel, iou, shar
 _NUMBER = r"-?\d++(?:\.\d++)?"
 
 
-def _fours(numbers: list[str]) -> list[Box]:
+def _fours(numbers: list) -> list:
     return [[*map(float, numbers[i : i + 4])] for i in range(0, len(numbers) - 3, 4)]
 
 
-def _lists(text: str, opening: str, count: int, closing: str) -> list[str]:
+def _lists(text: str, opening: str, count: int, closing: str) -> list:
     """The numbers of every bracketed list that has exactly `count` of them."""
     pattern = rf"\{opening}\s*+" + r"\s*+,\s*+".join([f"({_NUMBER})"] * count) + rf"\s*+\{closing}"
     return [number for found in re.findall(pattern, text) for number in found]
 
 
-def _quads(reply: str) -> list[Box]:
+def _quads(reply: str) -> list:
     """Groups of four numbers from all boxes, or from the whole reply, in the first form found."""
     text = " ".join(boxed(reply)) or reply
     blocks = [block for block in re.findall(r"\[([^\[\]]*+)\]", text) if ";" in block]

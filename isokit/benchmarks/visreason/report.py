@@ -64,10 +64,11 @@ def class_table(results: DataFrame) -> DataFrame:
     about = trials.groupby(RUN)[_ABOUT].agg(lambda names: " + ".join(sorted({*names.dropna()})))
     table = pd.concat([classes, averages]).join(about, on=RUN)
     columns = [*RUN, *_ABOUT, "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
-    return table_of(table, columns, trials).rename(columns={"group": "class"})
+    table = table_of(table, columns, trials).rename(columns={"group": "class"})
+    return table.sort_values(RUN, ignore_index=True)
 
 
-def incomplete(classes: DataFrame) -> list[str]:
+def incomplete(classes: DataFrame) -> list:
     """What one run's VisReason average lacks. `classes` is that run's part of the class table."""
     classes, notes = classes.set_index("class"), []
     mean = classes.loc["average"]
@@ -86,7 +87,7 @@ def incomplete(classes: DataFrame) -> list[str]:
     return notes
 
 
-def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict:
+def _tables(trials: DataFrame, ending: str, *notes: str) -> dict:
     classes = class_table(trials)
     each = classes.pivot_table("score", RUN, "class", sort=False).filter(like="class_")
     models = classes[classes["class"] == "average"].join(each, on=RUN)
@@ -102,7 +103,7 @@ def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict:
 
 def tables(report: Any) -> dict:
     trials = report.results.query("benchmark == 'visreason'")
-    made = _tables(trials)
+    made = _tables(trials, "")
     if trials.flag.count():
         note = "Flagged labels are left out, so this is not the benchmark as published."
         made |= _tables(trials[trials.flag.isna()], "_unflagged", note)
@@ -128,7 +129,7 @@ def figures(report: Any) -> list:
 
 def findings(report: Any) -> Iterator:
     averages = class_table(report.results).query("`class` == 'average' and classes > 0")
-    for _, row in averages[:3].iterrows():
+    for _, row in averages[:4].iterrows():
         yield (
             f"{report.look.named(row.model)} ({row.method}) scores {interval(row, 'score')} "
             f"percent on VisReason, under the {row.protocol} protocol. That is the mean of "
