@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame, Series
 
-from isokit.reports.look import COLOURS, as_bytes, current
+from isokit.reports.look import COLOURS, current, saved
 
 # More colours than this cannot be told apart in one row of dots.
 MOST_COLOURS = 4
@@ -50,9 +50,11 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
     rows = math.ceil(len(names) / max(1, room // least))
     columns = math.ceil(len(names) / rows)
     titles = ["" if names == ["All"] else look.label(name, room / columns - 0.25) for name in names]
-    height = rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em  # for the title
+    height = (
+        rows * (height + look.size(titles)[1]) + (1 if look.is_paper else 3) * look.em
+    )  # for the title
     figure: Any = Figure((look.width, height), layout="constrained")
-    figure._repr_png_ = lambda: as_bytes(figure, dpi=110)
+    figure._repr_png_ = lambda: saved(figure, 110, "png")[0]
     # A legend goes on the subfigure, where it cannot meet the title or the small print.
     every = figure.subfigures().subplots(rows, columns, squeeze=False, **shared).ravel()
     for axes, title in itertools.zip_longest(every, titles):
@@ -63,10 +65,9 @@ def panels(names: list, height: float, least: float, margin: float = 0, **shared
 
 def legend(axes: Any) -> Any:
     """Add one for all the panels of these axes' figure, and return the figure."""
-    look, figure, found = current(), axes.figure.figure, {}
-    for own in figure.axes:
-        handles, labels = own.get_legend_handles_labels()
-        found.update(zip(labels, handles, strict=True))
+    look, figure = current(), axes.figure.figure
+    handles = (handle for own in figure.axes for handle in own.get_legend_handles_labels()[0])
+    found = {handle.get_label(): handle for handle in handles}
     if found:
         width, height = look.size(found)
         # It still fits if the figure is made 5 inches wide.
@@ -114,7 +115,8 @@ def dots(
     for axes, name in zip(_row_panels(names, rows, 0.05 + 0.1 * len(colours)), names, strict=True):
         for number, shade in enumerate(colours):
             own = table[(table[panel] == name) & (table[colour] == shade)]
-            places = own[row].map(rows.index) + 0.7 * ((number + 0.5) / len(colours) - 0.5)
+            shift = 0.7 * ((number + 0.5) / len(colours) - 0.5)
+            places = [rows.index(each) + shift for each in own[row]]
             mark = current().mark(shade, colours)
             axes.hlines(places, 100 * own.low, 100 * own.high, mark["color"])
             axes.plot(100 * own[value], places, ls="", **mark)
@@ -153,7 +155,7 @@ def stacked_bars(shares: DataFrame, axis: str) -> Any:
     return legend(axes)
 
 
-def grid_panels(grid: DataFrame) -> Iterator[tuple[Any, DataFrame]]:
+def grid_panels(grid: DataFrame) -> Iterator:
     """Axes for a heat map of a pivoted table, each with as many of its columns as fit.
 
     Each has its labels set right once it has been drawn on.

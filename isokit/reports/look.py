@@ -4,7 +4,6 @@ import io
 import re
 import textwrap
 from collections import ChainMap
-from collections.abc import Iterable
 from typing import Any, Self
 
 from isokit import registry
@@ -25,6 +24,11 @@ _STYLE: Any = {
     "grid.color": "0.85",
     "text.parse_math": False,  # a dollar sign in a name is no formula
     "pdf.fonttype": 42,
+}
+# A quick PNG, and a PDF with no date in it, so that the same figure is the same file.
+_SAVING = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 _in_force: list = []
 
@@ -50,18 +54,18 @@ class Look:
         letters = (inches or min(0.46 * self.width, 3)) / self.em * 2.2
         return textwrap.fill(one_line(self.named(name)), int(letters))
 
-    def size(self, labels: Iterable[str]) -> tuple[float, float]:
+    def size(self, labels: Any) -> tuple:
         """In inches, of the widest of these and of the tallest."""
         lines = [label.split("\n") for label in labels]
         letters = max(len(line) for own in lines for line in own)
         return letters * self.em / 2, max(map(len, lines)) * self.em * 1.2
 
-    def ordered(self, models: Iterable[str]) -> list[str]:
+    def ordered(self, models: Any) -> list:
         """Those of `order` come first."""
         found = dict.fromkeys(models)
         return [*dict.fromkeys(model for model in self.order if model in found) | found]
 
-    def mark(self, name: Any, names: list) -> dict[str, Any]:
+    def mark(self, name: Any, names: list) -> dict:
         """The line style of one of these. A model has the same in every figure of a report."""
         place = (self.order if name in self.order else names).index(name)
         colour = self.colours.get(name, COLOURS[place % len(COLOURS)])
@@ -84,7 +88,7 @@ def current() -> Look:
     return _in_force[-1][0] if _in_force else Look({}, {})
 
 
-def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
+def captioned(figure: Any, title: str, notes: Any = ()) -> Any:
     """Give a figure its title and its small print, and add to any that it has.
 
     They are kept as the lines of its label. A paper has them in its caption, and not in the figure.
@@ -98,19 +102,25 @@ def captioned(figure: Any, title: str, notes: Iterable[str] = ()) -> Any:
     if current().is_paper:
         figure.set_figwidth(current().width)
     else:
-        small_print = " ".join(notes)
-        added = len(small_print) - len(figure.get_supxlabel())
-        figure.set_figheight(figure.get_figheight() + 0.012 * added / figure.get_figwidth())
+        # It still fits if the figure is made 5 inches wide.
+        small_print = textwrap.fill(" ".join(notes), int(18 * min(figure.get_figwidth(), 5)))
+        added = len(small_print.splitlines()) - len(figure.get_supxlabel().splitlines())
+        figure.set_figheight(figure.get_figheight() + 0.14 * added)
         figure.suptitle(title, wrap=True, fontweight="bold")
-        figure.supxlabel(small_print, wrap=True, fontsize=8.5, color="0.3")
+        figure.supxlabel(small_print, fontsize=8.5, color="0.3")
     for text in figure.findobj(Text):
         text.set_linespacing(1.15)  # the font's own is 1.5
     return figure
 
 
-def as_bytes(figure: Any, kind: str = "png", dpi: int = 300) -> bytes:
-    # With no date in it, a PDF of the same figure is the same file.
-    options = {"metadata": {"CreationDate": None}} if kind == "pdf" else {}
+def saved(figure: Any, dpi: int, *kinds: str) -> list:
+    """The figure as a file of each kind. It is laid out once, where savefig would draw it twice."""
+    engine, buffers = figure.get_layout_engine(), {kind: io.BytesIO() for kind in kinds}
     with current():
-        figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, **options)
-    return buffer.getvalue()
+        figure.set_dpi(dpi)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+        for kind, buffer in buffers.items():
+            figure.savefig(buffer, format=kind, dpi=dpi, **_SAVING[kind])
+    figure.set_layout_engine(engine)
+    return [buffer.getvalue() for buffer in buffers.values()]

@@ -50,7 +50,7 @@ def _difference(row: Any, named: Any) -> Iterator[str]:
         if row.low <= 0 <= row.high:
             yield "This does not show a difference."
         if wilson(max(row.a, row.b, 0) * row.pairs, row.pairs)[0] < getattr(row, "chance", 0):
-            yield f"Both sides are near chance, which is {points(row.chance)}%."
+            yield f"Both sides are near chance or below, and chance is {points(row.chance)}%."
 
 
 def _range(rows: DataFrame, column: str, named: Any) -> str:
@@ -58,13 +58,17 @@ def _range(rows: DataFrame, column: str, named: Any) -> str:
     return (
         f"{named(least['contrast'])} runs from {points(least['difference'])} points "
         f"({named(least[column])}) to {points(most['difference'])} ({named(most[column])}). After "
-        f"Holm's correction, {sum(rows.p_holm < ALPHA)} of the {len(rows)} differ from 0."
+        "Holm's correction, and allowing for any replies with no score, "
+        f"{sum(rows.p_holm < ALPHA)} of the {len(rows)} differ from 0."
     )
 
 
 def findings(report: Any) -> Iterator[str]:
     """The first few overall differences, and how the first varies. Failing those, some scores."""
-    named, found = report.look.named, defaultdict(list)
+    for benchmark in report.benchmarks:
+        yield from benchmark.findings(report)
+    named = report.look.named
+    found: dict = defaultdict(list)
     for name, table in report.comparisons.items():
         rows = table.data.rename(columns={"text": "a", "image": "b", "gap": "difference"})
         if "image_view" in rows:
@@ -80,8 +84,6 @@ def findings(report: Any) -> Iterator[str]:
     for column, (rows, *_) in found.items():
         if rows.difference.count() > 2 and rows.model.nunique() == 1:
             yield f"By {column.removeprefix('meta_')}, {_range(rows[:-1], 'group', named)}"
-    for benchmark in report.benchmarks:
-        yield from benchmark.findings(report)
     if not (overall or any(benchmark.scores for benchmark in report.benchmarks)):
         scored = accuracy(report.results, "all").data.query("scored > 0")
         for _, row in scored[:MOST_IN_FULL].iterrows():
@@ -116,7 +118,8 @@ def _run(plans: list, trials: DataFrame) -> Iterator[str]:
     """Of one model's plans that have the same identity."""
     first, setups = plans[0], [plan.setup for plan in plans]
     scope = "; ".join(
-        f"{name}s: {listed(trials[name].unique())}" for name in ("task", "view", "method")
+        f"{name}s: {listed(getattr(plan, name) for plan in plans)}"
+        for name in ("task", "view", "method")
     )
     if first.imported:
         files = {setup["sha256"] for setup in setups} - {""}
@@ -163,7 +166,7 @@ def short_methods(results: DataFrame) -> str:
         for own in benchmarks
     )
     problems = len(results.drop_duplicates(["benchmark", "task", "problem"]))
-    ways = listed(map(_DECIDERS.get, results.decided_by.dropna().unique()))
+    ways = listed(map(_DECIDERS.get, results.decided_by.dropna()))
     failed = (results.status == "failed").sum()
     sentences = [
         f"We evaluated {some_models(results)} on {counted(problems, 'problem')} of "

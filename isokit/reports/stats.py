@@ -12,12 +12,12 @@ POWER = 0.8
 Z = special.ndtri(1 - ALPHA / 2)
 
 
-def _at_most(count: Any, tosses: Any, chance: float) -> np.ndarray:
+def _at_most(count: Any, tosses: Any, chance: float) -> Any:
     """The binomial distribution function, for counts from -1 to one less than the tosses."""
     return np.where(count < 0, 0, special.betainc(tosses - count, count + 1, 1 - chance))
 
 
-def _known(values: Any) -> np.ndarray:
+def _known(values: Any) -> Any:
     values = np.asarray(values, float)
     return values[~np.isnan(values)]
 
@@ -52,19 +52,19 @@ def paired_p(differences: Any) -> float:
     chances = np.zeros(smaller + 1)  # of each total on one side, when every sign is a coin toss
     chances[0] = 1
     for size in sizes:
-        chances[size:] += chances[:-size].copy()
+        chances[size:] += chances[:-size]
         chances /= 2
     return min(1.0, 2 * chances.sum())
 
 
-def worst_case(lowest: Any, highest: Any, largest: float = 1) -> tuple[float, float, float]:
+def worst_case(lowest: Any, highest: Any, *, largest: float = 1) -> tuple[float, float, float]:
     """The interval and p for differences that are only known to lie between these ends."""
     could_cancel = np.nansum(lowest) < 0 < np.nansum(highest)
     p = 1.0 if could_cancel else max(paired_p(lowest), paired_p(highest))
     return paired_interval(lowest, largest)[0], paired_interval(highest, largest)[1], p
 
 
-def holm(p_values: Any) -> np.ndarray:
+def holm(p_values: Any) -> Any:
     """Holm's correction over the values that are not missing."""
     adjusted = np.array(p_values, float)
     rising = np.argsort(adjusted)[: _known(adjusted).size]

@@ -47,45 +47,41 @@ def _entry(trial: Any, call: dict, verdict: Any) -> dict:
     }
 
 
-def _entries(report: Any, trials: DataFrame) -> list[dict]:
+def _entries(report: Any, trials: DataFrame) -> list:
     return [_entry(*outcome) for outcome in report.stored.outcomes(trials.index) if outcome[1]]
 
 
-def _count(trials: DataFrame, *names: str) -> dict:
+def _count(scores: Any, *names: str) -> dict:
     """The scored trials, the right ones and their share, under these three names."""
-    correct = trials.score.sum()
-    numbers = (
-        int(trials.score.count()),
-        correct if correct % 1 else int(correct),
-        _mean(trials.score),
-    )
+    total, correct = int(scores.count()), scores.sum()
+    numbers = total, correct if correct % 1 else int(correct), correct / total if total else None
     return dict(zip(names, numbers, strict=True))
 
 
-def _mean(values: Any) -> float | None:
-    return values.mean() if values.count() else None
+def _gap(trials: DataFrame) -> Any:
+    return trials.gap.mean() if trials.gap.count() else None
 
 
 def _task_summary(trials: DataFrame) -> dict:
-    sides = trials.groupby("modality", sort=False)
-    return _count(trials, "total_samples", "correct_samples", "overall_accuracy") | {
+    sides = trials.score.groupby(trials.modality, sort=False)
+    return _count(trials.score, "total_samples", "correct_samples", "overall_accuracy") | {
         "modality_breakdown": {s: _count(own, "total", "correct", "accuracy") for s, own in sides},
-        "gap": _mean(trials.gap),
+        "gap": _gap(trials),
         "log_file": f"{trials.task.iloc[0]}.json",
     }
 
 
 def _sums(trials: DataFrame) -> dict:
     """Each side over all of its scored trials, and the gap over pairs."""
-    sums = {"gap": _mean(trials.gap)}
+    sums = {"gap": _gap(trials)}
     for side in SIDES:
         names = f"total_{side}_samples", f"correct_{side}_samples", f"{side}_accuracy"
-        sums |= _count(trials[trials.modality == side], *names)
+        sums |= _count(trials.score[trials.modality == side], *names)
     return sums
 
 
 def _each(trials: DataFrame, column: str, names: Any, summary: Any) -> dict:
-    groups = dict([*trials.groupby(column)])
+    groups = dict([*trials.groupby(column)[["task", "modality", "score", "gap"]]])
     return {name: summary(groups[name]) for name in names if name in groups}
 
 
@@ -119,7 +115,7 @@ def _details(report: Any, trials: DataFrame) -> dict:
         "task": first.task,
         "modality": first.modality,
         "model_name": first.model,
-        **_count(trials, "total_samples", "correct_samples", "accuracy"),
+        **_count(trials.score, "total_samples", "correct_samples", "accuracy"),
         "predictions": [entry["evaluation"]["parsed_prediction"] for entry in entries],
         "ground_truth": [entry["evaluation"]["ground_truth"] for entry in entries],
         "details": entries,
@@ -136,7 +132,7 @@ def _logs(report: Any, paths: dict, trials: DataFrame) -> dict[Any, str]:
 
 def write(report: Any) -> None:
     """Each model's logs, summary and report, and the tables across models."""
-    files, top, settings = report.tool_files, report.store.output_dir, report.settings
+    files, top = report.tool_files, report.store.output_dir
     plans, every = report.for_tool("isobench")
     if (every := gap_trials(every)).empty:
         return
@@ -175,8 +171,8 @@ def write(report: Any) -> None:
     table = table[table.Task == "All"].iloc[:, :6].drop(columns="Task")
     files.write(top / "table1_report.csv", to_csv(table))
     # One that is there is never left stale.
-    if (path := top / "task_breakdown_report.csv").exists() or settings.task_breakdown:
+    if (path := top / "task_breakdown_report.csv").exists() or report.settings.task_breakdown:
         files.write(path, to_csv(DataFrame(breakdown)))
-    if (path := top / "detailed_results.json").exists() or settings.save_detailed_results:
+    if (path := top / "detailed_results.json").exists() or report.settings.save_detailed_results:
         sides = every.groupby(["model", "task", "view"], sort=False)
         files.write(path, json_text([_details(report, trials) for _, trials in sides]))

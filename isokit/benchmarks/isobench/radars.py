@@ -17,15 +17,15 @@ LABELS = "Labels give text/image accuracy in percent."
 CLOCKWISE = ["Math", "Science", "Game", "Algorithm"]
 
 
-def _spokes(count: int) -> np.ndarray:
+def _spokes(count: int) -> Any:
     """Their ends as complex numbers, clockwise from the top, and the first one again."""
     return 1j * np.exp(-2j * np.linspace(0, np.pi, count + 1))
 
 
-def _radars(titles: list[str], spokes: int) -> list:
+def _radars(titles: list, spokes: int) -> list:
     """Axes with a web each, and with room around it for labels."""
     look = current()
-    least, side = (14.5 * look.em, 0.47) if spokes == len(DOMAINS) else (3.2, 0.75)
+    least, side = (14.5 * look.em, 4.3 * look.em) if spokes == len(DOMAINS) else (3.2, 0.75)
     radius = (least if len(titles) > 1 else min(look.width, 4.8)) / 2 - side
     every = charts.panels(titles, 2.2 * radius + 5.4 * look.em, least)
     wide, tall = 1 + side / radius, 1.1 + 2.6 * look.em / radius
@@ -52,7 +52,7 @@ def _draw(axes: Any, scores: DataFrame, labels: Any, marks: list, size: Any = No
         )
 
 
-def _by_model(gaps: DataFrame) -> tuple[list[str], dict[str, DataFrame]]:
+def _by_model(gaps: DataFrame) -> tuple[list, dict]:
     """The names of the spokes, and each model's rows along them."""
     spokes = [task for task in TASKS if task in {*gaps.group}]
     if len(spokes) < 3:

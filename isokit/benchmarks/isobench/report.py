@@ -28,16 +28,15 @@ def tables(report: Any) -> dict:
     return {}
 
 
-def figures(report: Any) -> Iterator[Drawing]:
+def figures(report: Any) -> Iterator:
     """The paper's radars, and IsoBench-Eval's four plots in the places where it puts them."""
     if len(trials := _published(report)) or report.settings.paper:
-        yield Drawing(
-            "paper_radars", radars.model_radar, radars.by_domain(paper.table1(trials).data)
-        )
+        scores = radars.by_domain(paper.table1(trials).data)
+        yield Drawing("paper_radars", radars.model_radar, scores)
     trials = report.results.query("benchmark == 'isobench' and method == 'direct'")
     folders = {plan.model: plan.folder for plan in report.plans if plan.benchmark == "isobench"}
     notes = {model: caveats(own) for model, own in trials.groupby("model")}
-    for by, kind in (("task", "detailed"), ("domain", "macro")) if notes else ():
+    for by, kind in {"task": "detailed", "domain": "macro"}.items() if notes else ():
         gaps = gap_table(trials, by)[["model", "group", "text", "image"]]
         yield Drawing(kind, radars.comparison_radar, gaps, f"models_{kind}_comparison_radar.png")
         for number, (model, rows) in enumerate(gaps.groupby("model")):
@@ -46,9 +45,8 @@ def figures(report: Any) -> Iterator[Drawing]:
             yield Drawing(f"{kind}_{number}", radars.model_radar, rows, place)
 
 
-def notices(report: Any) -> Iterator[str]:
+def notices(report: Any) -> Iterator:
     if any(plan.benchmark == "isobench" and "story" in plan.view for plan in report.plans):
         yield "The story view is isokit's own wording. The paper's is not published."
-    yield from (
-        f"{task}: {FLAWS[task]}." for task in _published(report).task.unique() if task in FLAWS
-    )
+    for task in sorted({*_published(report).task} & {*FLAWS}):
+        yield f"{task}: {FLAWS[task]}."

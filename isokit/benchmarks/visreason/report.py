@@ -24,7 +24,7 @@ _NOTE = (
 )
 
 
-def _interval(correct: Any, totals: Any) -> tuple[float, float]:
+def _interval(correct: Any, totals: Any) -> tuple:
     """Price and Bonett's, for the unweighted mean of several groups' accuracies."""
     groups = len(totals)
     sizes = totals + 4 / groups
@@ -33,14 +33,12 @@ def _interval(correct: Any, totals: Any) -> tuple[float, float]:
     return max(shares.mean() - margin, 0), min(shares.mean() + margin, 1)
 
 
-def _average(classes: DataFrame) -> dict[str, Any]:
+def _average(classes: DataFrame) -> dict:
     """Its interval holds whichever way the replies with no score fall."""
     scored = classes.dropna(subset="score")
     row = {**classes.iloc[0][RUN], "group": "average", "classes": len(scored)}
-    row |= {
-        **classes[["problems", "scored", *COUNTS]].sum(),
-        **classes[["min", "max", "score"]].mean(),
-    }
+    row.update(classes[["problems", "scored", *COUNTS]].sum())
+    row.update(classes[["min", "max", "score"]].mean())
     if len(scored):
         row["low"] = min(_interval(scored.lowest, scored.replied)[0], row["score"])
         row["high"] = max(_interval(scored.highest, scored.replied)[1], row["score"])
@@ -53,9 +51,8 @@ def class_table(results: DataFrame) -> DataFrame:
     Box classes also have their score under each protocol, as `reference` and `corrected`.
     """
     trials = grouped(results[results.benchmark == "visreason"], "task")
-    trials[[*PROTOCOLS, "judge"]] = trials.reindex(
-        columns=["score_reference", "score_corrected", "helper"]
-    )
+    optional = ["score_reference", "score_corrected", "helper"]
+    trials[[*PROTOCOLS, "judge"]] = trials.reindex(columns=optional)
     has_boxes, keys = trials.corrected.notna(), [*RUN, "group"]
     trials["is_weighed"] = has_boxes | trials.decided_by.isin(["model", "log"])
     trials["judge"] = trials.judge.mask(trials.decided_by == "log", "as logged").mask(has_boxes)
@@ -64,15 +61,14 @@ def class_table(results: DataFrame) -> DataFrame:
     classes["score"] = classes.score.where(classes.is_weighed | (classes.unjudged == 0))
     classes = classes.reset_index().assign(classes=1)
     averages = DataFrame(_average(own) for _, own in classes.groupby(RUN))
-    about = trials.groupby(RUN)[["protocol", "judge"]].agg(
-        lambda names: " + ".join(sorted({*names.dropna()}))
-    )
+    about = trials.groupby(RUN)[_ABOUT].agg(lambda names: " + ".join(sorted({*names.dropna()})))
     table = pd.concat([classes, averages]).join(about, on=RUN)
-    columns = [*RUN, "protocol", "judge", "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
-    return table_of(table, columns, trials).rename(columns={"group": "class"})
+    columns = [*RUN, *_ABOUT, "group", "classes", *ACCURACY[:-2], *PROTOCOLS]
+    table = table_of(table, columns, trials).rename(columns={"group": "class"})
+    return table.sort_values(RUN, ignore_index=True)
 
 
-def incomplete(classes: DataFrame) -> list[str]:
+def incomplete(classes: DataFrame) -> list:
     """What one run's VisReason average lacks. `classes` is that run's part of the class table."""
     classes, notes = classes.set_index("class"), []
     mean = classes.loc["average"]
@@ -91,7 +87,7 @@ def incomplete(classes: DataFrame) -> list[str]:
     return notes
 
 
-def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table]:
+def _tables(trials: DataFrame, ending: str, *notes: str) -> dict:
     classes = class_table(trials)
     each = classes.pivot_table("score", RUN, "class", sort=False).filter(like="class_")
     models = classes[classes["class"] == "average"].join(each, on=RUN)
@@ -105,9 +101,9 @@ def _tables(trials: DataFrame, ending: str = "", *notes: str) -> dict[str, Table
     }
 
 
-def tables(report: Any) -> dict[str, Table]:
+def tables(report: Any) -> dict:
     trials = report.results.query("benchmark == 'visreason'")
-    made = _tables(trials)
+    made = _tables(trials, "")
     if trials.flag.count():
         note = "Flagged labels are left out, so this is not the benchmark as published."
         made |= _tables(trials[trials.flag.isna()], "_unflagged", note)
@@ -127,13 +123,13 @@ def cot_against_nocot(results: DataFrame) -> Any:
     return contrasts(table.assign(contrast="cot minus nocot"))
 
 
-def figures(report: Any) -> Iterator[Drawing]:
-    yield Drawing("visreason_classes", classes, class_table(report.results))
+def figures(report: Any) -> list:
+    return [Drawing("visreason_classes", classes, class_table(report.results))]
 
 
-def findings(report: Any) -> Iterator[str]:
+def findings(report: Any) -> Iterator:
     averages = class_table(report.results).query("`class` == 'average' and classes > 0")
-    for _, row in averages[:3].iterrows():
+    for _, row in averages[:4].iterrows():
         yield (
             f"{report.look.named(row.model)} ({row.method}) scores {interval(row, 'score')} "
             f"percent on VisReason, under the {row.protocol} protocol. That is the mean of "
@@ -142,7 +138,7 @@ def findings(report: Any) -> Iterator[str]:
         )
 
 
-def notices(report: Any) -> Iterator[str]:
+def notices(report: Any) -> Iterator:
     for (model, method), own in class_table(report.results).groupby(RUN):
         notes = incomplete(own)
         if "+" in own.protocol.sum() + own.judge.sum():
