@@ -44,7 +44,7 @@ def _ignore_interrupts() -> None:
 def _connect(address: str) -> Any:
     from distributed import Client, Security, comm
 
-    if local := re.fullmatch(r"local(?::(\d+))?", address):
+    if local := re.fullmatch(r"(?i)local(?::(\d+))?", address):
         client = Client(
             n_workers=int(local[1] or min(os.cpu_count() or 1, 4)),
             threads_per_worker=1,
@@ -60,7 +60,7 @@ def _connect(address: str) -> Any:
         try:
             # The client would wait for ever on a port that is not Dask's, such as its dashboard.
             greeting = comm.connect(address, **Security().get_connection_args("client"))
-            _begin(_begin(greeting).result(CONNECT_SECONDS).close())
+            _begin(asyncio.wait_for(greeting, CONNECT_SECONDS)).result().abort()
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(

@@ -59,6 +59,10 @@ class Entry:
         content = digest([fields_of(bare, *_POSED), view])
         return cls(row, bare, content, modality(parts), redrawn, shown, len(Request(parts).images))
 
+    @classmethod
+    def from_record(cls, record: Record) -> Entry:
+        return cls(**record | {"problem": Problem(**record["problem"])})
+
     def record(self) -> Record:
         return fields_of(self) | {"problem": fields_of(self.problem, *_POSED, "meta")}
 
@@ -79,7 +83,7 @@ class Plan:
     # Where the reference tool's files go.
     folder: str
     setup: Record
-    # A plan from the store has none: see `Store.trial`.
+    # A plan from the store need not have them: see `Store.trial`.
     entries: Sequence[Entry] = ()
     repeats: int = 1
     # Whether the view is the task's default text view, or the image view that its benchmark names.
@@ -107,7 +111,8 @@ class Plan:
     def from_record(cls, record: Record) -> Plan:
         """Raises KeyError or TypeError if the record is damaged."""
         lacking = {"caveats": caveats_in(record["notices"]), "stem": record["task"]}
-        return from_record(cls, lacking | record | {"entries": ()})
+        entries = [*map(Entry.from_record, record.get("entries", ()))]
+        return from_record(cls, lacking | record | {"entries": entries})
 
     @property
     def group(self) -> tuple:

@@ -19,14 +19,14 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
-from isokit.core import Image, Problem, Reply, digest
+from isokit.core import Image, Reply, digest
 from isokit.files import write_atomic
 from isokit.models.endings import ABORTED
 from isokit.runs.journal import Journal, Record, as_stored, signature, writing
 from isokit.runs.plans import NO_PLAN, Entry, Plan, Trial, fields_of, label_digest
 
-# A plan's problems are most of its line, and are not parsed until they are wanted.
-_ENTRIES = re.compile(rb'(?s)"entries": \[\{"row".*\], (?="repeats")')
+# A plan's problems are most of its line, and are not parsed if a checksum vouches for them.
+_ENTRIES = re.compile(rb'(?s)"entries": \[\{"row".*\], (?="repeats".*"crc")')
 # For each kind of record, the field and the values that lead to it from some plans.
 _WANTED = {
     "plans": ("model", "SELECT model FROM plans"),
@@ -170,9 +170,8 @@ class Store:
         if (plan.model, plan.time) not in self._entries:
             for found in self.journal.read("plans", model=[plan.model], task=[plan.task]):
                 self._entries[found["model"], found["time"]] = found["entries"]
-        entry = self._entries[plan.model, plan.time][row["place"]]
-        entry = entry | {"problem": Problem(**entry["problem"])}
-        return Trial(row["trial"], plan, Entry(**entry), row["repeat"])
+        entry = Entry.from_record(self._entries[plan.model, plan.time][row["place"]])
+        return Trial(row["trial"], plan, entry, row["repeat"])
 
     def add_plans(self, plans: Iterable[Plan]) -> list[Plan]:
         """Store each one, unless it is the latest of its series already. Returns them as stored."""
@@ -184,7 +183,7 @@ class Store:
             record["version"] = digest(record)
             if (known := latest.get(plan.series, plan)).version != record["version"]:
                 record["isokit"] = version("isokit")
-                record["time"] = self.journal.append("plans", record)
+                record |= {"time": self.journal.append("plans", record), "entries": ()}
                 self.plans.append(known := Plan.from_record(record))
             stored.append(known)
         return stored

@@ -14,7 +14,8 @@ SELECT unnest(record) FROM read_json(
     maximum_object_size = getvariable('files').longest_line);
 
 
--- 1. What was planned: each problem of each plan, once for each repeat.
+-- 1. What was planned: each problem of each plan, once for each repeat. `entry` numbers these rows,
+-- `place` is the problem's position in its plan, and `trial` is the id that plans.py gives.
 
 CREATE TABLE planned AS
 SELECT * EXCLUDE (id, id_seed) REPLACE (
@@ -61,11 +62,13 @@ DELETE FROM call WHERE rowid NOT IN (SELECT min(rowid) FROM call GROUP BY id);
 CREATE TABLE link AS
 SELECT *, (reply IN (SELECT id FROM call WHERE error IS NULL)) IS TRUE AS answered
 FROM any_link AS own
-ANTI JOIN any_link AS later ON later.trial = own.trial AND later.time > own.time AND later.reply IS NULL
+ANTI JOIN any_link AS later
+    ON later.trial = own.trial AND later.time > own.time AND later.reply IS NULL
 QUALIFY row_number() OVER (PARTITION BY trial ORDER BY answered DESC, time DESC) = 1;
 
 
--- 3. Which plans stand: those of the latest experiment of a grouping that got a reply.
+-- 3. Which plans stand. Of a grouping's experiments it is the latest that got a reply or, if none
+-- did, the latest. A plan that only corrects labels has no say in that.
 
 -- Earlier releases withdrew no trial, so there a plan on other data replaces those before it.
 CREATE TABLE standing AS
@@ -74,7 +77,8 @@ FROM plans AS own
 ANTI JOIN plans AS later ON later.experiment = own.experiment AND later.plan > own.plan
     AND later.version = '' AND later.data <> own.data
 WHERE experiment IN (
-    SELECT arg_max(experiment, (plan IN (SELECT plan FROM planned JOIN link USING (trial) WHERE answered), plan))
+    SELECT arg_max(experiment, (
+        plan IN (SELECT plan FROM planned JOIN link USING (trial) WHERE answered), plan))
     FROM plans WHERE NOT corrects GROUP BY grouping);
 
 
@@ -87,7 +91,8 @@ SELECT DISTINCT trial, label AS early_label FROM planned JOIN plans USING (plan)
 -- Earlier releases gave 0 to a reply that was unread, cut off or blocked.
 CREATE TABLE verdict AS
 SELECT * REPLACE (coalesce(label, early_label) AS label),
-       score IS NULL OR settled IS FALSE OR score = 0 AND decided_by = 'rule' AND answer IS NULL AND (
+       score IS NULL OR settled IS FALSE
+       OR score = 0 AND decided_by = 'rule' AND answer IS NULL AND (
            status IN ('truncated', 'refused') OR rule IN (
                'empty reply', 'unfinished reasoning', 'broken-off working', 'broken-off boxes',
                'no transcript', 'transcript read in part')) AS has_no_score
@@ -105,16 +110,16 @@ FROM (SELECT *, split_part(subject, ':', 1) AS trial FROM records('reviews',
     'kind TEXT, subject TEXT, label TEXT, score DOUBLE, note TEXT, undone BOOL, time DOUBLE'))
 LEFT JOIN early_label USING (trial);
 
+-- The last review of a subject stands, unless it is undone.
 CREATE VIEW last_review AS
-FROM review QUALIFY time = max(time) OVER (PARTITION BY kind, subject, label) AND undone IS NOT TRUE;
+FROM review
+QUALIFY time = max(time) OVER (PARTITION BY kind, subject, label) AND undone IS NOT TRUE;
 
 
 -- 5. Which trials count, each with the last verdict on its reply.
 
 -- The plans that stand add up. A trial counts if it was asked, or if the latest plan has yet to
--- ask it. Of several for one problem, the latest that has a reply counts. Two are for one problem
--- if they show the same under one id, or if they come from one row of the same data. In an import
--- and in generated problems, the id is enough.
+-- ask it. Of several for one problem, the latest that has a reply counts.
 CREATE TABLE chosen AS
 WITH candidate AS (
     SELECT *, (answered IS TRUE, plan, entry) AS rank
@@ -122,9 +127,14 @@ WITH candidate AS (
     WHERE reply IS NOT NULL OR is_latest AND NOT stops AND coalesce(link.time, 0) < standing.time)
 SELECT entry, arg_max(verdict.rowid, verdict.time) AS verdict
 FROM candidate AS own
-ANTI JOIN candidate AS other ON other.series = own.series AND other.repeat = own.repeat AND other.rank > own.rank
-    AND other.problem = own.problem AND (NOT own.is_editable OR other.content = own.content OR other.shown = own.shown)
-ANTI JOIN candidate AS other ON other.series = own.series AND other.repeat = own.repeat AND other.rank > own.rank
+-- Another trial is for the same problem if it shows the same under the same id. In an import and
+-- in generated problems, the id is enough.
+ANTI JOIN candidate AS other ON other.rank > own.rank
+    AND other.series = own.series AND other.repeat = own.repeat AND other.problem = own.problem
+    AND (NOT own.is_editable OR other.content = own.content OR other.shown = own.shown)
+-- So is one from the same row of the same data, whose picture may have been replaced.
+ANTI JOIN candidate AS other ON other.rank > own.rank
+    AND other.series = own.series AND other.repeat = own.repeat
     AND other.data = own.data AND other.row = own.row
 LEFT JOIN verdict ON verdict.reply = own.reply AND verdict.label = own.label
     AND coalesce(verdict.benchmark, own.benchmark) = own.benchmark
@@ -138,6 +148,7 @@ CREATE TABLE clash AS
 SELECT DISTINCT task, problem, true AS clashes FROM counted
 GROUP BY task, series, problem, repeat HAVING count(*) > 1;
 
+-- Each call of those trials that was paid for.
 CREATE VIEW paid_call AS
 FROM (SELECT entry, unnest(list_distinct(list_append(earlier, reply))) AS id FROM counted)
 JOIN call USING (id) WHERE billed;
@@ -149,14 +160,22 @@ JOIN call USING (id) WHERE billed;
 CREATE VIEW result AS
 SELECT t.* EXCLUDE (problem, reply, tolerance),
        if(clashes, problem || '#' || left(data::TEXT, 6), problem) AS problem,
-       as_text(coalesce(truth, 'null')) AS truth_text, coalesce(t.tolerance, v.tolerance) AS tolerance,
+       as_text(coalesce(truth, 'null')) AS truth_text,
+       coalesce(t.tolerance, v.tolerance) AS tolerance,
        t.reply AS reply_id, if(answered, text, NULL) AS reply, finish_reason, served_by,
        -- The examples of few_shot come before the problem's own pictures.
        images[if(method LIKE 'few_shot_%', -coalesce(pictures, 1), 1)] AS picture,
-       CASE WHEN t.reply IS NULL THEN 'not_asked' WHEN id IS NULL THEN 'lost' ELSE cause END AS cause,
+
+       -- Whether it has a reply, and if not, why.
+       CASE WHEN t.reply IS NULL THEN 'not_asked'
+            WHEN id IS NULL THEN 'lost'
+            ELSE cause END AS cause,
        CASE WHEN t.reply IS NULL THEN 'not asked yet'
-            WHEN id IS NULL THEN 'its reply is missing from the store, which is damaged' ELSE error END AS error,
+            WHEN id IS NULL THEN 'its reply is missing from the store, which is damaged'
+            ELSE error END AS error,
        answered IS NOT TRUE AS is_failed,
+
+       -- Its score: a person's (o), or else that of the last verdict (v).
        is_failed OR has_no_score IS NOT FALSE AS is_unknown,
        NOT is_failed AND o.score IS NOT NULL AS is_reviewed,
        CASE WHEN is_reviewed THEN o.score WHEN NOT is_unknown THEN v.score END AS score,
@@ -167,9 +186,11 @@ SELECT t.* EXCLUDE (problem, reply, tolerance),
        CASE WHEN is_reviewed THEN 'person' WHEN NOT is_unknown THEN decided_by END AS decided_by,
        if(is_reviewed, 'overruled', coalesce(rule, '')) AS rule,
        is_reviewed AND (is_unknown OR o.score <> v.score) AS overruled,
+
        -- A reference tool's own files keep the scores that it gives to the unknown.
        CASE WHEN is_reviewed THEN o.score
-            WHEN decided_by = 'log' OR protocol = 'reference' OR NOT is_unknown THEN v.score END AS tool_score,
+            WHEN decided_by = 'log' OR protocol = 'reference' OR NOT is_unknown THEN v.score
+            END AS tool_score,
        note, answer, span, details, scorer, protocol, helper, box_convention
 FROM counted AS t
 LEFT JOIN clash USING (task, problem)
