@@ -23,9 +23,7 @@ PARTS = ["misread", "reasoned_wrong", "cannot_tell", "image_only", "fails_as_tex
 _BESIDE = "^(vs_|same_answer|differs)"
 
 
-def _beside_direct(
-    results: DataFrame, by: str, kinds: list[str], text_view: str | None = None
-) -> list:
+def _beside_direct(results: DataFrame, by: str, kinds: list, text_view: str | None = None) -> list:
     """The gap's text side, its image side, and the trials of other methods of these kinds.
 
     Those are without any that show another of the gap's views. Where each image view has a gap
@@ -57,7 +55,7 @@ def _versus(trials: DataFrame, key: str, **others: DataFrame) -> DataFrame:
         own = trials[~trials[key].isin([name, "image", "original"])]
         other = other.drop(columns=key, errors="ignore").merge(own[keys].drop_duplicates())
         found = differences(pair(own, other, keys), keys).reindex(table.index)
-        table["differs"] = found.differs.where(found.differs > "", table.differs)
+        table["differs"] = table.differs.mask(found.differs.fillna("") != "", found.differs)
         table[f"same_as_{name}"] = found.agreement
         table[f"vs_{name}"] = found.difference
         table = table.join(found[["low", "high", "pairs", "p"]].add_prefix(f"vs_{name}_"))

@@ -43,7 +43,7 @@ class Drawing:
         estimates = self.data.filter(regex="^(gap|difference|score)$")
         return bool(estimates.count().sum() if estimates.size else len(self.data))
 
-    def drawn(self, notes: list[str]) -> Any:
+    def drawn(self, notes: list) -> Any:
         part = self.draw(self.data)
         if not hasattr(part, "figure"):
             raise InputError(f"report.add: the function of {self.name} must return its figure.")
@@ -54,7 +54,7 @@ class Drawing:
             figure.set_layout_engine("tight")
         return captioned(figure, self.caption, notes)
 
-    def pages(self, notes: list[str]) -> list:
+    def pages(self, notes: list) -> list:
         """Its figure or, if that is too tall, the pages of each half of its models."""
         look = current()
         models = look.ordered(getattr(self.data, "model", ()))
@@ -192,5 +192,5 @@ def boxes(trials: DataFrame) -> Any:
         with suppress(AttributeError, OSError), Image.open(trial["image"]) as picture:
             picture.thumbnail((1200, 1200))
             axes.imshow(ImageOps.exif_transpose(picture), "gray", extent=(0, width, height, 0))
-        axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal")
+        axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xticks=[], yticks=[])
     return charts.legend(axes)

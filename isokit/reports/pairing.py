@@ -95,7 +95,7 @@ def grouped(results: DataFrame, by: str) -> DataFrame:
     )
 
 
-def summed(frame: DataFrame, keys: list[str], **columns: list[str]) -> DataFrame:
+def summed(frame: DataFrame, keys: list[str], **columns: list) -> DataFrame:
     """A row for each value of `keys`, with such as the `mean` or the `sum` of the named columns."""
     groups = frame.groupby(keys, sort=False)
     return pd.concat([groups[names].agg(how) for how, names in columns.items()], axis=1)
@@ -210,7 +210,7 @@ def with_holm(table: DataFrame) -> DataFrame:
     return table.assign(**dict(zip([f"{name}_holm" for name in tests], corrected.T, strict=True)))
 
 
-def caveats(results: DataFrame) -> list[str]:
+def caveats(results: DataFrame) -> list:
     """What any table or figure of these trials must say, since it may travel alone."""
     trials = results.reindex(columns=["caveats", "level", "overruled"])
     found = [*trials.caveats.dropna().unique()]

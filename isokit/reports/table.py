@@ -47,7 +47,7 @@ def _plain(value: Any) -> str:
     return str(value)
 
 
-def _stacked(lines: list[str], side: str) -> str:
+def _stacked(lines: list, side: str) -> str:
     text = r"\\".join(map(latex, lines))
     return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
 

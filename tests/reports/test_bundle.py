@@ -128,7 +128,7 @@ def test_the_methods_name_the_data_prompts_models_and_scorers(written):
     ):
         assert part in written.methods
     for part in (
-        "generated problems in the style of VisReason",
+        "generated sample in VisReason's format",
         f"scorer {scorers.VERSION}",
         "protocol corrected",
         "reader or judge j",

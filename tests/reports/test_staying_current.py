@@ -126,7 +126,7 @@ def test_the_papers_radars_are_legible_in_one_column_and_when_resized(report):
     assert "Theirs" in words(narrow) and "PaLM-2" not in words(narrow)
     usual = isokit.figures.paper_radars(table)
     usual.set_figwidth(5)
-    assert not faults(usual) and "cited from" in usual.get_supxlabel()
+    assert not faults(usual) and "Fu et al." in usual.get_supxlabel()
 
 
 def test_no_file_of_the_last_releases_bundle_outlives_its_results(server, code_of, report):

@@ -46,7 +46,7 @@ def test_replies_to_the_image_that_are_wordier_make_no_gap(report):
     results = isokit.run(models=[wordy], output_dir="out", **cities())
     (row,) = isokit.gap_table(results).itertuples()
     assert not (results.score == 0).any() and row.low <= 0 <= row.high and row.p == 1
-    assert "not show a difference" in report().findings[-1]
+    assert "text minus image is unknown" in report().findings[-1]
 
 
 @pytest.mark.parametrize("status", ["truncated", "refused"])

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -153,7 +152,6 @@ def test_by_default_thousandths_are_converted_and_the_reference_score_stands_bes
     Image.new("RGB", (800, 400)).save("p.png")
     question = record(None, [[80, 80, 400, 240]], "4", images=["p.png"], Width=800, Height=400)
     data_folder([question], "class_1")
-    shutil.copy("p.png", "data")
     server.respond = rf"\boxed{{{reply}}}"
     results = run(benchmark="visreason", data="data", tasks=[], models=[model])
     assert results[["score", "protocol"]].values.tolist() == [[1, "corrected"]]
@@ -167,7 +165,6 @@ def test_the_reference_tools_commands_keep_its_protocol(server):
     Image.new("RGB", (800, 400)).save("p.png")
     question = record(None, [[80, 80, 400, 240]], "4", images=["p.png"], Width=800, Height=400)
     data_folder([question], "class_1")
-    shutil.copy("p.png", "data")
     server.respond = r"\boxed{[100, 200, 500, 600]}"
     assert command("infer", "qwen3-vl", "--base-url", server.url).returncode == 0
     assert command("judge", "any-name", "results/qwen3-vl").returncode == 0
@@ -179,7 +176,7 @@ def test_the_reference_tools_commands_keep_its_protocol(server):
 def test_an_imports_boxes_are_drawn_on_the_images_of_the_data_that_is_named(report):
     question = record(None, [A], "4", images=["p.png"], Width=800, Height=400)
     data_folder([question], "class_1")
-    Image.new("RGB", (800, 400)).save("data/p.png")
+    Image.new("RGB", (800, 400)).save("p.png")
     results_file([question | {"response": str(B)}], "class_1", "out/m")
     isokit.judge(isokit.Settings(output_dir="out"))
     for data, images in (("generated", 0), ("data", 1), ("nowhere", 0)):
