@@ -56,7 +56,7 @@ def test_the_controls_change_the_view_and_nothing_else(every_plan):
         own = {
             (w.plan.method, w.plan.entries[0].modality): w
             for w in every_plan
-            if w.task.name == task
+            if w.plan.task == task
         }
         text = own["direct", "text"]
         (view,) = text.task.problems[0].views[text.plan.view]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, solve, sums
+from problems import THOROUGH
 
 import isokit
 
@@ -58,7 +59,7 @@ def test_any_changed_byte_is_named_or_changes_nothing(stored, capsys, kind):
     clean = stored()
     file = only_file(kind)
     data = file.read_bytes()
-    for place in random.Random(0).sample(range(len(data) - 1), 60):
+    for place in random.Random(0).sample(range(len(data) - 1), 60 if THOROUGH else 12):
         file.write_bytes(with_a_changed_byte(data, place))
         results = isokit.load_results("out")
         assert file.name in capsys.readouterr().err or results.equals(clean)
