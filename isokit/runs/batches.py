@@ -10,7 +10,7 @@ from isokit.core import CallError, Model, digest
 from isokit.models.batch_apis import Ended, batch_api
 from isokit.runs.jobs import Job
 from isokit.runs.journal import Record
-from isokit.runs.lanes import Lane, Outcome, pause, prepared
+from isokit.runs.lanes import Lane, Outcome, pause
 from isokit.runs.store import Store
 
 FIRST_POLL, LONGEST_POLL = 0.25, 60
@@ -103,7 +103,7 @@ class BatchLane(Lane):
         batches, requests, items, size = list[Record](), Record(), list[Any](), 0
         try:
             for key, (job, _) in list(self._waiting.items())[: self._room]:
-                request, sent = await asyncio.to_thread(prepared, self.store, job)
+                request, sent = await self.prepared(job)
                 if isinstance(request, CallError):
                     self._hand_over(key, self.keep(key, sent, request))
                     continue

@@ -73,10 +73,10 @@ class Meter:
 
         The last calls get a lower limit, as long as the longest reply so far would fit within it.
         """
-        budget, own, most = self.budget, reply_limit(self.model), 0.0
-        read = self.input_tokens(request, [image["sent"] for image in sent["images"]], 1)
+        budget, own, most, read = self.budget, reply_limit(self.model), 0.0, 0.0
         limit = own if own < math.inf else REPLY_LIMIT
         if self.price and budget.left < math.inf:
+            read = self.input_tokens(request, [image["sent"] for image in sent["images"]], 1)
             least, most = (
                 self.share * self.excess * self.price(read, written, read)
                 for written in (0, max(limit, self.longest))

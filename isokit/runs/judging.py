@@ -51,13 +51,14 @@ class _Scorer:
         usual = method.scorer or benchmark.scorer or scorers.score
         # A method with a scorer asks another question.
         self.own = None if method.scorer else settings.own_scorer
-        self.version, of_users = scorers.VERSION, f"{scorers.VERSION}+{fingerprint(usual)}"
-        if plan.setup.get("method", {}).get("has_scorer"):
-            self.version = of_users if method.scorer else ""
+        self.version = scorers.VERSION
+        if "benchmark" in plan.setup or (method.scorer and "method" in plan.setup):
+            is_at_hand = method.scorer or registry.is_known(plan.benchmark)
+            self.version = f"{self.version}+{fingerprint(usual)}" if is_at_hand else ""
+        if plan.setup.get("method", {}).get("has_scorer") and not method.scorer:
+            self.version = ""
         elif self.own:
             self.version = f"own:{getattr(self.own, '__name__', 'object')}"
-        elif "benchmark" in plan.setup:
-            self.version = of_users if registry.is_known(plan.benchmark) else ""
         # Each may hand a reply on to the next.
         self.chain: list = [(f, takes_context(f)) for f in (self.own, usual, scorers.score) if f]
 
@@ -174,6 +175,7 @@ def _jobs(store: Store, settings: Settings, plans: list[Plan], groups: set) -> I
     if names := [plan.task for plan, own in zip(plans, scorer_of, strict=True) if not own.version]:
         print(f"Note: to score {listed(names)}, give benchmark and methods as its run did.")
     rows, latest = store.query(plans).rows(_TO_SCORE), dict[int, Record]()
+    given = fields_of(settings, *_OPTIONS)
     helpers = cache(lambda name: model_specs.helpers(settings, name_without_style(name)))
     calls = cache(lambda: store.calls(row["id"] for row in rows))
 
@@ -191,7 +193,7 @@ def _jobs(store: Store, settings: Settings, plans: list[Plan], groups: set) -> I
             continue
         if settings.rescore and before.get("scorer") == "log":
             before = {}
-        scoring = _scoring(scorer, fields_of(settings, *_OPTIONS) if is_chosen else {}, before)
+        scoring = _scoring(scorer, given if is_chosen else {}, before)
         models = helpers(plan.model)
         if settings.rescore or not last or _is_due(row["trial"], last, scoring, bool(models)):
             trial, reply = store.trial(plans, row), from_record(Reply, calls()[row["id"]])

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any
 
 from isokit.core import CallError, Image, InputError, Model, Reply, Request, counted, digest, plain
@@ -116,6 +116,7 @@ class Lane:
         self.meter = Meter(model, settings, budget)
         self.stopping, self._queue = asyncio.Event(), asyncio.Lock()
         self.fault = self.shortfall = self.last_error = ""
+        self._has_slow_images = False
         self.failures: Counter[str] = Counter()
         self._calls: Record = {}
         self.most = self.saved = self.in_flight = 0
@@ -149,6 +150,14 @@ class Lane:
     def stop(self, fault: str = "", shortfall: str = "") -> None:
         self.fault, self.shortfall = self.fault or fault, self.shortfall or shortfall
         self.stopping.set()
+
+    async def prepared(self, job: Job) -> tuple[Any, Record]:
+        """A thread costs more than most requests do, so it is used once an image has been slow."""
+        if self._has_slow_images:
+            return await asyncio.to_thread(prepared, self.store, job)
+        began, result = thread_time(), prepared(self.store, job)
+        self._has_slow_images = thread_time() > began + 0.05
+        return result
 
     def hold(self, key: str, request: Request, sent: Record) -> bool:
         """Whether the budget has room for a call. If no call will free any, the lane stops."""
@@ -235,22 +244,22 @@ class Lane:
             print(f"\n{self.model.name}: retry in {seconds:.0f} s. {error}", file=sys.stderr)
         await self.rest(seconds)
 
-    async def _turn(self, key: str, request: Request, sent: Record) -> None:
-        """Wait for a free place, for the caps on each minute and for the budget."""
-        async with self._queue:
-            while not self.stopping.is_set():
-                wait = max(self._next_call, self._next_tokens) - monotonic()
-                if wait <= 0 and self.in_flight < self._at_once and self.hold(key, request, sent):
-                    return
-                await self.rest(min(wait, 1) if wait > 0 else 0.005)
-        raise Halted
+    def _may_send(self, key: str, request: Request, sent: Record) -> bool:
+        """Whether there is a free place, and the caps on each minute and the budget allow it."""
+        if self.stopping.is_set():
+            raise Halted
+        is_due = monotonic() >= max(self._next_call, self._next_tokens)
+        return is_due and self.in_flight < self._at_once and self.hold(key, request, sent)
 
     async def attempt(self, job: Job) -> Outcome:
         """One call. The caps are spread evenly, since providers also count by the second."""
-        request, sent = await asyncio.to_thread(prepared, self.store, job)
+        request, sent = await self.prepared(job)
         if isinstance(request, CallError):
             return self.keep(job.key, sent, request)
-        await self._turn(job.key, request, sent)
+        if not self._may_send(job.key, request, sent):
+            async with self._queue:  # only the first in line keeps looking
+                while not self._may_send(job.key, request, sent):
+                    await asyncio.sleep(0.002)
         each_token = 60 / (self.settings.tokens_per_minute or math.inf)
         tokens = self.meter.input_tokens(request, [image["sent"] for image in sent["images"]], 3)
         self._next_call = monotonic() + 60 / (self.settings.requests_per_minute or math.inf)

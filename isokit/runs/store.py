@@ -14,6 +14,7 @@ from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, Self
 
 import duckdb
@@ -27,6 +28,7 @@ from isokit.runs.plans import NO_PLAN, Entry, Plan, Trial, fields_of, label_dige
 
 # A plan's problems are most of its line, and are not parsed if a checksum vouches for them.
 _ENTRIES = re.compile(rb'(?s)"entries": \[\{"row".*\], (?="repeats".*"crc")')
+_DRAWING = Lock()  # matplotlib is not safe in threads
 # For each kind of record, the field and the values that lead to it from some plans.
 _WANTED = {
     "plans": ("model", "SELECT model FROM plans"),
@@ -76,7 +78,7 @@ class Database:
             "autoinstall_known_extensions": False,
             "temp_directory": self._scratch.name,
         }
-        self._db = db = duckdb.connect(config=options | {"threads": 1, "memory_limit": "1GB"})
+        self._db = db = duckdb.connect(config=options | {"threads": 1, "memory_limit": "750MB"})
         db.register("plans", _plan_table(plans))
         digest_of = cache(lambda kind, truth: label_digest(kind, json.loads(truth)))
         db.create_function("label_digest", digest_of, ["TEXT", "TEXT"], "TEXT")
@@ -233,11 +235,13 @@ class Store:
 
     def image_bytes(self, image: Image) -> bytes:
         """A drawn or downloaded image is made once, so no later library changes it."""
+        if image.origin == "file":
+            return image.load()
         path = self.root / "sources" / image.id
-        content = path.read_bytes() if path.exists() else image.load()
-        if image.origin != "file":
-            self.keep(path, content)
-        return content
+        with _DRAWING:
+            if not path.exists():
+                self.keep(path, image.load())
+        return path.read_bytes()
 
     def image_path(self, name: str) -> Path:
         return self.root / "images" / Path(name).name
