@@ -55,7 +55,9 @@ def _versus(trials: DataFrame, key: str, **others: DataFrame) -> DataFrame:
         own = trials[~trials[key].isin([name, "image", "original"])]
         other = other.drop(columns=key, errors="ignore").merge(own[keys].drop_duplicates())
         found = differences(pair(own, other, keys), keys).reindex(table.index)
-        table["differs"] = table.differs.mask(found.differs.fillna("") != "", found.differs)
+        table["differs"] = table.differs.mask(
+            found.differs.astype(object).fillna("") != "", found.differs
+        )
         table[f"same_as_{name}"] = found.agreement
         table[f"vs_{name}"] = found.difference
         table = table.join(found[["low", "high", "pairs", "p"]].add_prefix(f"vs_{name}_"))

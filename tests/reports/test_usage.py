@@ -91,4 +91,4 @@ def test_the_whole_store_counts_the_judge_and_superseded_replies(run, server, re
         ["judge", 2, 22],
         ["all", len(server.calls), 11 * len(server.calls)],
     ]
-    assert shown(report(prices={"m": million}), "")["Cost"] == "at least 44.00"
+    assert shown(report(prices={"m": million}), "")["Cost"] == "at least 44.0000"
