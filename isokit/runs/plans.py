@@ -61,7 +61,7 @@ class Entry:
 
     @classmethod
     def from_record(cls, record: Record) -> Entry:
-        return cls(**record | {"problem": Problem(**record["problem"])})
+        return from_record(cls, record | {"problem": Problem(**record["problem"])})
 
     def record(self) -> Record:
         return fields_of(self) | {"problem": fields_of(self.problem, *_POSED, "meta")}
