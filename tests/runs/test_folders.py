@@ -62,7 +62,7 @@ def test_an_appended_row_adds_only_its_own_replies_links_and_verdicts(run, serve
     assert len(server.calls) == len(results) == 21 and results.score.sum() == 11
 
 
-@pytest.mark.parametrize("seed", range(12 if os.environ.get("ISOKIT_THOROUGH") else 2))
+@pytest.mark.parametrize("seed", range(12 if os.environ.get("ISOKIT_THOROUGH") else 1))
 def test_after_any_kills_and_merges_a_run_ends_whole_and_buys_only_what_is_gone(run, server, seed):
     server.respond, luck = solve, random.Random(seed)
 

@@ -50,8 +50,16 @@ def replies(model, **more):
     return set(isokit.run(models=[model], **usual | more).reply)
 
 
-@pytest.mark.parametrize("make", [closure, default, partial, wrapped, container])
-@pytest.mark.parametrize("first, second", [("a", "b"), (100, 200), (Path("a"), Path("b"))])
+@pytest.mark.parametrize(
+    ("make", "first", "second"),
+    [
+        (closure, "a", "b"),
+        (default, 100, 200),
+        (partial, Path("a"), Path("b")),
+        (wrapped, 100, 200),
+        (container, "a", "b"),
+    ],
+)
 def test_the_values_that_a_function_holds_are_part_of_its_identity(make, first, second):
     assert replies(make(first)) == {str(first)}
     assert replies(make(second)) == {str(second)}

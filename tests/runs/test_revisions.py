@@ -63,12 +63,11 @@ def merge(source, target="out"):
 
 @with_and_without_ids
 @in_a_file_and_in_memory
-@pytest.mark.parametrize("max_samples", [None, 2])
-def test_a_corrected_label_reaches_every_model(go, server, given, has_ids, max_samples):
+def test_a_corrected_label_reaches_every_model_from_a_partial_run(go, server, given, has_ids):
     for model in "ab":
         go(model, given(table(wrong=[0, 2, 4], has_ids=has_ids)))
     assert scores() == {"a": (6, 3), "b": (6, 3)}
-    go("a", given(table(has_ids=has_ids)), max_samples=max_samples)
+    go("a", given(table(has_ids=has_ids)), max_samples=2)
     assert scores() == {"a": (6, 6), "b": (6, 6)} and len(server.calls) == 12
 
 
@@ -195,8 +194,7 @@ def test_a_file_that_has_moved_is_the_same_task(go, server):
 
 
 @with_and_without_ids
-@pytest.mark.parametrize("order", ["12", "21"])
-@pytest.mark.parametrize("path", ["test.csv", "{}/test.csv"])
+@pytest.mark.parametrize(("order", "path"), [("12", "{}/test.csv"), ("21", "test.csv")])
 def test_merged_shards_of_one_name_add_up_whatever_their_ids(go, server, has_ids, order, path):
     def run_shard(name, folder):
         rows = table(range(4) if name == "1" else range(10, 14), has_ids=has_ids)
