@@ -9,7 +9,7 @@ ACCURACY = ["problems", "scored", "score", "low", "high", "min", "max", *COUNTS]
 ACCURACY += ["chance", "majority"]
 
 
-def scores(trials: DataFrame, keys: list[str]) -> DataFrame:
+def scores(trials: DataFrame, keys: list) -> DataFrame:
     """The columns ACCURACY of `grouped` trials, for each value of `keys`, which are the index."""
     problems = by_problem(trials, [*dict.fromkeys([*keys, "task", "problem"])]).reset_index()
     problems = problems.assign(

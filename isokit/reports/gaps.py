@@ -35,7 +35,7 @@ def sides(
     text_view: str | None = None,
     image_view: str | None = None,
     method: str = "direct",
-) -> tuple:
+) -> tuple[Any, Any]:
     """Of each model's `grouped` trials of a task, those of the text view and of the image view.
 
     The text view is the named one, the `best`, or else the default. The image view is the named

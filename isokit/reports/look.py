@@ -26,7 +26,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
 }
 # A quick PNG, and a PDF with no date in it, so that the same figure is the same file.
-_SAVING = {
+_SAVING: Any = {
     "png": {"pil_kwargs": {"compress_level": 2}},
     "pdf": {"metadata": {"CreationDate": None}},
 }

@@ -95,19 +95,19 @@ def grouped(results: DataFrame, by: str) -> DataFrame:
     )
 
 
-def summed(frame: DataFrame, keys: list[str], **columns: list) -> DataFrame:
+def summed(frame: DataFrame, keys: list, **columns: list) -> DataFrame:
     """A row for each value of `keys`, with such as the `mean` or the `sum` of the named columns."""
     groups = frame.groupby(keys, sort=False)
     return pd.concat([groups[names].agg(how) for how, names in columns.items()], axis=1)
 
 
-def by_problem(trials: DataFrame, keys: list[str] = PROBLEM) -> DataFrame:
+def by_problem(trials: DataFrame, keys: list = PROBLEM) -> DataFrame:
     """Each problem's repeats, averaged. With its index as columns, a row can pass for a trial."""
     carried = [name for name in CARRIED if name not in keys]
     return summed(trials, keys, mean=SCORES, sum=COUNTS, first=carried)
 
 
-def majority(problems: DataFrame, keys: list[str], label: str = "label") -> Series:
+def majority(problems: DataFrame, keys: list, label: str = "label") -> Series:
     """For each value of `keys`, the score of always giving each task's commonest label."""
     labels = problems.assign(of_task=problems.task, label=problems[label].map(str))
     counts = labels.groupby([*keys, "of_task", "label"]).size()
@@ -134,7 +134,7 @@ def _what_differs(*sides: Any) -> str:
     return "imported" if "imported" in names else ", ".join(names)
 
 
-def pair(a: DataFrame, b: DataFrame, keys: list[str] = ROW) -> DataFrame:
+def pair(a: DataFrame, b: DataFrame, keys: list = ROW) -> DataFrame:
     """A row for each problem, with columns such as `a_score` and `b_score`, and `a` minus `b` as
     its own SCORES. `line` numbers the values of `keys`. If the sides of a line differ in anything
     else, `differs` names that, and its SCORES are missing.
@@ -174,7 +174,7 @@ def lines_of(both: DataFrame, *columns: str) -> list:
     return [values[rows].T for rows in both.groupby("line").indices.values()]
 
 
-def differences(both: DataFrame, keys: list[str] = ROW, largest: int = 1) -> DataFrame:
+def differences(both: DataFrame, keys: list = ROW, largest: int = 1) -> DataFrame:
     """The rows of `pair`, summed up for each value of `keys`, which are the index."""
     is_pair = both.score.notna()
     both = both.assign(
