@@ -210,7 +210,7 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     baseline: str | None = None
     """The model that the others are compared with."""
     figure_style: Annotated[Literal["report", "paper"], Lower] | None = None
-    """`report` at first, or `paper`, which has `figure_width` and puts the words in a caption file."""
+    """`report` at first, or `paper`, which has `figure_width` and a file for each caption."""
     figure_width: Annotated[float, Field(ge=2.5, le=20)] | None = None
     """The width of a paper's figures in inches. At first it is 3.25."""
     labels: Names | None = None

@@ -14,7 +14,7 @@ import isokit
 from isokit.cli import main
 from isokit.cli.arguments import parser
 from isokit.files import field_name
-from isokit.runs import roster
+from isokit.runs import model_specs
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)( skip)?\n(.*?)^```", re.M | re.S)
@@ -72,7 +72,7 @@ def test_each_snippet_runs_or_at_least_has_real_names(study, text, skip):
 @pytest.mark.parametrize(("text", "skip"), blocks("yaml"))
 def test_each_piece_of_a_params_file_is_valid(text, skip):
     settings = isokit.Settings.check(yaml.safe_load(text) | {"dry_run": True})
-    assert len(roster.under_test(settings)) == len(settings.models)
+    assert len(model_specs.under_test(settings)) == len(settings.models)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -82,7 +82,8 @@ def parser() -> ArgumentParser:
     add("export", "Write a run's unanswered requests as OpenAI Batch input.").add_argument(
         "--to", metavar="FILE", required=True
     )
-    flags = "level modalities views methods stop_at tolerance second_model judge_model save_detailed_results"
+    flags = "level modalities views methods stop_at tolerance second_model judge_model"
+    flags += " save_detailed_results"
     flags = f"{_ASKING} {flags} short_prompts long_prompts bare_prompts {_REPORTING}"
     command = add(
         "eval", "Run IsoBench or a table, with IsoBench-Eval's flags.", flags, "isobench_results"

@@ -66,7 +66,7 @@ def _state(settings: Settings, notebooks: Sequence[Path]) -> str:
 
 
 def _report(settings: Settings, execute: Execute, log: Any) -> None:
-    """It is passed over if it would change nothing. A user's notebook or benchmark may read anything."""
+    """It is passed over if it would change nothing. A user's own code may read anything."""
     notebooks, last = (
         [*map(notebook_for, REPORT)],
         Path(settings.output_dir, "receipts", "report.json"),
@@ -104,7 +104,7 @@ def _status(settings: Settings, steps: Sequence[str]) -> int:
 def run_steps(
     settings: Settings, steps: Sequence[str], judged: Mapping[str, Any] | None = None
 ) -> int:
-    """Returns the exit status. `judged` is the `only` of the judging step, if no inference sets it."""
+    """Returns the exit status. `judged` narrows the judging step, if no inference does."""
     if settings.audit:  # the report reads it only after the calls are paid for
         from isokit.reports.audit_flags import read_audit
 

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from string import ascii_uppercase
 from itertools import chain
+from string import ascii_uppercase
 from typing import Any
 
 from isokit.benchmark import Selection

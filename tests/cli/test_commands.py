@@ -192,9 +192,7 @@ def test_no_headers_value_reaches_a_receipt(server):
 
 
 @pytest.mark.parametrize(("flags", "is_first"), [([], True), (["--random-rows"], False)])
-def test_eval_takes_the_first_rows_as_the_reference_tool_does(
-    shared, server, flags, is_first
-):
+def test_eval_takes_the_first_rows_as_the_reference_tool_does(shared, server, flags, is_first):
     line = ["eval", "--data", str(shared / "isobench/rows"), "--tasks", "chemistry", *flags]
     assert main([*line, "--base-url", server.url, "--max-samples", "3", "--no-figures"]) < 2
     assert (set(isokit.load_results("isobench_results").row) == {0, 1, 2}) == is_first

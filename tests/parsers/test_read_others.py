@@ -82,6 +82,6 @@ def test_the_answer_is_told_from_the_values_beside_it(reply, kind, question, exp
     ("source", "count", "least"), [("others", 4200, 4020), ("mmmu_pro", 3460, 3437)]
 )
 def test_the_share_of_other_benchmarks_replies_that_is_settled(shared, source, count, least):
-    readings = runpy.run_path(str(ROOT / "benchmarks/reading.py"))[f"{source}_readings"](shared)
+    readings = runpy.run_path(str(ROOT / "timings/reading.py"))[f"{source}_readings"](shared)
     settled = [reading.settled for _, reading in readings]
     assert len(settled) == count and sum(settled) >= least

@@ -8,7 +8,7 @@ from conftest import ROOT
 
 from isokit.parsers import read
 
-BENCHMARK = runpy.run_path(str(ROOT / "benchmarks/reading.py"))
+BENCHMARK = runpy.run_path(str(ROOT / "timings/reading.py"))
 
 
 @pytest.fixture(scope="module")

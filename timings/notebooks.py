@@ -3,7 +3,7 @@
 The run is asked once from a loopback server, which draws its images and takes some minutes. Name
 a folder to keep it for the next time. Each figure is the median of three turns.
 
-Usage: python benchmarks/notebooks.py ROWS_FOLDER [OUTPUT_DIR]
+Usage: python timings/notebooks.py ROWS_FOLDER [OUTPUT_DIR]
 """
 
 import os

@@ -1,6 +1,6 @@
 """Measure how many problems a second each generator makes, on one core and on all.
 
-Usage: python benchmarks/generating.py [--level L] [--seconds S] [--tasks TASK ...]
+Usage: python timings/generating.py [--level L] [--seconds S] [--tasks TASK ...]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """How often the gap's 95% interval holds the true gap at 75 pairs, by seeded simulation.
 
-Usage: python benchmarks/intervals.py
+Usage: python timings/intervals.py
 """
 
 import numpy as np

@@ -4,7 +4,7 @@ Each client is a process of its own. It sends 2,000 requests, half with a 60 KB 
 time, to one loopback server that answers in 0.25 s. Its CPU time for two requests is taken off as
 start-up. Wall time runs from the second request to the last reply.
 
-Usage: python benchmarks/clients.py [--rounds N] [--inspect-python PATH]
+Usage: python timings/clients.py [--rounds N] [--inspect-python PATH]
 Inspect AI is measured if that Python, by default this one, has inspect-ai and openai.
 """
 

@@ -1,6 +1,6 @@
 """Measure the answer reader: its agreement with the key, and how its time grows with length.
 
-Usage: python benchmarks/reading.py [SHARED_FOLDER] [--no-times]
+Usage: python timings/reading.py [SHARED_FOLDER] [--no-times]
 """
 
 import argparse

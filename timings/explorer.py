@@ -1,6 +1,6 @@
 """The explorer's time in the kernel, on the published replies and on ten copies of them.
 
-Usage: python benchmarks/explorer.py ../shared/isobench/published [COPIES ...]
+Usage: python timings/explorer.py ../shared/isobench/published [COPIES ...]
 
 Each action is a change to a real widget, timed until every widget has its new HTML.
 """

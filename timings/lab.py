@@ -1,6 +1,6 @@
 """What work costs in a lab's folder, as ratios of CPU time in one run, with the release beside it.
 
-Usage: python benchmarks/lab.py ISOBENCH_FOLDER [--release COMMIT] [--only NAME...] [--keep DIR]
+Usage: python timings/lab.py ISOBENCH_FOLDER [--release COMMIT] [--only NAME...] [--keep DIR]
 
 ISOBENCH_FOLDER holds `rows` and `published`. With the release it takes about 40 minutes.
 """

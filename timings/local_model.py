@@ -3,7 +3,7 @@
 Each process has one thread, so that a second worker adds a core. Time runs from the first call
 to the last reply, which leaves out loading the model.
 
-Usage: python benchmarks/local_model.py
+Usage: python timings/local_model.py
 """
 
 import contextlib
