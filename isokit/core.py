@@ -13,6 +13,8 @@ from typing import Any, Literal, TypeVar
 
 Status = Literal["answered", "no_answer", "truncated", "refused", "failed", "unjudged"]
 Finish = Literal["complete", "truncated", "refused"]
+# The variant of an ordinary trial, and the view that shows a whole question as a picture.
+PLAIN, PAGE = "plain", "page"
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
 
 

@@ -63,6 +63,21 @@ def _stop_at(value: Any) -> Any:
     return "sign"
 
 
+def _variants(value: Any) -> list:
+    """YAML reads `prompt: Be brief.` as a mapping, which stands for `prompt:Be brief.`"""
+    names = []
+    for item in as_list(value):
+        pairs = item.items() if isinstance(item, dict) else ()
+        names += [f"{family}:{name}" for family, own in pairs for name in several(own)] or [item]
+    return [re.sub(r"^(\w+) *: *", lambda m: f"{m[1].lower()}:", str(n).strip()) for n in names]
+
+
+def _one_style(value: Any) -> Any:
+    if isinstance(value := _one_or_more(value), list):
+        raise ValueError("name one. To compare styles, write variants: [prompt:long, prompt:bare]")
+    return _lower(value)
+
+
 def _colour(name: str) -> str:
     from matplotlib.colors import is_color_like
 
@@ -93,7 +108,8 @@ Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), Number]
 Rate = Annotated[float, Field(ge=0, allow_inf_nan=False), Number]
 Price = Annotated[dict[Literal["input", "output"], Rate], Field(min_length=2)]
 Level = Annotated[Count, Field(le=5)]
-Style = Annotated[Literal["auto", "short", "long", "bare"], Lower]
+Style = Annotated[Literal["auto", "short", "long", "bare"], BeforeValidator(_one_style)]
+Variants = Annotated[list[str], BeforeValidator(_variants)]
 Colour = Annotated[str, AfterValidator(_colour)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 StopAt = Annotated[str | float, BeforeValidator(_stop_at)]

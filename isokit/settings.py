@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
-from isokit import methods, registry
+from isokit import methods, registry, variants
 from isokit.benchmark import Benchmark
 from isokit.core import InputError, suggest
 from isokit.files import MAX_SETTINGS_BYTES, by_field_name, find, read_text
@@ -38,6 +38,7 @@ from isokit.setting_types import (
     Spec,
     StopAt,
     Style,
+    Variants,
     Words,
     as_list,
     parsed,
@@ -56,6 +57,7 @@ REPORT_SETTINGS: dict[str, Any] = {
 }
 _FILTERS = ("model", "benchmark", "task", "method", "folder")
 _RENAMED = {"sample": "max_samples", "limit": "max_samples", "parser_model": "judge_model"}
+_RENAMED["renderings"] = "variants"
 _CLUSTER = r"local(:[1-9]\d*)?|(?!local:|https?:)(\S+:\d+|\w+://\S+)"
 _SECRET = re.compile(
     r"(?i)(.*[_-])?(api[_-]?key|authorization|password|secret)|key|((api|auth|access|hf|x)[_-]?)*token"
@@ -73,7 +75,7 @@ class Contrast(BaseModel, extra="forbid", frozen=True):
 
 
 class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True):
-    """The defaults are the quickstart's."""
+    """The defaults ask a tiny local model a few generated problems of each IsoBench task."""
 
     # What is asked
 
@@ -111,7 +113,8 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     level: Annotated[Level | Annotated[list[Level], Field(min_length=1)], OneOrMore] = 1
     """The size of generated problems, from 1 to 5, or a list of sizes."""
     views: Words = []
-    """Names of views, or `all`. An empty list means the image and the default text view."""
+    """Names of views, or `all`. An empty list means the image and the default text view. `page`
+    is the whole question, typeset, and is asked only when it is named."""
     modalities: Annotated[list[Annotated[Literal["text", "image"], Lower]], Listed] = [
         "text",
         "image",
@@ -124,13 +127,15 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     """The model that gets those requests of a method that have `role="second"`."""
     system: str | None = None
     """A system prompt, ahead of any that the benchmark has."""
-    renderings: Words = []
-    """The drawings that `rerendered` asks about. An empty list means all."""
+    variants: Variants = []
+    """Ask problems again with one thing changed: `font`, `page`, `damage`, `rendering`, `prompt`,
+    one member such as `font:mono`, or `prompt:` and a wording of your own."""
+    variants_each: Annotated[Count | Literal["all"], Lower] = 2
+    """How many of the variants each problem gets, at random, or `all`."""
     repeats: Annotated[Count, Field(le=10_000)] = 1
     """How often each problem is asked."""
-    prompt_style: Annotated[Style | Annotated[list[Style], Field(min_length=1)], OneOrMore] = "auto"
-    """`short`, `long`, `bare`, a list of them, or `auto`, which is bare for a tiny model and else
-    short."""
+    prompt_style: Style = "auto"
+    """`short`, `long`, `bare`, or `auto`, which is bare for a tiny model and else short."""
     prompt_dir: Place | None = None
     """A folder of templates that replace ours."""
     temperature: Annotated[float, Field(ge=0, le=10)] | None = None
@@ -271,6 +276,8 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         methods.resolve(self.methods, self.chosen_benchmark)
+        if self.chosen_variants and self.stop_at:
+            raise ValueError("variants need a fixed number of problems. Leave stop_at out.")
         Tolerance.parse(self.tolerance)
         Convention.of("", self.box_convention)
         for url in several(self.base_url):
@@ -301,6 +308,10 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     def chosen_methods(self) -> list[Method]:
         """Empty if each task is to be asked by its benchmark's default."""
         return methods.resolve(self.methods, self.chosen_benchmark)
+
+    @property
+    def chosen_variants(self) -> list[str]:
+        return variants.resolve(self.variants, self.chosen_benchmark)
 
     @property
     def own_scorer(self) -> Any:
@@ -344,7 +355,7 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
             # A label may be for any value of a column that the results are grouped by.
             ("labels", "name", None if self.group_by else [*(self.labels or ())]),
         ]
-        known["name"] = set().union(*known.values(), self.modalities)
+        known["name"] = set().union(*known.values(), self.modalities, (p.variant for p in plans))
         for parameter, column, values in named if plans else ():
             found = groups if (parameter, column) == ("only", "model") else known.get(column, set())
             for value in several(values):

@@ -1,5 +1,5 @@
-# A tiny real model on generated problems of all ten tasks: no key, and no data download.
+# Can a tiny real model do a sum that it sees as well as one that it reads? It needs no key.
 output_dir: results/quickstart
 models: [local/HuggingFaceTB/SmolVLM-256M-Instruct]
-data: generated
-max_samples: 2
+benchmark: sums
+views: [text, page]

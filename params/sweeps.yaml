@@ -6,4 +6,5 @@ data: generated
 tasks: [math_breakpoint, graph_connectivity, graph_maxflow]
 level: [1, 3, 5]
 max_samples: 40
-methods: [direct, rerendered]
+variants: [rendering]
+variants_each: all

@@ -109,6 +109,14 @@ def _as_rgb(picture: Pillow.Image) -> Pillow.Image:
     return picture.convert("RGB")
 
 
+def upright(data: bytes) -> Pillow.Image:
+    """The picture as people see it, in RGB."""
+    with _opened(data) as original:
+        picture = _as_rgb(ImageOps.exif_transpose(original))
+    picture.info.clear()
+    return picture
+
+
 def unchanged(data: bytes, max_side: int = MAX_SIDE) -> Prepared | None:
     """The file itself, if it is fit to send as it is. This is quick."""
     with _opened(data) as original:
@@ -132,13 +140,11 @@ def prepare(data: bytes, max_side: int = MAX_SIDE) -> Prepared:
     """
     if same := unchanged(data, max_side):
         return same
-    with _opened(data) as original:
-        picture = _as_rgb(ImageOps.exif_transpose(original))
-    picture.info.clear()
+    picture = upright(data)
     size, side = picture.size, min(max_side, max(picture.size))
     while True:
         picture.thumbnail((side, side), Pillow.Resampling.LANCZOS)
-        for form in ["JPEG"] if original.format in ("JPEG", "MPO") else ["PNG", "JPEG"]:
+        for form in ["JPEG"] if data.startswith(b"\xff\xd8") else ["PNG", "JPEG"]:
             picture.save(file := io.BytesIO(), form, quality=92)
             if file.tell() <= MAX_SENT_BYTES:
                 return Prepared(file.getvalue(), size, picture.size)

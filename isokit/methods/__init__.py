@@ -11,16 +11,16 @@ from isokit.benchmark import Benchmark
 from isokit.core import InputError, suggest
 from isokit.functions import imported
 from isokit.methods.answering import COMBINATION, DIRECT, SCRATCHPAD, few_shot, vote
-from isokit.methods.controls import BLIND, RERENDERED, TYPESET
+from isokit.methods.controls import BLIND, TYPESET
 from isokit.methods.image_use import CONFLICT, DROPPED, SHUFFLED, SWAPPED
 from isokit.methods.method import Context, Method, Views
+from isokit.methods.on_pages import TRANSCRIBE
 
 __all__ = [
     "BLIND",
     "COMBINATION",
     "DIRECT",
     "GENERAL",
-    "RERENDERED",
     "SCRATCHPAD",
     "TYPESET",
     "WITH_A_PARTNER",
@@ -39,7 +39,7 @@ GENERAL = (
     SCRATCHPAD,
     BLIND,
     TYPESET,
-    RERENDERED,
+    TRANSCRIBE,
     DROPPED,
     SWAPPED,
     CONFLICT,
@@ -78,6 +78,8 @@ def _named(name: str, known: dict[str, Method]) -> Method:
     if numbered := re.fullmatch(r"(vote|few_shot)_(\d{1,9})", name):
         return (vote if numbered[1] == "vote" else few_shot)(int(numbered[2]))
     hint = suggest(name, [*known, "vote_5", "few_shot_2"])
+    if name == "rerendered":
+        hint = "Write variants: [rendering] and variants_each: all, which reuses its replies."
     raise InputError(f'methods: "{name}" is not known here. {hint}')
 
 

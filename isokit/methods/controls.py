@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from isokit.core import Image, InputError, Problem, Request, Task, modality
-from isokit.loaders.typeset import typeset
+from isokit.core import InputError, Problem, Request, Task, digest, modality
 from isokit.methods.answering import ask_once
 from isokit.methods.method import Asking, Context, Method, Shown, Views, without_views_in_facts
+from isokit.pages import page
 
 NO_VIEW = "none"
 
@@ -41,8 +42,10 @@ def _as_a_picture(task: Task, problem: Problem, views: Sequence[str]) -> Shown |
     (view,) = views
     if modality(parts := problem.views.get(view, ())) != "text" or not any(parts):
         return None
+    text = "\n".join(map(str, parts))
     try:
-        return {view: [typeset("\n".join(map(str, parts)))]}
+        # Stores know these pictures, and the replies to them, by this id.
+        return {view: [replace(page(text), id=digest({"typeset": 1, "text": text}))]}
     except InputError as error:
         where = f'typeset: the view "{view}" of {task.name}, problem {problem.id}'
         raise InputError(f"{where}: {error}") from None
@@ -58,28 +61,5 @@ TYPESET = Method(
     scores_last=True,
     kind="control",
     about="The control typeset shows the text view as a picture.",
-    version="",
-)
-
-
-def _drawn_again(task: Task, problem: Problem, views: Sequence[str]) -> Shown | None:
-    view, _, rendering = views[0].rpartition(":")
-    parts = problem.views.get(view, ())
-    drawn = [
-        part.rerender(rendering) for part in parts if isinstance(part, Image) and part.rerender
-    ]
-    return {view: drawn} if parts and len(drawn) == len(parts) else None
-
-
-RERENDERED = Method(
-    "rerendered",
-    ask_once,
-    views=lambda views: [[f"image:{name}"] for name in views.renderings],
-    shows=_drawn_again,
-    needs="an image that isokit can draw",
-    calls=1,
-    scores_last=True,
-    kind="rendering",
-    about="The method rerendered shows the same problems in other drawings.",
     version="",
 )

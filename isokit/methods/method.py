@@ -10,14 +10,14 @@ from typing import Any, Literal
 from isokit.benchmark import Benchmark
 from isokit.core import InputError, Part, Problem, Reply, Request, Task, suggest
 from isokit.functions import takes_context
-from isokit.prompts import Prompts
+from isokit.prompts import PAGE_TEXT, Prompts
 from isokit.scorers.reading import read_reply
 
 # What a model is shown of a problem, by view.
 Shown = Mapping[str, Sequence[Part]]
 # A method is sent the reply to each request that it yields, and returns what is to be scored.
 Asking = Generator[Request, Reply, Reply | str]
-Kind = Literal["method", "control", "transcript", "rendering"]
+Kind = Literal["method", "control", "transcript"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,6 @@ class Views:
     texts: Sequence[str]
     images: Sequence[str]
     default_text: str | None
-    renderings: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +68,9 @@ class Context:
                 )
             view = {name: problem.views[name] for name in names}
             problem = problem.in_view(*names)
-        if self.benchmark.prompt:
+        if PAGE_TEXT in problem.facts:
+            request = Request(self.prompts.parts("page", problem, view, **values))
+        elif self.benchmark.prompt:
             request = self.benchmark.prompt(problem, view, self.prompts, **values)
         else:
             template = self.prompts.of_task(self.task.name)
@@ -114,8 +115,7 @@ class Method:
 
     # Whether its last reply is always the one to score, so that an import can finish a trial.
     scores_last: bool = False
-    # A control is no attempt to do well. A transcript's score is no accuracy on the task. The
-    # views of a rendering are `VIEW:NAME`, and are drawings of one problem.
+    # A control is no attempt to do well. A transcript's score is no accuracy on the task.
     kind: Kind = "method"
     # One sentence for the notes of a table, and for the methods paragraph.
     about: str = ""

@@ -49,3 +49,8 @@ def provider_of(name: str) -> str | None:
 def is_tiny(name: str) -> bool:
     """Whether the model needs the bare prompt style."""
     return bool(re.search(r"smolvlm2?-(256|500)m", name, re.I))
+
+
+def style_for(name: str, style: str) -> str:
+    """The prompt style that the parameter `prompt_style` means for this model."""
+    return style if style != "auto" else "bare" if is_tiny(name) else "short"

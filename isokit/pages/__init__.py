@@ -6,16 +6,23 @@ import re
 import threading
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from isokit.core import Image, InputError, digest
+from isokit.core import PLAIN, Image, InputError, digest
 
 # Part of a page's id: raise it whenever the same text would look different.
 VERSION = 1
 # This many fill a square of about 2,600 pixels, which providers already scale down by nearly half.
 MAX_CHARACTERS, MAX_LINES = 20_000, 250
-PLAIN = {"font": "New Computer Modern", "size": 12, "ink": "#000000", "paper": "#ffffff", "ppi": 120}
+USUAL = {
+    "font": "New Computer Modern",
+    "size": 12,
+    "ink": "#000000",
+    "paper": "#ffffff",
+    "ppi": 120,
+}
 # What each variant of a page changes.
 STYLES: dict[str, dict[str, Any]] = {
     "font:serif": {"font": "Libertinus Serif"},
@@ -42,8 +49,16 @@ _drawing = threading.Lock()
 
 
 def _table(rows: list[list[str]]) -> list:
-    cells = [[["row", *_nodes(cell.strip())] for cell in row] for row in rows if re.search(r"[^\s:-]", "".join(row))]
-    return ["table", *(row + [""] * (max(map(len, cells)) - len(row)) for row in cells)] if cells else ["row"]
+    cells = [
+        [["row", *_nodes(cell.strip())] for cell in row]
+        for row in rows
+        if re.search(r"[^\s:-]", "".join(row))
+    ]
+    return (
+        ["table", *(row + [""] * (max(map(len, cells)) - len(row)) for row in cells)]
+        if cells
+        else ["row"]
+    )
 
 
 def _nodes(text: str) -> Iterator[Any]:
@@ -64,6 +79,18 @@ def _nodes(text: str) -> Iterator[Any]:
             yield formula(content.strip(), kind in ("display", "bracketed", "environment"))
         end = found.end()
     yield _breakable(text[end:])
+
+
+def _signs(node: Any) -> str:
+    if not isinstance(node, list):
+        return node or ""
+    kind, *parts = node
+    return "".join(map(_signs, chain(*parts) if kind in ("table", "matrix") else parts))
+
+
+def characters(text: str) -> str:
+    """Those that a page of this text shows."""
+    return _signs(["row", *_nodes(text)])
 
 
 def _breakable(prose: str) -> str:
@@ -93,31 +120,55 @@ def _can_draw(character: str, system_fonts: bool) -> bool:
     import typst
 
     try:
-        return bool(_compile([character], PLAIN | {"room": 100}, system_fonts, format="pdf", pdf_standards=["a-2b"]))
+        return bool(
+            _compile(
+                [character],
+                USUAL | {"room": 100},
+                system_fonts,
+                format="pdf",
+                pdf_standards=["a-2b"],
+            )
+        )
     except typst.TypstError:
         return False
 
 
-def page(text: str, variant: str = "plain") -> Image:
+def page(text: str, variant: str = PLAIN) -> Image:
     """A picture that is drawn when it is first sent. Raises InputError now if it cannot be.
 
     Installed fonts are used only for characters that the bundled ones lack, such as Chinese. Any
     other page is the same on every machine.
     """
     if len(text) > MAX_CHARACTERS or text.count("\n") >= MAX_LINES:
-        raise InputError(f"it has over {MAX_CHARACTERS:,} characters or {MAX_LINES} lines, too many for a legible page.")
-    text = re.sub("[\0-\b\v-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text.replace("\r\n", "\n").expandtabs(4))
+        raise InputError(
+            f"it has over {MAX_CHARACTERS:,} characters or {MAX_LINES} lines, too many for a "
+            "legible page."
+        )
+    text = re.sub(
+        "[\0-\b\v-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text.replace("\r\n", "\n").expandtabs(4)
+    )
     rare = [sign for sign in sorted({*text}) if not (sign.isascii() or _can_draw(sign, False))]
     if lacking := [sign for sign in rare if not _can_draw(sign, True)]:
         raise InputError(
-            f'no installed font has "{lacking[0]}" (U+{ord(lacking[0]):04X}). Install one that does, '
-            "such as Noto Sans for that script."
+            f'no installed font has "{lacking[0]}" (U+{ord(lacking[0]):04X}). Install one that '
+            "does, such as Noto Sans for that script."
         )
-    style = PLAIN | STYLES.get(variant, {})
+    style = USUAL | STYLES.get(variant, {})
 
     def draw() -> bytes:
         # A long text fills about a square, which loses least when a provider scales it.
         room = style["size"] * max(25, 0.8 * len(text) ** 0.5)
-        return _compile([*filter(None, _nodes(text))], style | {"room": room}, bool(rare), format="png", ppi=style["ppi"])
+        return _compile(
+            [*filter(None, _nodes(text))],
+            style | {"room": room},
+            bool(rare),
+            format="png",
+            ppi=style["ppi"],
+        )
 
-    return Image(digest({"page": VERSION, "text": text, **style}), draw, "drawn", functools.partial(page, text))
+    return Image(
+        digest({"page": VERSION, "text": text, **style}),
+        draw,
+        "drawn",
+        functools.partial(page, text),
+    )

@@ -7,9 +7,23 @@ from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 
-_ACCENTS = {"^": "\u0302", "~": "\u0303", "˙": "\u0307", "¨": "\u0308", "→": "\u20d7", "↔": "\u20e1"}
+_ACCENTS = {
+    "^": "\u0302",
+    "~": "\u0303",
+    "˙": "\u0307",
+    "¨": "\u0308",
+    "→": "\u20d7",
+    "↔": "\u20e1",
+}
 _LINES = {"―": "line", "¯": "line", "_": "line", "⏞": "brace", "⏟": "brace"}
-_SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
+_SCRIPTS = {
+    "msub": "b",
+    "msup": "t",
+    "msubsup": "bt",
+    "munder": "b",
+    "mover": "t",
+    "munderover": "bt",
+}
 _KINDS = {"msqrt": "sqrt", "mroot": "root", "mfrac": "frac", "menclose": "boxed"}
 # Signs that the converter passes on as commands.
 _SIGNS = {r"\degree": "°", r"\euro": "€", r"\textdollar": "$", r"\allowbreak": ""}
@@ -30,7 +44,12 @@ def _scripted(element: Element) -> Any:
     if element.tag == "mover" and mark in _ACCENTS:
         return ["accent", _node(base), _ACCENTS[mark]]
     placed = dict(zip(_SCRIPTS[element.tag], map(_node, scripts), strict=True))
-    return ["attach", ["limits" if is_stacked else "row", _node(base)], placed.get("b"), placed.get("t")]
+    return [
+        "attach",
+        ["limits" if is_stacked else "row", _node(base)],
+        placed.get("b"),
+        placed.get("t"),
+    ]
 
 
 def _node(element: Element) -> Any:
@@ -47,9 +66,13 @@ def _node(element: Element) -> Any:
     if tag in ("mi", "mo"):
         return ["upright" if element.get("mathvariant") == "normal" else "row", ["symbol", text]]
     is_fenced = any(part.get("fence") for part in element)
-    kind = "stack" if element.get("linethickness") == "0" else _KINDS.get(tag, "fenced" if is_fenced else "row")
+    kind = (
+        "stack"
+        if element.get("linethickness") == "0"
+        else _KINDS.get(tag, "fenced" if is_fenced else "row")
+    )
     parts = [*map(_node, element)]
-    # A matrix's brackets are its neighbours, and grow to its height only if they are grouped with it.
+    # A matrix's brackets are its neighbours, and grow to its height only if grouped with it.
     for place in reversed(range(1, len(parts))):
         if parts[place][:1] in (["matrix"], ["stack"]) and element[place - 1].tag == "mo":
             end = place + 1 + (place + 1 < len(element) and _text(element[place + 1]) in [*")]}|‖"])

@@ -36,5 +36,8 @@
 #context {
   let parts = nodes.map(build)
   let fixed = parts.filter(part => type(part) != str).map(part => measure(part).width)
-  block(width: calc.max(room * 1pt, ..fixed), parts.join())
+  let width = calc.max(room * 1pt, ..fixed)
+  let body = block(width: width, parts.join())
+  // Models that cut a picture into tiles refuse or crush a very thin one.
+  block(height: calc.max(measure(body).height, width / 4), breakable: false, body)
 }

@@ -18,6 +18,9 @@ from isokit.markers import IMAGE_NUMBERS, SLOT, marked, with_images
 GENERAL = {file.stem: file for file in Path(__file__).parent.glob("*.j2")}
 # No prompt gets these facts. Two repeat a problem's row for a reference tool's files.
 FACTS_WITH_THE_LABEL = ("record", "sample", "rival_truth", "tolerance")
+# The facts that hold the text of a problem's page, and the wording of a variant of its prompt.
+PAGE_TEXT, WORDING = "page_text", "prompt_wording"
+STYLES = ("short", "long", "bare")
 
 
 @jinja2.pass_context
@@ -109,13 +112,14 @@ class Prompts:
 
     @property
     def version(self) -> str:
-        """A digest of the templates rendered so far."""
-        return digest(self.used)[:12]
+        """A digest of the templates rendered so far. Adding the view `page` does not change it."""
+        of_pages = ("page.j2", "page_transcribe.j2")
+        return digest({name: text for name, text in self.used.items() if name not in of_pages})[:12]
 
     def text(self, name: str, **values: Any) -> str:
         try:
             template = self.environment.get_template(f"{name}.j2")
-            return template.render(style=self.style, **values).strip()
+            return template.render({"style": self.style} | values).strip()
         except jinja2.TemplateSyntaxError as error:
             place = self._place((error.name or name).removesuffix(".j2"))
             raise InputError(f"{place}, line {error.lineno}: {error.message}") from None
@@ -138,6 +142,9 @@ class Prompts:
         if numbers := problem.facts.get(IMAGE_NUMBERS, ()):
             asked["question"] = marked(problem.question)
             asked["options"] = [marked(option) for option in problem.options]
+        wording = facts.get(WORDING, self.style)
+        asked["style"] = wording if wording in (*STYLES, self.style) else "reworded"
+        asked["usual_style"] = self.style
         text = self.text(name, **{**facts, **asked, "views": shown, **values})
         images = [part for parts in views.values() for part in parts if not isinstance(part, str)]
         if text.count(SLOT) != len(images) or any(v.strip() not in text for v in shown.values()):

@@ -3,6 +3,7 @@
 from pandas import DataFrame
 
 from isokit.reports import stats
+from isokit.reports.corrected import CORRECTED, with_corrected
 from isokit.reports.pairing import COUNTS, ROW, by_problem, grouped, majority, summed, table_of
 
 ACCURACY = ["problems", "scored", "score", "low", "high", "min", "max", *COUNTS]
@@ -18,13 +19,13 @@ def scores(trials: DataFrame, keys: list) -> DataFrame:
     table = summed(
         problems,
         keys,
-        mean=["score", "least", "most", "chance", "draw"],
-        sum=["problems", "scored", "replied", "lowest", "highest", *COUNTS],
+        mean=["score", "least", "most", "lowest", "highest", "chance", "draw"],
+        sum=["problems", "scored", "replied", *COUNTS],
     )
     total = table.replied.where(table.draw.isna())  # no interval holds for a run that could stop
     return table.assign(
-        low=stats.wilson(table.lowest, total)[0],
-        high=stats.wilson(table.highest, total)[1],
+        low=stats.wilson(table.lowest * total, total)[0],
+        high=stats.wilson(table.highest * total, total)[1],
         min=table.least,
         max=table.most,
         majority=majority(problems, keys),
@@ -39,4 +40,6 @@ def accuracy_table(results: DataFrame, by: str = "task") -> DataFrame:
     """
     keys = [*ROW, "method", "view", "modality", "method_kind"]
     keys += ["domain", "task"] if by == "task" else []
-    return table_of(scores(grouped(results, by), keys), keys + ACCURACY, results)
+    trials = grouped(results, by)
+    table = with_corrected(scores(trials, keys), results, trials)
+    return table_of(table, [*keys, *ACCURACY, *table.filter(CORRECTED)], results)

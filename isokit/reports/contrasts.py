@@ -12,17 +12,18 @@ from isokit.reports.gaps import gap_table, sides
 from isokit.reports.matching import matched
 from isokit.reports.pairing import (
     BOTH_COUNTS,
-    CARRIED,
-    COUNTS,
     PROBLEM,
     ROW,
     SIDES,
+    as_trials,
     caveats,
     check_has,
     differences,
     grouped,
     pair,
+    plain,
     table_of,
+    with_text,
 )
 from isokit.setting_types import several
 
@@ -30,9 +31,11 @@ DIFFERENCE = ["difference", "low", "high", "p", "p_holm", "a_only", "b_only", "u
 DIFFERENCE += ["unjudged", "same_request", "differs", *BOTH_COUNTS]
 
 
-def _selected(trials: DataFrame, side: dict, name: str) -> DataFrame:
+def _selected(trials: DataFrame, side: dict, name: str, by: str) -> DataFrame:
     if not (side and isinstance(side, dict)):
         raise InputError(f'contrast: {name} maps columns to values, as in {{"method": "cot"}}.')
+    if "variant" not in (*side, by):
+        trials = plain(trials)
     for column, wanted in side.items():
         check_has(trials.columns, column, f"contrast: the columns of {name}")
         values = several(wanted)
@@ -53,6 +56,7 @@ def _check_one(trials: DataFrame, column: str, name: str) -> None:
 def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
     """One side's trials or, for the measure `gap`, a trial for each problem that scores its gap."""
     _check_one(trials, "method", name)
+    _check_one(trials, "variant", name)
     if measure == "score":
         _check_one(trials, "view", name)
         return trials
@@ -61,8 +65,7 @@ def _measured(trials: DataFrame, name: str, measure: str) -> DataFrame:
     both = pair(text, image)
     if both.lowest.isna().all():
         raise InputError(f"contrast: {name} has no problem that was asked as text and as image.")
-    carried = {f"a_{name}": name for name in CARRIED + COUNTS}
-    return both.rename(columns=carried).assign(reply_id=None)
+    return as_trials(both)
 
 
 def _coupled(a: DataFrame, b: DataFrame, couples: list) -> tuple[DataFrame, DataFrame]:
@@ -88,8 +91,9 @@ def contrast(
     differ in anything else, which `differs` names.
     """
     check_has(["score", "gap"], measure, "measure")
-    trials = grouped(results, by)
-    one, two = _selected(trials, a, "a"), _selected(trials, b, "b")
+    variants = by == "variant" or "variant" in f"{a} {b}"
+    trials = grouped(with_text(results) if variants else results, by, variants)
+    one, two = _selected(trials, a, "a", by), _selected(trials, b, "b", by)
     ones, others = (side.groupby("model").groups for side in (one, two))
     # A model that has the same trials on both sides stays on the side where it is alone.
     shared = [model for model in ones if model in others and not ones[model].equals(others[model])]

@@ -24,7 +24,7 @@ class Crossed:
 
 
 def crossed_mean(cells: np.ndarray) -> Crossed:
-    """Each variant, a column, weighs the same. The margin has Satterthwaite's degrees of freedom."""
+    """Each variant, a column, weighs the same. The degrees of freedom are Satterthwaite's."""
     known = ~np.isnan(cells)
     cells, known = cells[:, known.any(axis=0)], known[:, known.any(axis=0)]
     problems, variants, counts = known.any(axis=1).sum(), cells.shape[1], known.sum(axis=0)

@@ -15,8 +15,10 @@ from isokit.reports.pairing import (
     differences,
     grouped,
     pair,
+    plain,
     summed,
     table_of,
+    with_text,
 )
 
 PARTS = ["misread", "reasoned_wrong", "cannot_tell", "image_only", "fails_as_text"]
@@ -90,13 +92,14 @@ def method_table(results: DataFrame, by: str = "task", text_view: str | None = N
 def rendering_table(results: DataFrame, by: str = "task") -> DataFrame:
     """One row for each model, group and rendering, and then their `mean` and `worst case`.
 
-    Only problems that are scored in every rendering of their task count. The worst case takes each
+    A problem counts only if it is scored in every rendering that it got. The worst case takes each
     problem's lowest score. `original` is the direct image of the same problems.
     """
-    _, image, drawn = _beside_direct(results, by, ["rendering"])
-    drawn["rendering"] = drawn.view.str.replace(".*:", "", regex=True)
+    _, seen = sides(grouped(with_text(results), by, variants=True))
+    image, drawn = plain(seen), seen[seen.variant.str.startswith("rendering:")]
+    drawn = drawn.assign(rendering=drawn.variant.str.removeprefix("rendering:"))
     each = by_problem(drawn, [*PROBLEM, "rendering"]).reset_index()
-    asked = each.groupby(RUN).rendering.transform("nunique")
+    asked = each.groupby(PROBLEM).rendering.transform("nunique")
     is_whole = each.groupby(PROBLEM)[SCORES].transform("count").eq(asked, axis=0)
     each[SCORES] = each[SCORES].where(is_whole)
     mean = by_problem(each).reset_index()
@@ -142,7 +145,9 @@ def gap_parts(results: DataFrame, by: str = "task", text_view: str | None = None
     both = pair(*(side.merge(transcripts[RUN].drop_duplicates()) for side in (text, image)))
     table = differences(both).rename(columns={"a": "text", "b": "image", "difference": "gap"})
     pairs = both.dropna(subset="score").merge(_evidence(image.dropna(subset="score"), "seen_"))
-    pairs = pairs.merge(_evidence(transcripts.query("failed == 0"), "read_"), how="left")
+    # One wrong digit is a misreading, however small a part of its page it is.
+    transcripts = transcripts.query("failed == 0").assign(score=lambda own: own.score // 1)
+    pairs = pairs.merge(_evidence(transcripts, "read_"), how="left")
     as_text, as_image = pairs.a_score, pairs.b_score
     right, wrong = pairs.read_right.fillna(0), pairs.read_wrong.fillna(0)
     lost, readable = as_text * pairs.seen_wrong, right + wrong

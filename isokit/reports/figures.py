@@ -90,6 +90,17 @@ def forest(gaps: DataFrame) -> Any:
     return charts.dots(gaps, "gap", "Gap, in points")
 
 
+@titled(
+    "The gap under each variant",
+    INTERVALS,
+    "Each variant has its own problems. The mean's interval covers both problems and variants.",
+)
+def robustness(table: DataFrame) -> Any:
+    """Of a `robustness_table`."""
+    table = table.assign(panel=charts.row_names(table, "image_view", "group"))
+    return charts.dots(table, "gap", "Gap, in points", "variant", "panel")
+
+
 @titled("", INTERVALS)
 def contrasts(table: DataFrame) -> Any:
     """Of one `contrast`, or of several with a column `contrast` that names each."""

@@ -7,6 +7,7 @@ import numpy as np
 from pandas import DataFrame
 
 from isokit.reports import stats
+from isokit.reports.corrected import CORRECTED, with_corrected
 from isokit.reports.pairing import (
     COUNTS,
     ROW,
@@ -18,13 +19,14 @@ from isokit.reports.pairing import (
     majority,
     pair,
     table_of,
+    with_text,
 )
 from isokit.sequential import ConfidenceSequence
 
 GAP_COLUMNS = [
     *(*ROW, "text_view", "image_view", "pairs", *SIDES, "gap", "low", "high", "p", "p_holm"),
     *("unjudged", "text_only", "image_only", "agreement", "optimistic", "gap_min", "gap_max"),
-    *("fragile", "detectable", "chance", "majority", "differs"),
+    *("fragile", "detectable", "chance", "majority", "differs", "text_length", "image_length"),
     *(f"{side}_{name}" for side in SIDES for name in COUNTS),
 ]
 RUN = ["model", "task"]
@@ -95,12 +97,18 @@ def gap_table(
 
     `by` is task, domain, all, or any column. `text_view` is a view's name, or "best" for each
     task's highest-scoring one, which is picked on the same problems and so marked `optimistic`.
-    Where a problem has several image views and none is named, each has a row.
+    Where a problem has several image views and none is named, each has a row. A side's
+    `length` is that of its replies, in characters.
     """
     check_has(["direct", *results.method], method, "method")
     keys = [*ROW, "apart"]
-    both = pair(*sides(grouped(results, by), text_view, image_view, method), keys)
-    table = differences(both, keys)
+    trials = grouped(with_text(results) if by == "variant" else results, by)
+    text, image = sides(trials, text_view, image_view, method)
+    both = pair(text, image, keys)
+    table = with_corrected(differences(both, keys), results, text, image)
+    for name, side in {"a_length": text, "b_length": image}.items():
+        lengths = side.reply.map(len, "ignore").astype(float)
+        table[name] = side.assign(length=lengths).groupby(keys).length.mean()
     # A run that could stop early has an interval only for a row with all of its pairs.
     for _, own in both.dropna(subset=["a_draw", "lowest"]).groupby(["model", "apart"]):
         if own.line.nunique() == 1:
@@ -121,4 +129,6 @@ def gap_table(
     table.columns = [
         re.sub("^a(?=_|$)", "text", re.sub("^b(?=_|$)", "image", name)) for name in table
     ]
-    return table_of(table, GAP_COLUMNS, results[results.method == method])
+    return table_of(
+        table, [*GAP_COLUMNS, *table.filter(CORRECTED)], results[results.method == method]
+    )

@@ -37,7 +37,7 @@ def _mixed(trials: DataFrame, column: str, ignored: str, within: str) -> DataFra
 
 def unscored(report: Any) -> Iterator[str]:
     """The trials that have no score, and what settles them. A report opens with these."""
-    trials = report.results[report.results.score.isna()]
+    trials = report.every[report.every.score.isna()]
     if len(own := trials[trials.status == "unjudged"]):
         yield (
             f"No score for {_of(own)} that nobody has read or judged. To settle them: "
@@ -49,7 +49,7 @@ def unscored(report: Any) -> Iterator[str]:
             "higher max_tokens, which asks every trial anew."
         )
     if len(own := trials[trials.status == "refused"]):
-        yield f"No score for {_of(own)} blocked by the provider."
+        yield f"No score for {_of(own)} blocked by the provider ({_tally(own.cause)})."
     if len(own := trials.query("cause == 'not_asked'")):
         yield f"Not asked yet, and so in no number: {_of(own, 'trial')}. Run again to go on."
     if len(own := trials.query("status == 'failed' and cause != 'not_asked' and not imported")):
@@ -61,6 +61,15 @@ def unscored(report: Any) -> Iterator[str]:
         yield (
             f"Failed in the imported log, and so in no number of this report: {_of(own, 'call')}. "
             "Without a rescore, a reference tool's files keep them as logged."
+        )
+
+
+def learnt(report: Any) -> Iterator[str]:
+    if len(own := report.every.drop(report.unseen.index)):
+        problems = counted(len(own.drop_duplicates(["task", "problem"])), "problem")
+        yield (
+            f"For {some_models(own)}, asked after {problems} had been exported for training, those "
+            "count only in gaps_by_trained_on. The rest are no random sample: test on new problems."
         )
 
 
@@ -111,7 +120,7 @@ def every(report: Any) -> Iterator[str]:
     """Some are empty, or come twice."""
     results, stored = report.results, report.stored
     yield from (*unscored(report), *report.store.journal.damage, stored.audit_warning)
-    yield from (*report.caveats, *_verdicts(results), *_labels(results))
+    yield from (*report.caveats, *learnt(report), *_verdicts(results), *_labels(results))
     if "looks_like" in results:
         yield from _boxes(results)
     yield from (text for plan in report.plans for text in plan.notices)

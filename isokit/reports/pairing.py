@@ -12,9 +12,10 @@ import pandas as pd
 from pandas import DataFrame, Series
 
 from isokit import methods, registry
-from isokit.core import InputError, suggest
+from isokit.core import PLAIN, InputError, suggest
 from isokit.parsers import normalise
 from isokit.reports import stats
+from isokit.variants import is_of_prompt
 
 SIDES = ["text", "image"]
 ROW = ["model", "group"]
@@ -35,7 +36,7 @@ SCORES = ["score", "lowest", "highest", "least", "most", "best"]
 # Trials that differ in one of these were asked or scored in other ways, and are not paired.
 CONDITIONS = ["setup", "scorer", "protocol", "tolerance"]
 CARRIED = ["view", "answer", "label", "chance", "draw", "reply_id", *CONDITIONS]
-_OPTIONAL = [*CARRIED, "truth_letter", "question", "shown", "imported"]
+_OPTIONAL = [*CARRIED, "truth_letter", "question", "shown", "imported", "reply"]
 # Every table and figure says so if a larger share of one model's view has no score.
 MANY_UNSCORED = 0.05
 
@@ -54,6 +55,8 @@ def _completed(results: DataFrame) -> DataFrame:
     if "method_kind" not in results:
         kinds = {m.name: m.kind for each in known for m in methods.offered(each).values()}
         results["method_kind"] = results.method.map(kinds).fillna("method")
+    if "variant" not in results:
+        results["variant"] = PLAIN
     return results.reindex(columns=results.columns.union(_OPTIONAL, sort=False))
 
 
@@ -73,9 +76,30 @@ def _groups(trials: DataFrame, by: str) -> Any:
     return values if by == "task" else values.fillna("(none)").map(_group_name)
 
 
-def grouped(results: DataFrame, by: str) -> DataFrame:
-    """With the columns `group`, SCORES and COUNTS, and each task under a name of its own."""
+def plain(results: DataFrame) -> DataFrame:
+    return results[results.variant == PLAIN] if "variant" in results else results
+
+
+def with_text(results: DataFrame) -> DataFrame:
+    """With a copy of the plain text trial for each variant of a problem's image, as its pair."""
     trials = _completed(results.reset_index(drop=True))
+    # Earlier releases asked a rendering by a method of its own.
+    trials.loc[trials.method == "rerendered", ["method", "view"]] = "direct", "image"
+    of_images = [name for name in trials.variant.unique() if not is_of_prompt(name)]
+    asked = trials[trials.variant.isin(of_images) & (trials.variant != PLAIN)]
+    asked = asked[["model", "benchmark", "task", "problem", "method", "variant"]].drop_duplicates()
+    text = trials[(trials.modality == "text") & (trials.variant == PLAIN)].drop(columns="variant")
+    return pd.concat([trials, text.merge(asked)], ignore_index=True)
+
+
+def grouped(results: DataFrame, by: str, variants: bool = False) -> DataFrame:
+    """With the columns `group`, SCORES and COUNTS, and each task under a name of its own.
+
+    Only the plain trials are kept, unless `variants` are asked for, here or in `by`.
+    """
+    trials = _completed(results.reset_index(drop=True))
+    if not (variants or by == "variant"):
+        trials = plain(trials).copy(deep=False)
     if trials.benchmark.nunique() > 1:
         is_shared = trials.groupby("task").benchmark.transform("nunique") > 1
         trials["task"] = trials.task.mask(is_shared, trials.benchmark + ": " + trials.task)
@@ -168,6 +192,12 @@ def pair(a: DataFrame, b: DataFrame, keys: list = ROW) -> DataFrame:
     return both.assign(**ends, differs=[differs.get(line, "") for line in both.line])
 
 
+def as_trials(both: DataFrame) -> DataFrame:
+    """The rows of `pair` as trials whose score is the difference, so that two can be compared."""
+    carried = {f"a_{name}": name for name in CARRIED + COUNTS}
+    return both.rename(columns=carried).assign(reply_id=None)
+
+
 def lines_of(both: DataFrame, *columns: str) -> list:
     """For each `line`, these columns as arrays, which cost a hundredth of DataFrames."""
     values = both[[*columns]].to_numpy(float)
@@ -232,5 +262,6 @@ def table_of(rows: DataFrame, columns: list[str], results: DataFrame) -> DataFra
     table = rows.reset_index().reindex(columns=columns)
     table = table.sort_values(ROW, key=lambda names: names.map(registry.in_order))
     table = with_holm(table.reset_index(drop=True))
-    table.attrs["caveats"] = caveats(results)
+    is_varied = "variant" in columns or table.group.isin(results.get("variant", ())).any()
+    table.attrs["caveats"] = caveats(results if is_varied else plain(results))
     return table

@@ -1,16 +1,17 @@
 """A report in words: its findings, and the methods paragraph for a paper."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from importlib.metadata import version
 from typing import Any
 
-from pandas import DataFrame
+from pandas import DataFrame, Series
 
 from isokit import registry
-from isokit.core import counted, digest, listed
+from isokit.core import PLAIN, counted, digest, listed
 from isokit.reports.formats import points
 from isokit.reports.notices import some_models
 from isokit.reports.pairing import caveats
@@ -23,6 +24,13 @@ MOST_IN_FULL = 3
 _DECIDERS = {"rule": "by rule", "model": "by a model", "log": "as logged", "person": "by a person"}
 _DETAILS = {"served_by": "reported as", "helper": "reader or judge", "convention": "box convention"}
 _DETAILS |= {name: name for name in ("scorer", "protocol", "tolerance")}
+# Of the methods that are used only where a column has several values.
+_FURTHER = {
+    "variant": "Problems were asked again under variants. The interval of the mean gap takes "
+    "problems and variants as crossed random effects, with Satterthwaite's degrees of freedom.",
+    "score_machine": "Corrected estimates add the mean of person minus grader over a random blind "
+    "sample of verdicts (prediction-powered inference).",
+}
 
 
 def _difference(row: Any, named: Any) -> Iterator[str]:
@@ -44,6 +52,11 @@ def _difference(row: Any, named: Any) -> Iterator[str]:
             yield (
                 f"The interval also allows for {counted(row.unjudged, 'problem')} with a reply "
                 "that has no score, which the other numbers leave out."
+            )
+        if getattr(row, "corrected", math.nan) >= -1:
+            yield (
+                f"Corrected by {counted(row.reviews, 'blind review')}, it is "
+                f"{interval(row._asdict(), 'corrected')}."
             )
         if row.same_request:
             yield f"Both sides made the same request for {row.same_request:,} of them."
@@ -121,6 +134,8 @@ def _run(plans: list, trials: DataFrame) -> Iterator[str]:
         f"{name}s: {listed(getattr(plan, name) for plan in plans)}"
         for name in ("task", "view", "method")
     )
+    if variants := sorted({plan.variant for plan in plans} - {PLAIN}):
+        scope += f"; variants: {listed(variants)}"
     if first.imported:
         files = {setup["sha256"] for setup in setups} - {""}
         source = (
@@ -178,6 +193,7 @@ def short_methods(results: DataFrame) -> str:
         "whichever way those fall. Repeats are averaged within a problem, accuracies have 95% "
         "Wilson intervals, and a paired difference has Bonett and Price's 95% interval and an "
         "exact McNemar test under Holm's correction.",
+        *(text for column, text in _FURTHER.items() if results.get(column, Series()).nunique() > 1),
         *(own.about for own in benchmarks if own.about),
     ]
     return " ".join(sentences)

@@ -14,15 +14,16 @@ import pandas as pd
 from IPython import display, get_ipython
 
 from isokit import registry
-from isokit.core import InputError, digest
+from isokit.core import PAGE, PLAIN, InputError, digest
 from isokit.files import shipped, write_atomic
 from isokit.reports import formats, notices, prose
 from isokit.reports.bundle import Bundle
 from isokit.reports.figures import Drawing
 from isokit.reports.html.pairs import anchor, behind_gaps
 from isokit.reports.look import Look, saved
-from isokit.reports.pairing import caveats
+from isokit.reports.pairing import caveats, plain
 from isokit.reports.results import Results, repriced
+from isokit.reports.robustness import robustness_table, survival
 from isokit.reports.table import Table
 from isokit.runs.importing import adopt
 from isokit.runs.store import Store
@@ -30,10 +31,14 @@ from isokit.runs.tool_files import ToolFiles
 
 # Whatever changes one of these in a trial puts the tables and figures out of date.
 _STAMPED = ["model", "task", "reply_id", "score", "decided_by", "flag", "primary", "cost", "note"]
+_STAMPED += ["score_blind", "trained_on"]
 
 
 class Report:
     """The results in `output_dir`, narrowed by `only`, under the settings that the folder keeps.
+
+    `every` has all its trials, and `unseen` those whose model cannot have been trained on their
+    problem. `results`, which the main tables are made of, has the plain ones among those.
 
     `section` names the notebook or script whose parts these are: see `finish`.
     """
@@ -50,12 +55,14 @@ class Report:
         self.folder, self.tool_files = self._bundle.folder, ToolFiles(store)
         self.stored = Results(store, audit=settings.audit, prices=settings.prices)
         self.plans = [*filter(settings.selects, self.stored.plans)]
-        self.results = results = self.stored.of_plans(self.plans)
+        self.every = results = self.stored.of_plans(self.plans)
         if settings.image_view:  # every table then takes it
             results.loc[results.modality == "image", "primary"] = (
                 results.view == settings.image_view
             )
-        self._bundle.stamp = digest(pd.util.hash_pandas_object(results[_STAMPED]).sum())
+        self._bundle.stamp = digest(pd.util.hash_pandas_object(results.filter(_STAMPED)).sum())
+        self.unseen = results[~self.stored.may_be_learnt] if self.stored.exports else results
+        self.results = plain(self.unseen)
 
         # The columns of that parameter, by how their files' names end. `subject` is `meta_subject`.
         columns = (name if name in results else f"meta_{name}" for name in settings.group_by)
@@ -64,13 +71,14 @@ class Report:
         names = {*results.benchmark, settings.chosen_benchmark.name}
         self.benchmarks = [*map(registry.find, sorted(names))]
         # What each table and figure must say by itself, since it may travel alone.
-        self.caveats = caveats(results)
+        self.caveats = caveats(self.results)
         # In a cell, `with report.look:` draws any figure in the report's way.
         order = [
             *dict.fromkeys(settings.model_order + sorted({*results.model}, key=registry.in_order))
         ]
         width = settings.figure_width if settings.figure_style == "paper" else 0
         self.look = Look(settings.labels, settings.colours, order, width)
+        self._left_out = [*notices.learnt(self)]
         self._collections: list = []
         # The standard notebooks add so many parts that their page waits for `finish`.
         self._is_building = section in ("tables", "figures")
@@ -80,7 +88,7 @@ class Report:
     @cached_property
     def changes(self) -> pd.DataFrame:
         """The verdicts that the latest scoring changed."""
-        return self.stored.changes.filter(self.results.index, axis=0)
+        return self.stored.changes.filter(self.every.index, axis=0)
 
     def calls(self) -> pd.DataFrame:
         """Every call that was ever paid for in the folder, once, with its `role` and its `cost`."""
@@ -93,13 +101,14 @@ class Report:
         """All the plans and trials of this report's models, with a reference tool's scores."""
         models = {*self.results.model}
         plans = [p for p in self.stored.plans if p.benchmark == benchmark and p.model in models]
+        plans = [plan for plan in plans if plan.variant == PLAIN and plan.view != PAGE]
         trials = self.stored.of_plans(plans)
         return plans, trials.assign(score=self.stored.places.tool_score[trials.index])
 
     @cached_property
     def findings(self) -> list[str]:
         """The trials that have no score, and then the main differences, each in a sentence."""
-        return [*notices.unscored(self), *prose.findings(self)]
+        return [*notices.unscored(self), *prose.findings(self), *self.survival]
 
     @cached_property
     def notices(self) -> list[str]:
@@ -107,7 +116,15 @@ class Report:
 
     @cached_property
     def methods(self) -> str:
-        return prose.full_methods(self.plans, self.results)
+        methods = prose.full_methods(self.plans, self.every)
+        return " ".join([methods, *self.survival])
+
+    @cached_property
+    def survival(self) -> list[str]:
+        """For each gap that has variants, whether it holds over them."""
+        if len(self.unseen) == len(self.results):
+            return []
+        return [*survival(robustness_table(self.unseen), self.look.named)]
 
     def parts_of(self, notebook: str, kind: type, tag: str = "report") -> dict:
         """The Tables or the Drawings that an installed notebook's cells with this tag add.
@@ -184,7 +201,7 @@ class Report:
                 self._bundle.write_page(self)
 
     def _caveats_of(self, part: Any) -> list[str]:
-        return getattr(part.data, "attrs", {}).get("caveats", self.caveats)
+        return [*getattr(part.data, "attrs", {}).get("caveats", self.caveats), *self._left_out]
 
     def _labelled(self, table: Table) -> Table:
         shown = table.shown.map(self.look.named).rename(columns=self.look.named)
@@ -234,7 +251,7 @@ class Report:
         # With `figures` off, those that are current stay.
         outdated = bundle.prune(section if self.settings.figures or section != "figures" else "")
         if section == "tables":
-            files = {"trials": self.results.drop(columns="image"), "changed_trials": self.changes}
+            files = {"trials": self.every.drop(columns="image"), "changed_trials": self.changes}
             for name, trials in files.items():
                 path = write_atomic(self.folder / f"tables/{name}.csv", formats.to_csv(trials))
                 if trials.empty:

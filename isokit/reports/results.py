@@ -20,6 +20,16 @@ AMOUNTS = ("input_tokens", "output_tokens", "reasoning_tokens", "cost", "seconds
 # The columns that hold JSON, and those that are there only if a trial has a value, by their start.
 _JSON = ("answer", "span", "level", "tolerance", "image_size", "meta", "rival")
 _OPTIONAL = "^(meta_|tag_|score_|tolerance|stop_at|draw|image_size|convention|looks_like)"
+# Each verdict that a blind review could draw, its chance of having been drawn, and the person's
+# mark. Old stores call the `source` of a sample its `population`.
+_BLIND = """SELECT entry, score_machine, mark.score AS score_blind,
+        avg((drawn_from = 'all') IS TRUE) OVER ()
+        + avg((drawn_from = grader) IS TRUE) OVER (PARTITION BY grader) AS blind_chance
+    FROM result LEFT JOIN (
+        SELECT subject, label, score, coalesce(source, population) AS drawn_from
+        FROM last_review WHERE kind = 'blind') AS mark
+    ON subject = reply_id AND mark.label = result.label AND drawn_from IN ('all', grader)
+    WHERE score_machine IS NOT NULL"""
 
 
 def _frame(table: Any) -> pd.DataFrame:
@@ -49,7 +59,7 @@ def _of_plan(plan: Plan) -> dict:
     if plan.wording:
         setup["prompt_dir"] = plan.wording
     return {
-        **fields_of(plan, "model", "benchmark", "domain", "task", "view", "method"),
+        **fields_of(plan, "model", "benchmark", "domain", "task", "view", "method", "variant"),
         **fields_of(plan, "primary", "imported"),
         "method_kind": plan.known_method.kind,
         "setup": json.dumps(setup),
@@ -97,6 +107,12 @@ class Results:
         found, self.audit_warning = audit_flags(frame, store.output_dir, audit)
         for index, kinds in found.items():
             frame.at[index, "flag"] = f"{kinds}, review" if frame.flag[index] else kinds
+        if self.database.rows("FROM last_review WHERE kind = 'blind' LIMIT 1"):
+            frame = frame.join(self.database.table(_BLIND).to_pandas().set_index("entry"), "entry")
+        self.exports = store.journal.read("exports")
+        if problems := [tuple(each) for export in self.exports for each in export["problems"]]:
+            problem = pd.MultiIndex.from_frame(frame[["benchmark", "task", "problem"]])
+            frame["trained_on"] = problem.isin(problems)
         if prices:
             calls = self.database.table("FROM paid_call").to_pandas()
             costs = repriced(calls, calls.entry.map(frame.set_index("entry").model), prices)
@@ -133,11 +149,21 @@ class Results:
         """The rows of `frame` that belong to these plans."""
         return self.frame[pd.Index(self.all_plans).isin(plans)[self.places.plan]]
 
+    @cached_property
+    def may_be_learnt(self) -> pd.Series:
+        """Whether a trial's problem had been exported for training when its experiment began."""
+        began = {plan.experiment: plan.time for plan in reversed(self.store.plans)}
+        times = self.places.plan.map(pd.Series(began[p.experiment] for p in self.all_plans))
+        exported = {tuple(p): e["time"] for e in reversed(self.exports) for p in e["problems"]}
+        problems = zip(self.frame.benchmark, self.frame.task, self.frame.problem, strict=True)
+        return times > [exported.get(problem, np.inf) for problem in problems]
+
     @property
     def replaced_overrules(self) -> int:
         """How many trials were overruled, and have since got another reply."""
         query = """FROM last_review SEMI JOIN result ON result.trial = last_review.trial
-            AND subject <> reply_id AND NOT is_reviewed WHERE kind = 'overrule'"""
+            AND subject <> reply_id AND NOT is_reviewed
+            WHERE kind = 'overrule' AND score IS NOT NULL"""
         return len(self.database.rows(query))
 
     def rows(self, indexes: Any) -> list[dict]:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from isokit.reports.corrected import about_reviews
 from isokit.reports.formats import latex, markdown, one_line, points
 from isokit.reports.html.elements import tag
 from isokit.reports.pairing import COUNTS, ROW, with_holm
@@ -18,7 +19,8 @@ from isokit.reports.pairing import COUNTS, ROW, with_holm
 LATEX_ROWS, LATEX_WIDTH, LATEX_COLUMN = 45, 165, 65
 # The columns of isokit's statistics that people are shown.
 SHOWN = (
-    *("contrast", *ROW, "method", "view", "image_view", "rendering", "level", "pairs", "scored"),
+    *("contrast", *ROW, "method", "view", "image_view", "variant", "rendering", "level"),
+    *("pairs", "scored", "shift", "corrected", "reviews"),
     *("text", "image", "gap", "a", "b", "difference", "score", "vs_image", "vs_text", "p_holm"),
     *("unjudged", "same_request", "chance", "issues", "differs"),
 )
@@ -97,7 +99,8 @@ class Table:
         cells = dict(_column(rows, name) for name in rows if name in (*SHOWN, *also))
         shown = pd.DataFrame(cells, dtype=object).fillna("")
         shown = shown.loc[:, ~shown.isin(["", "0", "All", "direct", "image"]).all()]
-        return cls(caption, data, shown, [PAIRED, *notes] if "differs" in data else notes)
+        notes = (*([PAIRED] if "differs" in data else []), *about_reviews(data), *notes)
+        return cls(caption, data, shown, notes)
 
     def __len__(self) -> int:
         return len(self.data)

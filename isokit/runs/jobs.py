@@ -41,7 +41,7 @@ def _owned_key(model: Model, key: str) -> str:
 
 
 def name_without_style(name: str) -> str:
-    """A sweep of prompt styles adds the style to each model's name."""
+    """In earlier releases, a sweep of prompt styles added the style to each model's name."""
     return re.sub(r" \((auto|short|long|bare)\)$", "", name)
 
 

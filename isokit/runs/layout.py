@@ -4,22 +4,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from isokit import methods, registry
-from isokit.core import Image, InputError, Problem, Task, listed, modality, suggest
+from isokit.core import PAGE, PLAIN, Image, InputError, Problem, Task, listed, modality, suggest
 from isokit.files import field_name
 from isokit.methods.method import Method, Shown, Views
-from isokit.prompts import FACTS_WITH_THE_LABEL
+from isokit.prompts import FACTS_WITH_THE_LABEL, PAGE_TEXT
 from isokit.runs.plans import Entry
 from isokit.settings import Settings
+from isokit.variants import drawn_for, varied
+
+_VARIANTS_NEED = {
+    **dict.fromkeys(["font", "page"], "a page, as in views: [text, page]"),
+    "damage": "an image",
+    "rendering": "an image that isokit can draw",
+    "prompt": "a view",
+}
 
 
 @dataclass
 class Layout:
-    """For each set of views that the method shows together, the problems that have them."""
+    """For each set of views that the method shows together, the problems that have them.
+
+    `varied` has the same for each variant and its views.
+    """
 
     task: Task
     method: Method
     default_text: str | None
     entries: dict[tuple[str, ...], list[Entry]] = field(default_factory=dict)
+    varied: dict[tuple[str, tuple[str, ...]], list[Entry]] = field(default_factory=dict)
     notices: Sequence[str] = ()
 
 
@@ -32,13 +44,15 @@ def _views(task: Task, settings: Settings) -> Views:
     chosen = texts if settings.views or benchmark.asks_every_view else texts[:1]
     chosen = chosen + [view for view in sides if view not in texts]
     if settings.views and "all" not in settings.views:
-        chosen = [view for view in chosen if field_name(view) in map(field_name, settings.views)]
+        named = [*map(field_name, settings.views)]
+        if "text" in named and "text" not in sides:  # it stands for the default text view
+            named += map(field_name, texts[:1])
+        chosen = [view for view in chosen if field_name(view) in named]
     own = {"text": [view for view in chosen if view in texts]}
     own["image"] = [view for view in chosen if view not in texts and "image" in sides[view]]
     left_out = [view for side in own.keys() - settings.modalities for view in own[side]]
     each = [view for view in chosen if view not in left_out]
-    renderings = settings.renderings or benchmark.renderings
-    return Views(task, each, own["text"], own["image"], next(iter(texts), None), renderings)
+    return Views(task, each, own["text"], own["image"], next(iter(texts), None))
 
 
 def _check_needs_image(task: Task, problem: Problem, shown: Shown) -> None:
@@ -57,21 +71,27 @@ def _check_needs_image(task: Task, problem: Problem, shown: Shown) -> None:
 
 
 def entry_of(
-    task: Task, method: Method, views: Sequence[str], row: int, label: Problem | None = None
+    task: Task,
+    method: Method,
+    views: Sequence[str],
+    row: int,
+    variant: str = PLAIN,
+    label: Problem | None = None,
 ) -> Entry | None:
     """None if the method passes over the problem. `label` lends it another problem's label."""
-    problem = task.by_row[row].in_view(*views)
-    if (shown := method.shows(task, problem, views)) is None:
+    problem = varied(task.by_row[row], views, variant)
+    if problem is None or (shown := method.shows(task, problem, views)) is None:
         return None
-    parts = [part for view in shown.values() for part in view]
-    if modality(parts) == "image":
+    parts, is_page = [part for view in shown.values() for part in view], PAGE_TEXT in problem.facts
+    if modality(parts) == "image" and not is_page:
         _check_needs_image(task, problem, shown)
-    # A picture of a text view stands in for no published image.
-    redrawn = any(
+    # Neither a picture of a text nor a damaged one stands in for a published image.
+    undamaged = task.by_row[row].views if variant.startswith("damage:") else shown
+    redrawn = not is_page and any(
         isinstance(part, Image) and part.origin == "drawn"
-        for view, own in shown.items()
+        for view in shown
         if modality(problem.views.get(view, ())) != "text"
-        for part in own
+        for part in undamaged[view]
     )
     asked = method.asks(task, problem) if method.asks else problem
     if label:
@@ -81,30 +101,65 @@ def entry_of(
     return Entry.of(row, asked, parts, redrawn)
 
 
+def _add_variants(layout: Layout, views: Views, settings: Settings) -> None:
+    """A variant of the prompt is asked on both sides, and any other on the image side alone."""
+    task, variants = layout.task, settings.chosen_variants
+    text = [layout.default_text] if layout.default_text in views.texts else views.texts[:1]
+    asked = [names for names in layout.entries if names[0] not in views.texts or names[0] in text]
+    for row in sorted(task.by_row):
+        found = {
+            (variant, names): entry
+            for variant in variants
+            for names in asked
+            if (entry := entry_of(task, layout.method, names, row, variant))
+        }
+        possible = [*{variant for variant, _ in found}]
+        own = drawn_for(row, possible, settings.variants_each, f"{settings.seed} {task.name}")
+        for key in (key for key in found if key[0] in own):
+            layout.varied.setdefault(key, []).append(found[key])
+
+
 def layout_of(task: Task, method: Method, settings: Settings) -> Layout:
-    views, benchmark = _views(task, settings), settings.chosen_benchmark
+    views, benchmark = _views(task, settings), registry.find(task.benchmark)
     layout = Layout(task, method, views.default_text)
     # A benchmark's own method may rely on its prompts, which a task beside it does not have.
-    is_its_own = method.name in methods.offered(benchmark) and method not in methods.GENERAL
-    for names in [] if is_its_own and task.benchmark != benchmark.name else method.views(views):
+    if method.name in methods.offered(settings.chosen_benchmark):
+        if method.name not in (known := methods.offered(benchmark)):
+            return layout
+        layout.method = method = known[method.name]
+    for names in method.views(views):
         entries = (entry_of(task, method, names, row) for row in sorted(task.by_row))
         if found := list(filter(None, entries)):
             layout.entries[tuple(names)] = found
+    if settings.variants and method.name == benchmark.default_method:
+        _add_variants(layout, views, settings)
     return layout
 
 
 def _check_names(tasks: Sequence[Task], settings: Settings) -> None:
-    """Raises if the parameters name a view or a rendering that no task has."""
-    views = sorted({view for task in tasks for problem in task.problems for view in problem.views})
-    known = {"views": [*views, "all"], "renderings": settings.chosen_benchmark.renderings}
-    for parameter, names in known.items():
-        for name in getattr(settings, parameter):
-            if field_name(name) not in map(field_name, names):
-                raise InputError(
-                    f'{parameter}: these tasks have no "{name}". {suggest(name, names)}'
-                )
-    if settings.renderings and all(m.kind != "rendering" for m in settings.chosen_methods):
-        raise InputError("renderings: only the method rerendered uses them. Add it to methods.")
+    """Raises if the parameters name a view that no task has."""
+    views = {
+        view: parts for task in tasks for p in task.problems for view, parts in p.views.items()
+    }
+    has_text = "text" in map(modality, views.values())
+    names = sorted({*views, "all", *(["text", PAGE] if has_text else [])})
+    for name in settings.views:
+        if field_name(name) not in map(field_name, names):
+            raise InputError(f'views: these tasks have no "{name}". {suggest(name, names)}')
+
+
+def _check_variants(layouts: Sequence[Layout], settings: Settings) -> None:
+    """Raises if one that is named can change nothing. A rare one may be drawn for no problem."""
+    every = settings.model_copy(update={"variants_each": "all"})
+    found = {variant for layout in layouts for variant, _ in layout.varied}
+    if not found >= {*settings.chosen_variants}:
+        found = {v for own in layouts for v, _ in layout_of(own.task, own.method, every).varied}
+    for variant in (name for name in settings.chosen_variants if name not in found):
+        needs = _VARIANTS_NEED[variant.partition(":")[0]]
+        raise InputError(
+            f"variants: {variant} needs {needs}, and the method "
+            f"{settings.chosen_benchmark.default_method}. No task of this run has both."
+        )
 
 
 def lay_out(tasks: Sequence[Task], settings: Settings) -> list[Layout]:
@@ -126,4 +181,5 @@ def lay_out(tasks: Sequence[Task], settings: Settings) -> list[Layout]:
             )
         if lacking and method is not methods.DIRECT:
             layout.notices = [f"{needs}, so it passes over {listed(lacking)}."]
+    _check_variants(layouts, settings)
     return layouts

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from typing import Any
 
 from isokit import methods, registry
-from isokit.core import InputError, Model, Request, Task, digest, suggest
+from isokit.core import PAGE, PLAIN, InputError, Model, Request, Task, digest, suggest
 from isokit.functions import fingerprint, imported
 from isokit.loaders import load_tasks
 from isokit.methods import Context, Method
+from isokit.methods.on_pages import with_pages
 from isokit.methods.steps import rehearse
 from isokit.models import catalog
 from isokit.prompts import Prompts, check_folder
@@ -21,8 +23,8 @@ from isokit.runs.plans import Plan, fields_of, folder_for
 from isokit.runs.revisions import Revision
 from isokit.runs.store import Store
 from isokit.scorers.conventions import Convention
-from isokit.setting_types import several
 from isokit.settings import Settings
+from isokit.variants import is_of_prompt, varied
 
 Y_FIRST = (
     "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
@@ -61,13 +63,16 @@ class Work:
 def tasks_of(settings: Settings) -> list[Task]:
     options = fields_of(settings, "max_samples", "first_rows", "seed", "level", "encoding")
     options |= fields_of(settings, "columns", "config", "split", "skip_bad_rows")
-    return load_tasks(
+    tasks = load_tasks(
         settings.chosen_benchmark,
         settings.data,
         [imported(task) for task in settings.tasks],
         executor=cluster.executor(settings) if settings.generates else None,
         **options,
     )
+    if PAGE not in settings.views:
+        return tasks
+    return [with_pages(task, settings.prompt_dir, settings.skip_bad_rows) for task in tasks]
 
 
 def applicable_methods(settings: Settings) -> list[str]:
@@ -114,11 +119,12 @@ def _asks_y_first(task: Task, model: Model, settings: Settings, earlier: list[Pl
     return convention.y_first and any(problem.kind == "boxes" for problem in task.problems)
 
 
-def _caveats(layout: Layout, settings: Settings) -> dict[str, str]:
+def _caveats(layout: Layout, variant: str, settings: Settings) -> dict[str, str]:
     caveats = dict(layout.task.caveats)
     if "generated" not in caveats:
         redrawn = registry.find(layout.task.benchmark).redrawn
-        if redrawn and any(entry.redrawn for own in layout.entries.values() for entry in own):
+        is_drawn = any(entry.redrawn for own in layout.entries.values() for entry in own)
+        if redrawn and (is_drawn or variant.startswith("rendering:")):
             caveats["redrawn"] = redrawn
         if settings.first_rows and settings.max_samples:
             caveats["first_rows"] = FIRST_ROWS
@@ -137,51 +143,66 @@ class _Planner:
         self.revisions = {id(t): Revision(store, t, partial(self._whole, t)) for t in tasks}
 
     def _whole(self, task: Task) -> Task:
-        if not self.settings.max_samples:
+        """With all its rows, and with pages if any run has asked for them."""
+        views = [*{view for plan in self.known for view in plan.view.split("+")}]
+        if not (self.settings.max_samples or PAGE in views):
             return task
-        every = self.settings.model_copy(update={"max_samples": None, "skip_bad_rows": True})
+        changes = {"max_samples": None, "skip_bad_rows": True, "views": views}
+        every = self.settings.model_copy(update=changes)
         return next(own for own in tasks_of(every) if own.name == task.name)
 
-    def work(self, layout: Layout, models: dict[str, Model], style: str) -> Iterator[Work]:
+    def work(self, layout: Layout, models: dict[str, Model]) -> Iterator[Work]:
         settings, task, method, model = self.settings, layout.task, layout.method, models["model"]
         benchmark, revision = registry.find(task.benchmark), self.revisions[id(task)]
-        # In a sweep of styles each one is a row of its own in the tables.
-        name = f"{model.name} ({style})" if isinstance(settings.prompt_style, list) else model.name
-        if style == "auto":
-            style = "bare" if catalog.is_tiny(str(model.identity.get("model"))) else "short"
+        name = model.name
+        style = catalog.style_for(str(model.identity.get("model")), settings.prompt_style)
         group = name, task.benchmark, revision.name, method.name
         earlier = [p for p in self.known if p.group == group and not (p.imported or p.corrects)]
         y_first = _asks_y_first(task, model, settings, earlier)
         prompts = Prompts(style, settings.prompt_dir, benchmark.templates, y_first)
 
-        def context(views: tuple, row: int) -> Context:
-            problem = task.by_row[row].in_view(*views)
+        def context(views: tuple, variant: str, row: int) -> Context:
+            problem: Any = varied(task.by_row[row], views, variant)
             shown = method.shows(task, problem, views) or {}
             return Context(benchmark, task, problem, shown, prompts, settings.system or "")
 
         # These read the templates, whose version is part of the setup.
-        firsts = {views: context(views, own[0].row) for views, own in layout.entries.items()}
-        for first in firsts.values():
+        asked = {(PLAIN, views): entries for views, entries in layout.entries.items()}
+        firsts = {key: context(key[1], PLAIN, own[0].row) for key, own in asked.items()}
+        for (_, views), first in firsts.items():
             first.request()
+            if PAGE in views:  # as the text side does, which may be asked in another run
+                first.request({}, task.problems[0])
         wording = prompts.version
-        rehearsed = {views: rehearse(method, first, models) for views, first in firsts.items()}
+        rehearsed = {key: rehearse(method, first, models) for key, first in firsts.items()}
         if method.calls and all(r.role == "model" for own in rehearsed.values() for r in own):
             models = {"model": model}
         starts = {plan.setup["since"] for plan in earlier} - self.failed_starts
         since = self.now if settings.fresh_start else max(starts, default=0)
         stopping = {"at": settings.stop_at, "seed": settings.seed} if settings.stop_at else {}
-        for views, entries in layout.entries.items():
+        setup = _setup(settings, layout, models, prompts) | {"since": since}
+        for (variant, views), entries in (asked | layout.varied).items():
+            context_of = partial(context, views, variant)
+            requests = rehearsed.get((variant, views)) or [context_of(entries[0].row).request()]
+            if is_of_prompt(variant) and requests == [
+                context(views, PLAIN, entries[0].row).request()
+            ]:
+                raise InputError(
+                    f"variants: {variant} changes nothing in {task.name}. That is its plain "
+                    "prompt already, or its prompt does not extend a style. Leave it out."
+                )
             plan = Plan(
                 *group,
                 task.domain,
                 "+".join(views),
                 folder_for(self.known, name, task.benchmark, method.name),
-                _setup(settings, layout, models, prompts) | {"since": since},
+                setup,
+                variant=variant,
                 entries=entries,
                 repeats=settings.repeats,
                 primary=views[-1] in (layout.default_text, benchmark.image_view),
                 notices=[*task.notices, *layout.notices, *([Y_FIRST] if y_first else [])],
-                caveats=_caveats(layout, settings),
+                caveats=_caveats(layout, variant, settings),
                 tags=model.tags,
                 stopping=stopping,
                 origin=revision.origin,
@@ -190,7 +211,7 @@ class _Planner:
             )
             # The data is no part of a trial's id, so unchanged problems keep their trials.
             self.known.append(plan := replace(plan, lineage=digest([plan.series, plan.experiment])))
-            yield Work(plan, models, method, revision, partial(context, views), rehearsed[views])
+            yield Work(plan, models, method, revision, context_of, requests)
         if earlier:
             model_specs.note_if_moved(model, earlier[-1].setup["model"])
 
@@ -208,10 +229,10 @@ def plan_run(settings: Settings, offline: bool = False) -> list[Work]:
     model_specs.helpers(settings, "")  # a judge's faults, too, come before any call
     tasks = tasks_of(settings)
     check_folder(settings.prompt_dir, [task.name for task in tasks])
-    layouts, styles = lay_out(tasks, settings), several(settings.prompt_style)
+    layouts = lay_out(tasks, settings)
     planner, work = _Planner(settings, tasks), list[Work]()
-    for model, style, layout in product(under_test, styles, layouts):
-        work += planner.work(layout, {"model": model, **others}, style)
+    for model, layout in product(under_test, layouts):
+        work += planner.work(layout, {"model": model, **others})
     # What the report is to compare, rename or group by must be there.
     settings.check_names(planner.known)
     columns = {f"meta_{name}" for task in tasks for p in task.problems for name in p.meta}

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from isokit import methods, registry
-from isokit.core import Part, Problem, Request, digest, modality, plain
+from isokit.core import PLAIN, Part, Problem, Request, digest, modality, plain
 from isokit.files import safe_name
 from isokit.prompts import FACTS_WITH_THE_LABEL
 from isokit.runs.journal import Record
@@ -86,6 +86,8 @@ class Plan:
     # A plan from the store need not have them: see `Store.trial`.
     entries: Sequence[Entry] = ()
     repeats: int = 1
+    # A variant has the setup of its plain trials, and so stands for as long as they do.
+    variant: str = PLAIN
     # Whether the view is the task's default text view, or the image view that its benchmark names.
     primary: bool = False
     notices: Sequence[str] = ()
@@ -110,8 +112,10 @@ class Plan:
     @classmethod
     def from_record(cls, record: Record) -> Plan:
         """Raises KeyError or TypeError if the record is damaged."""
-        lacking = {"caveats": caveats_in(record["notices"]), "stem": record["task"]}
+        lacking: Record = {"caveats": caveats_in(record["notices"]), "stem": record["task"]}
         entries = [*map(Entry.from_record, record.get("entries", ()))]
+        if record["method"] == "rerendered":  # what earlier releases had in place of variants
+            lacking["variant"] = f"rendering:{record['view'].rpartition(':')[2]}"
         return from_record(cls, lacking | record | {"entries": entries})
 
     @property
@@ -122,7 +126,7 @@ class Plan:
     @property
     def series(self) -> tuple:
         """The plans of a series add up, and each of their problems counts once."""
-        return *self.group, self.view
+        return *self.group, self.view, *([] if self.variant == PLAIN else [self.variant])
 
     @property
     def imported(self) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from isokit import registry
 from isokit.core import Task, digest
+from isokit.methods import DIRECT
 from isokit.runs.journal import Record
 from isokit.runs.layout import entry_of
 from isokit.runs.plans import Entry, Plan, Trial
@@ -63,11 +64,13 @@ class Revision:
         if (row := self._rows.get(trial.problem.id)) is None:
             return None
         whole, method, views = self._whole, trial.plan.known_method, trial.plan.view.split("+")
+        if trial.plan.method == "rerendered":
+            method, views = DIRECT, ["image"]
         problem, before = whole.by_row[row], trial.problem
         if views == ["question"] and "question" not in problem.views:
             is_same = (problem.question, [*problem.options]) == (before.question, before.options)
             return entry_of(whole, method, ["text"], row) if is_same else None
-        where = whole, method, views, row
+        where = whole, method, views, row, trial.plan.variant
         as_before = entry_of(*where, trial.problem)
         return entry_of(*where) if as_before and as_before.content == trial.entry.content else None
 

@@ -147,7 +147,7 @@ class Store:
 
     def stamp(self) -> str:
         """Changes whenever the results may have."""
-        kinds = "plans", "trials", "verdicts", "reviews"
+        kinds = "plans", "trials", "verdicts", "reviews", "exports"
         return digest([file.stat().st_size for kind in kinds for file in self.journal.files(kind)])
 
     def query(self, plans: Sequence[Plan], texts: bool = False, last: str = "") -> Database:

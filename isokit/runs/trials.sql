@@ -107,7 +107,8 @@ SELECT * REPLACE (
     if(kind = 'flag', subject, split_part(subject, ':', 2)) AS subject,
     if(kind = 'flag', '', coalesce(label, early_label)) AS label)
 FROM (SELECT *, split_part(subject, ':', 1) AS trial FROM records('reviews',
-    'kind TEXT, subject TEXT, label TEXT, score DOUBLE, note TEXT, undone BOOL, time DOUBLE'))
+    'kind TEXT, subject TEXT, label TEXT, score DOUBLE, note TEXT, undone BOOL, source TEXT,
+     population TEXT, time DOUBLE'))
 LEFT JOIN early_label USING (trial);
 
 -- The last review of a subject stands, unless it is undone.
@@ -186,6 +187,12 @@ SELECT t.* EXCLUDE (problem, reply, tolerance),
        CASE WHEN is_reviewed THEN 'person' WHEN NOT is_unknown THEN decided_by END AS decided_by,
        if(is_reviewed, 'overruled', coalesce(rule, '')) AS rule,
        is_reviewed AND (is_unknown OR o.score <> v.score) AS overruled,
+
+       -- A blind review draws from the machine's own verdicts of right or wrong, whatever has
+       -- overruled them. Boxes are measured, and not judged.
+       if(NOT is_unknown AND t.kind <> 'boxes' AND v.score IN (0, 1), v.score, NULL)
+           AS score_machine,
+       replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')) AS grader,
 
        -- A reference tool's own files keep the scores that it gives to the unknown.
        CASE WHEN is_reviewed THEN o.score

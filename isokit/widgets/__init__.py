@@ -3,6 +3,7 @@
 Each is imported when it is first shown, so a headless notebook pays nothing for them.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,17 @@ def _settings(folder: Settings | str | Path) -> Settings:
     return folder if isinstance(folder, Settings) else Settings.check({"output_dir": folder})
 
 
-def form(variables: dict | None = None) -> None:
+def form(variables: dict | None = None, run_of: Callable[[Settings], dict] | None = None) -> None:
     """Show the parameters in a notebook's `globals()` as a form, which sets them as it is edited.
 
     With none it has every parameter. A form that has `models` and `data` can start the run.
+    `run_of` turns the settings into that run's parameters, if they are not simply the same.
     """
     notebook_settings(variables or {})  # which checks them, and may move to the project's folder
     if interactive():
         from isokit.widgets.forms import form_view
 
-        form_view(variables).show()
+        form_view(variables, run_of).show()
     elif variables:
         display({name: variables[name] for name in parameters_in(variables)})
 

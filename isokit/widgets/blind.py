@@ -12,14 +12,10 @@ from isokit.widgets import reviews
 from isokit.widgets.controls import Panel, box
 from isokit.widgets.trials import Trials
 
-# The machine's own verdicts of right or wrong, whatever has overruled them. Boxes are measured, and
-# not judged. A sample is the start of this order, so a larger one holds the smaller.
-_DRAW = """SELECT entry, result.trial, reply_id, result.label, v.score FROM result
-    JOIN chosen USING (entry) JOIN verdict AS v ON v.rowid = chosen.verdict
-    WHERE NOT (is_failed OR is_unknown) AND kind <> 'boxes' AND v.score IN (0, 1)
-    AND ? IN (
-        'all', replace(v.decided_by, 'model', if(v.details.judged IS NULL, 'reader', 'judge')))
-    ORDER BY sha256(? || ':' || result.trial) LIMIT ?"""
+# A sample is the start of this order, so a larger one holds the smaller.
+_DRAW = """SELECT entry, trial, reply_id, label, score_machine AS score FROM result
+    WHERE score_machine IS NOT NULL AND ? IN ('all', grader)
+    ORDER BY sha256(? || ':' || trial) LIMIT ?"""
 
 
 def blind_view(trials: Trials) -> tuple:

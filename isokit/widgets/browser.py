@@ -6,15 +6,19 @@ from functools import cached_property
 from ipywidgets import HTML, Dropdown
 
 from isokit import registry
-from isokit.core import Task
+from isokit.core import PAGE, PLAIN, Problem, Task
 from isokit.loaders import hub
+from isokit.methods import Context
 from isokit.methods.image_use import asked_of
+from isokit.models import catalog
+from isokit.prompts import Prompts
 from isokit.reports.html.cards import exact, heading
 from isokit.reports.html.elements import tag
 from isokit.reports.html.markup import typeset
 from isokit.reports.html.pictures import picture
 from isokit.runs.planning import tasks_of
 from isokit.settings import Settings
+from isokit.variants import DAMAGE, is_of_prompt, varied
 from isokit.widgets.controls import Panel, Shown, box, offer, text_box
 
 
@@ -47,10 +51,10 @@ class Browser(Shown):
     def move(self, position: int) -> None:
         self.position, self.problem = position, self.task.problems[position]
 
-    def _parts(self, view: str) -> Iterator[str]:
-        task, problem = self.task, self.problem
+    def _parts(self, problem: Problem, view: str, variant: str = PLAIN) -> Iterator[str]:
+        task = self.task
         truth = problem.truth if problem.kind == "boxes" else ()
-        if (question := problem.in_view(view).question) != problem.question:
+        if (question := problem.in_view(view).question) != self.problem.question:
             yield tag("p", typeset(question))
         for part in problem.views[view]:
             if isinstance(part, str):
@@ -62,18 +66,38 @@ class Browser(Shown):
             else:
                 yield picture(part.load, None, truth)
                 truth = ()  # boxes are on the first image
-                if part.origin == "drawn" and "generated" not in task.caveats:
+                is_ours = part.origin == "drawn" and view != PAGE and variant not in DAMAGE
+                if is_ours and "generated" not in task.caveats:
                     yield tag("p.dim", registry.find(task.benchmark).redrawn)
+
+    def _variants(self) -> Iterator[str]:
+        """Each variant of the settings that can change this problem. A run draws a few of them."""
+        for variant in self.settings.chosen_variants:
+            for view in self.problem.views:
+                if problem := varied(self.problem, [view], variant):
+                    if is_of_prompt(variant):
+                        yield tag("div", tag("b", variant), exact(self._prompt(problem)))
+                        break
+                    parts = self._parts(problem, view, variant)
+                    yield tag("div", tag("b", f"{view}, {variant}"), *parts)
+
+    def _prompt(self, problem: Problem) -> str:
+        benchmark, settings = registry.find(self.task.benchmark), self.settings
+        model = str(next(iter(settings.models), ""))
+        style = catalog.style_for(model, settings.prompt_style)
+        prompts = Prompts(style, settings.prompt_dir, benchmark.templates)
+        return Context(benchmark, self.task, problem, {}, prompts).request().text
 
     def html(self) -> str:
         task, problem = self.task, self.problem
-        views = (tag("div", tag("b", view), *self._parts(view)) for view in problem.views)
+        views = (tag("div", tag("b", view), *self._parts(problem, view)) for view in problem.views)
         return tag(
             "div",
             heading(problem.id, problem.truth),
             tag("p.text", typeset(problem.question or asked_of(task, problem))),
             tag("ul", *(tag("li", typeset(option)) for option in problem.options)),
             tag("div.columns", *views),
+            tag("div.columns", *self._variants()),
             tag("p.dim", " ".join(task.notices)),
         )
 

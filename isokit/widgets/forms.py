@@ -138,8 +138,9 @@ def _in_field(value: Any) -> str | bool:
 class Form(Panel):
     """`drawn` is what each field was given. Text that cannot be applied stays, to be corrected."""
 
-    def __init__(self, variables: dict) -> None:
+    def __init__(self, variables: dict, run_of: Callable | None = None) -> None:
         super().__init__()
+        self.run_of = run_of or (lambda _: self.values())
         self.variables, self.parameters = variables, _parameters_of(variables)
         self.fields: dict = {}
         self.drawn: dict = {}
@@ -183,22 +184,21 @@ class Form(Panel):
         return settings
 
     def count_calls(self) -> None:
-        settings = self.apply().model_copy(update={"dry_run": True})
+        settings = Settings.check(self.run_of(self.apply()) | {"dry_run": True})
         self.message.value = "Loading the data and counting the calls…"
         with contextlib.redirect_stdout(io.StringIO()) as said:
             infer(settings)
         self.message.value, self.estimate.value = "", tag("pre", said.getvalue())
 
     def run(self) -> None:
-        view = live_view(self.apply())
+        view = live_view(Settings.check(values := self.run_of(self.apply())))
         self.parameters.runs.add(view)
-        view.start(_params_file(self.values()))
+        view.start(_params_file(values))
         self.estimate.value = ""
 
     def save(self) -> None:
         """`isokit run` begins with inference, so a later notebook's file says to ask no model."""
-        self.apply()
-        text = _params_file(self.values() | ({} if self.can_run else {"models": []}))
+        text = _params_file(self.run_of(self.apply()) | ({} if self.can_run else {"models": []}))
         path = Path(self.path.value).expanduser()
         if path.exists() and path != self.in_the_way:
             self.in_the_way = path
@@ -207,8 +207,8 @@ class Form(Panel):
         self.message.value = tag("p.right", f"Saved. Run it: isokit run {shlex.quote(str(path))}")
 
 
-def form_view(variables: dict | None) -> Panel:
-    form = Form(variables or _EVERY_PARAMETER)
+def form_view(variables: dict | None, run_of: Callable | None = None) -> Panel:
+    form = Form(variables or _EVERY_PARAMETER, run_of)
     fields = {name: form.field(name) for name in parameters_in(form.variables)}
     parts = [box("fields", *map(fields.pop, list(fields) if variables else _COMMON))]
     if fields:

@@ -8,12 +8,12 @@ from typing import Any
 from pandas import DataFrame, Series
 
 from isokit import registry
-from isokit.core import InputError, suggest
+from isokit.core import PLAIN, InputError, suggest
 from isokit.reports.accuracy import accuracy_table
 from isokit.reports.formats import points
 from isokit.reports.gaps import gap_table, gap_trials
 from isokit.reports.matching import matched
-from isokit.reports.pairing import grouped
+from isokit.reports.pairing import grouped, plain
 from isokit.reports.results import Results, open_folder
 from isokit.reports.stats import ALPHA
 from isokit.reports.table import interval
@@ -30,6 +30,7 @@ def overview(trials: DataFrame) -> DataFrame:
     A cell is empty, or has a text, an interval and whether it is shaded. It is of the gap, or else
     of the benchmark's own score for a class, or of accuracy in each view.
     """
+    trials = plain(trials)
     tables = [accuracy_table(trials)]
     for name, own in trials.groupby("benchmark"):
         scores = registry.find(name).scores
@@ -99,7 +100,10 @@ class Trials:
         self.settings, self.stored = settings, Results(store, plans)
         frame = self.stored.frame
         # Here a problem has one number, whichever models were asked it and under whichever ids.
-        trials = matched(grouped(frame, "all"))
+        trials = grouped(frame, "all", variants=True)
+        is_plain = trials.variant == PLAIN  # a variant is shown as a view of its own
+        trials["view"] = trials.view.where(is_plain, trials.view + ", " + trials.variant)
+        trials = matched(trials)
         trials["problem"] = trials.groupby(["task", "problem"]).ngroup()
         self.trials = trials.assign(
             case=trials.groupby(["model", "problem"], sort=False).ngroup(),

@@ -53,7 +53,7 @@ BENCHMARK = Benchmark(
     templates=read_templates(Path(__file__).with_name("prompts")),
     methods=(
         *(methods.DIRECT, methods.COMBINATION, methods.SCRATCHPAD),
-        *(methods.BLIND, methods.TYPESET, TRANSCRIBE, methods.RERENDERED),
+        *(methods.BLIND, methods.TYPESET, TRANSCRIBE),
     ),
     wordings=WORDINGS,
     chance=_chance,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from isokit.benchmarks.isobench import paper, radars
+from isokit.core import PAGE
 from isokit.files import safe_name
 from isokit.reports.figures import Drawing
 from isokit.reports.gaps import gap_table
@@ -19,7 +20,8 @@ FLAWS = {
 def _published(report: Any) -> Any:
     """Only runs on IsoBench's own problems stand beside the paper's numbers."""
     plans = [p for p in report.plans if p.benchmark == "isobench" and "generated" not in p.caveats]
-    return report.stored.of_plans(plans)
+    trials = report.stored.of_plans(plans)
+    return trials[trials.index.isin(report.results.index) & (trials.view != PAGE)]
 
 
 def tables(report: Any) -> dict:
@@ -33,7 +35,9 @@ def figures(report: Any) -> Iterator:
     if len(trials := _published(report)) or report.settings.paper:
         scores = radars.by_domain(paper.table1(trials).data)
         yield Drawing("paper_radars", radars.model_radar, scores)
-    trials = report.results.query("benchmark == 'isobench' and method == 'direct'")
+    trials = report.results.query(
+        "benchmark == 'isobench' and method == 'direct' and view != @PAGE"
+    )
     folders = {plan.model: plan.folder for plan in report.plans if plan.benchmark == "isobench"}
     notes = {model: caveats(own) for model, own in trials.groupby("model")}
     for by, kind in {"task": "detailed", "domain": "macro"}.items() if notes else ():

@@ -6,7 +6,9 @@ from operator import sub
 
 from isokit import parsers
 from isokit.core import Image, Problem, Reply, Request, Task, Verdict
-from isokit.methods.method import Asking, Context, Method, Views, without_views_in_facts
+from isokit.methods import on_pages
+from isokit.methods.method import Asking, Context, Views, without_views_in_facts
+from isokit.prompts import PAGE_TEXT
 
 from .tasks import arcs_of, edges_of, matrices_of, pieces_of, ranks_of
 from .transcripts.boards import read_board
@@ -36,18 +38,24 @@ def _text(parts: list) -> str:
 
 
 def _write_it_down(request: Request, problem: Problem, context: Context) -> Asking:
+    if PAGE_TEXT in problem.facts:
+        return (yield from on_pages.copy_it_out(request, problem, context))
     withheld, task = without_views_in_facts(problem), context.task.name
     parts = context.prompts.parts("transcribe", withheld, context.shown, task=task)
     return (yield Request(parts, context.system))
 
 
 def _of_the_image(task: Task, problem: Problem) -> Problem:
+    if PAGE_TEXT in problem.facts:
+        return on_pages.of_the_page(task, problem)
     drawn = any(isinstance(p, Image) and p.origin == "drawn" for p in problem.views["image"])
     return to_transcribe(task.name, problem, drawn or problem.id.startswith("generated/"))
 
 
 def _where_it_can_be_checked(views: Views) -> list[list[str]]:
-    return [["image"]] if views.task.benchmark == "isobench" and views.task.name in TASKS else []
+    pages = on_pages.TRANSCRIBE.views(views)
+    is_asked = views.task.name in TASKS and ("image" in views.images or not pages)
+    return [["image"], *pages] if is_asked else [*pages]
 
 
 def to_transcribe(task: str, problem: Problem, numbered: bool) -> Problem:
@@ -76,8 +84,8 @@ def _unjudged(reason: str) -> Verdict:
 
 def score_transcript(problem: Problem, reply: Reply) -> Verdict:
     """A transcript that is no evidence of what the model saw has no score. One declined has 0."""
-    if reply.finish != "complete":
-        return _unjudged("cut off or blocked before the transcript's end")
+    if PAGE_TEXT in problem.facts or reply.finish != "complete":
+        return on_pages.score_transcript(problem, reply)
     structure = problem.facts["structure"]
     true, numbered = [set(map(tuple, part)) for part in structure["parts"]], structure["numbered"]
     if structure["of"] == "board":
@@ -112,16 +120,11 @@ def score_transcript(problem: Problem, reply: Reply) -> Verdict:
     return Verdict(0.0, _text(given), rule="differs from the image", details=details)
 
 
-TRANSCRIBE = Method(
-    "transcribe",
-    _write_it_down,
+TRANSCRIBE = replace(
+    on_pages.TRANSCRIBE,
+    steps=_write_it_down,
     views=_where_it_can_be_checked,
-    needs="an image of a graph or a chess board",
-    calls=1,
-    scores_last=True,
-    kind="transcript",
-    about="The method transcribe is scored on its transcription, and not on the task.",
+    needs="the view page, or an image of a graph or a chess board",
     asks=_of_the_image,
     scorer=score_transcript,
-    version="",
 )

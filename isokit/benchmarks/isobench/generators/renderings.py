@@ -38,5 +38,5 @@ RENDERINGS = tuple(_NAMED)[1:]
 
 def named(name: str) -> Rendering:
     if name not in _NAMED:
-        raise InputError(f'renderings: no rendering "{name}". {suggest(name, _NAMED)}')
+        raise InputError(f'There is no rendering "{name}". {suggest(name, _NAMED)}')
     return _NAMED[name]
