@@ -13,7 +13,7 @@ from isokit.prompts import PAGE_TEXT, Prompts
 _UNCOUNTED = re.compile(r"""[\s\u200b*_^`"'“”‘’,;:?!()\[\]{}|$/\\]|\.(?!\d)""")
 
 
-def with_pages(task: Task, prompt_dir: str | None, skip_bad_rows: bool) -> Task:
+def with_pages(task: Task, style: str, prompt_dir: str | None, skip_bad_rows: bool) -> Task:
     """Each problem with a text side gets a page of all that its prompt says, but for the
     instruction. A task that has a view of that name keeps its own.
     """
@@ -26,7 +26,9 @@ def with_pages(task: Task, prompt_dir: str | None, skip_bad_rows: bool) -> Task:
     for place, problem in enumerate(problems):
         if modality(parts := problem.views.get(text, ())) != "text":
             continue
-        words = Context(benchmark, task, problem.in_view(text), {text: parts}, prompts).request()
+        shown = {PAGE if text == "latex" else text: parts}  # once it is set, it is no LaTeX
+        context = Context(benchmark, task, problem.in_view(text), shown, prompts)
+        words = context.request(usual_style=style)
         try:
             picture = pages.page(words.text)
         except InputError as error:

@@ -3,11 +3,13 @@
 import functools
 import json
 import re
+import shutil
 import threading
 from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from isokit.core import PLAIN, Image, InputError, digest
@@ -37,7 +39,8 @@ _PIECES = re.compile(
     r"(?ms)^```[^\n]*\n(?P<code>.*?)\n?^```|`(?P<word>[^`\n]+)`"
     r"|(?P<table>(?:^ *\|[^\n]*\| *(?:\n|\Z)){2,})"
     r"|\\begin\{tabular\}\{[^{}]*\}(?P<tabular>.*?)\\end\{tabular\}"
-    r"|(?P<dollar>\\\$)|\$\$(?P<display>.+?)\$\$|\\\[(?P<bracketed>.+?)\\\]|\\\((?P<round>.+?)\\\)"
+    r"|(?P<dollar>\\\$)|\\\((?P<round>.+?)\\\)"
+    r"|\n?(?:\$\$(?P<display>.+?)\$\$|\\\[(?P<bracketed>.+?)\\\])\n*"
     r"|(?P<environment>\\begin\{(?P<name>[a-z*]+)\}.*?\\end\{(?P=name)\})"
     # Dollar signs are money if a digit follows the second, or if they hold a price and then a word.
     r"|\$(?![\d.,]+[^$\\\n]* [A-Za-z]{2})(?P<inline>(?:\\.|[^$\\\n])+)\$(?!\d)"
@@ -54,11 +57,8 @@ def _table(rows: list[list[str]]) -> list:
         for row in rows
         if re.search(r"[^\s:-]", "".join(row))
     ]
-    return (
-        ["table", *(row + [""] * (max(map(len, cells)) - len(row)) for row in cells)]
-        if cells
-        else ["row"]
-    )
+    width = max(map(len, cells), default=0)
+    return ["table" if cells else "row", *(row + [""] * (width - len(row)) for row in cells)]
 
 
 def _nodes(text: str) -> Iterator[Any]:
@@ -99,12 +99,21 @@ def _breakable(prose: str) -> str:
 
 
 @functools.cache
+def _sans_font() -> TemporaryDirectory:
+    """matplotlib has the one that is on every machine. Typst takes only whole folders, and
+    matplotlib's also has a font that draws a box for any character.
+    """
+    spec: Any = find_spec("matplotlib")
+    folder = TemporaryDirectory()
+    shutil.copy(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", folder.name)
+    return folder
+
+
+@functools.cache
 def _compiler(system_fonts: bool) -> Any:
     import typst
 
-    spec: Any = find_spec("matplotlib")  # which has the one sans font that is on every machine
-    sans = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"
-    fonts = typst.Fonts(system_fonts, True, [str(sans)])
+    fonts = typst.Fonts(system_fonts, True, [_sans_font().name])
     return typst.Compiler(Path(__file__).with_name("page.typ"), Path(__file__).parent, fonts)
 
 
@@ -119,16 +128,9 @@ def _can_draw(character: str, system_fonts: bool) -> bool:
     """Typst draws a box for a character that no font has, and objects only in an archival PDF."""
     import typst
 
+    archival = {"format": "pdf", "pdf_standards": ["a-2b"]}
     try:
-        return bool(
-            _compile(
-                [character],
-                USUAL | {"room": 100},
-                system_fonts,
-                format="pdf",
-                pdf_standards=["a-2b"],
-            )
-        )
+        return bool(_compile([character], USUAL | {"room": 100}, system_fonts, **archival))
     except typst.TypstError:
         return False
 

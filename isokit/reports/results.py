@@ -23,8 +23,8 @@ _OPTIONAL = "^(meta_|tag_|score_|tolerance|stop_at|draw|image_size|convention|lo
 # Each verdict that a blind review could draw, its chance of having been drawn, and the person's
 # mark. Old stores call the `source` of a sample its `population`.
 _BLIND = """SELECT entry, score_machine, mark.score AS score_blind,
-        avg((drawn_from = 'all') IS TRUE) OVER ()
-        + avg((drawn_from = grader) IS TRUE) OVER (PARTITION BY grader) AS blind_chance
+        avg(if(drawn_from = 'all', 1, 0)) OVER ()
+        + avg(if(drawn_from = grader, 1, 0)) OVER (PARTITION BY grader) AS blind_chance
     FROM result LEFT JOIN (
         SELECT subject, label, score, coalesce(source, population) AS drawn_from
         FROM last_review WHERE kind = 'blind') AS mark

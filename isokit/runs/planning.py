@@ -72,7 +72,8 @@ def tasks_of(settings: Settings) -> list[Task]:
     )
     if PAGE not in settings.views:
         return tasks
-    return [with_pages(task, settings.prompt_dir, settings.skip_bad_rows) for task in tasks]
+    how = settings.prompt_style, settings.prompt_dir, settings.skip_bad_rows
+    return [with_pages(task, *how) for task in tasks]
 
 
 def applicable_methods(settings: Settings) -> list[str]:
