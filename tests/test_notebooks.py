@@ -38,18 +38,17 @@ def test_every_notebook_runs_in_order_on_the_real_local_model(server):
     assert results.score.notna().all() and (results.status == "answered").sum() >= 4
     assert sum("image/png" in output.get("data", {}) for output in outputs("04_figures")) >= 3
     printed = "".join(output.get("text", "") for output in outputs("04_figures"))
-    assert all(
-        part in printed for part in ("Chance", "near chance", "results/quickstart/bundle/figures")
-    )
+    assert "Chance" in printed and "results/quickstart/bundle/report.html" in printed
     own = isokit.load_results("results/quickstart/extend").groupby("model").score
     assert own.count().to_dict() == {"blob_counter": 16, QUICKSTART_MODEL: 8}
     assert own.mean()["blob_counter"] == 1
     diagnosed = isokit.load_results("results/quickstart/diagnose")
     assert set(diagnosed.method) == {
         *("direct", "combination", "scratchpad", "transcribe"),
-        *("blind", "typeset", "rerendered", "dropped"),
+        *("blind", "typeset", "dropped"),
     }
-    assert not diagnosed.error.any()
+    assert not diagnosed.error.any() and diagnosed.variant.nunique() == 3
+    assert isokit.load_results("results/robustness").variant.nunique() == 3
 
 
 @pytest.mark.local_model
@@ -90,7 +89,6 @@ def test_the_visreason_sample_runs_to_figures_on_the_local_model_with_a_judge(se
         "boxes",
         "boxes",
         "contrasts",
-        "cot_against_nocot",
         "outcomes",
         "visreason_classes",
     ]

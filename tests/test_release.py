@@ -58,6 +58,7 @@ def test_every_method_and_benchmark_runs_again_with_no_call(server, in_each_rele
         before.score[now.score.notna()]
     )
     server.calls.clear()
+    runs[0] = shared | {"methods": every.removesuffix(" rerendered"), "views": "all"}
     for values in runs:
         isokit.run(**{"judge_model": "none"} | values)
     assert not server.calls and before_and_now()[1].reply.equals(before.reply)

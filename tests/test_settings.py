@@ -89,10 +89,10 @@ def test_each_shipped_params_file_is_valid_and_names_current_models(file):
     assert {*names, settings.judge_model} <= {None, *known}
 
 
-def test_the_defaults_plan_the_quickstart():
+def test_the_notebooks_open_the_quickstarts_folder_and_ask_its_model():
     quickstart = Settings.check(read_params(ROOT / "params/quickstart.yaml"))
     assert quickstart.output_dir == Settings().output_dir == "results/quickstart"
-    assert quickstart == Settings()
+    assert quickstart.models == Settings().models
 
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

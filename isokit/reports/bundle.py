@@ -127,7 +127,7 @@ class Bundle:
         """A report's methods, and all the current parts as HTML and as LaTeX."""
         if self.is_superseded:
             return
-        short = prose.short_methods(report.results)
+        short = prose.short_methods(report.unseen)
         for suffix, escape in {"md": formats.markdown, "tex": formats.latex}.items():
             paragraphs = map(escape, [report.methods, *report.notices])
             write_atomic(self.folder / f"methods.{suffix}", "\n\n".join(paragraphs))

@@ -8,7 +8,7 @@ from datetime import date
 from importlib.metadata import version
 from typing import Any
 
-from pandas import DataFrame, Series
+from pandas import DataFrame
 
 from isokit import registry
 from isokit.core import PLAIN, counted, digest, listed
@@ -24,13 +24,14 @@ MOST_IN_FULL = 3
 _DECIDERS = {"rule": "by rule", "model": "by a model", "log": "as logged", "person": "by a person"}
 _DETAILS = {"served_by": "reported as", "helper": "reader or judge", "convention": "box convention"}
 _DETAILS |= {name: name for name in ("scorer", "protocol", "tolerance")}
-# Of the methods that are used only where a column has several values.
-_FURTHER = {
-    "variant": "Problems were asked again under variants. The interval of the mean gap takes "
-    "problems and variants as crossed random effects, with Satterthwaite's degrees of freedom.",
-    "score_machine": "Corrected estimates add the mean of person minus grader over a random blind "
-    "sample of verdicts (prediction-powered inference).",
-}
+_VARIED = (
+    "Problems were asked again under variants. The interval of the mean gap takes problems and "
+    "variants as crossed random effects, with Satterthwaite's degrees of freedom."
+)
+_CORRECTED = (
+    "Corrected estimates add the mean of person minus grader over a random blind sample of "
+    "verdicts (prediction-powered inference)."
+)
 
 
 def _difference(row: Any, named: Any) -> Iterator[str]:
@@ -193,7 +194,8 @@ def short_methods(results: DataFrame) -> str:
         "whichever way those fall. Repeats are averaged within a problem, accuracies have 95% "
         "Wilson intervals, and a paired difference has Bonett and Price's 95% interval and an "
         "exact McNemar test under Holm's correction.",
-        *(text for column, text in _FURTHER.items() if results.get(column, Series()).nunique() > 1),
+        *([_VARIED] if results.variant.nunique() > 1 else []),
+        *([_CORRECTED] if "score_blind" in results else []),
         *(own.about for own in benchmarks if own.about),
     ]
     return " ".join(sentences)

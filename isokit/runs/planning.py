@@ -26,6 +26,7 @@ from isokit.scorers.conventions import Convention
 from isokit.settings import Settings
 from isokit.variants import is_of_prompt, varied
 
+MAX_TRIALS = 5_000_000
 Y_FIRST = (
     "Boxes are asked for with y first, as they are read. Scores that read x first do not apply."
 )
@@ -231,6 +232,14 @@ def plan_run(settings: Settings, offline: bool = False) -> list[Work]:
     tasks = tasks_of(settings)
     check_folder(settings.prompt_dir, [task.name for task in tasks])
     layouts = lay_out(tasks, settings)
+    each = (
+        own for layout in layouts for own in [*layout.entries.values(), *layout.varied.values()]
+    )
+    if (trials := sum(map(len, each)) * len(under_test) * settings.repeats) > MAX_TRIALS:
+        raise InputError(
+            f"This run has {trials:,} trials, which is over the limit of {MAX_TRIALS:,}. "
+            "Lower max_samples or repeats, or run fewer models at once."
+        )
     planner, work = _Planner(settings, tasks), list[Work]()
     for model, layout in product(under_test, layouts):
         work += planner.work(layout, {"model": model, **others})

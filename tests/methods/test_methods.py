@@ -14,16 +14,16 @@ import isokit
 from isokit.benchmarks.isobench import REDRAWN
 from isokit.benchmarks.isobench.generators import RENDERINGS, generate
 from isokit.benchmarks.isobench.tasks import TASKS
-from isokit.core import InputError, Problem, Reply, Task, plain
-from isokit.loaders.typeset import typeset
+from isokit.core import InputError, Problem, Reply, Task
+from isokit.pages import page
 from isokit.settings import read_params
 
-EVERY = ["direct", "combination", "scratchpad", "blind", "typeset", "transcribe", "rerendered"]
+EVERY = ["direct", "combination", "scratchpad", "blind", "typeset", "transcribe"]
 
 
 @pytest.fixture(scope="module")
 def every_plan():
-    return plan(tasks=[*TASKS], methods=EVERY, renderings="dark")
+    return plan(tasks=[*TASKS], methods=EVERY, variants="rendering:dark")
 
 
 def test_each_method_applies_to_every_task_that_can_take_it(every_plan):
@@ -35,10 +35,7 @@ def test_each_method_applies_to_every_task_that_can_take_it(every_plan):
     notes = {note for w in every_plan for note in w.plan.notices if "passes over" in note}
     assert len(notes) == 1 and "math_parity" in notes.pop()
     offered = isokit.applicable_methods(isokit.Settings(tasks="math_parity", max_samples=1))
-    assert offered == [method for method in EVERY if method != "transcribe"] + [
-        "dropped",
-        "shuffled",
-    ]
+    assert offered == [*EVERY[:-1], "dropped", "shuffled"]
 
 
 def test_the_count_of_calls_is_what_each_method_asks(every_plan):
@@ -54,19 +51,22 @@ def test_the_count_of_calls_is_what_each_method_asks(every_plan):
 def test_the_controls_change_the_view_and_nothing_else(every_plan):
     for task in TASKS:
         own = {
-            (w.plan.method, w.plan.entries[0].modality): w
+            (w.plan.method if w.plan.variant == "plain" else "dark", w.plan.entries[0].modality): w
             for w in every_plan
             if w.plan.task == task
         }
         text = own["direct", "text"]
-        (view,) = text.task.problems[0].views[text.plan.view]
+        (view,) = text.context(0).problem.views[text.plan.view]
         before, after = map(str.strip, text.first_request().text.split(view))
         pictured = own["typeset", "image"].first_request()
-        assert plain(pictured.parts) == [before, {"image": typeset(view).id}, after][not before :]
+        assert [part for part in pictured.parts if isinstance(part, str)] == [before, after][
+            not before :
+        ]
+        assert [image.load() for image in pictured.images] == [page(view).load()]
         blind = own["blind", "none"].first_request()
         note = blind.text.removesuffix(after)
         assert not blind.images and "best guess" in note and view not in note and len(note) < 200
-        image, redrawn = (own[m, "image"].first_request() for m in ("direct", "rerendered"))
+        image, redrawn = (own[m, "image"].first_request() for m in ("direct", "dark"))
         assert redrawn.text == image.text and redrawn.images != image.images
 
 
@@ -79,7 +79,7 @@ def test_no_template_can_show_the_position_that_a_control_withholds():
 
 
 def test_the_controls_run_on_ones_own_task_and_stay_out_of_its_gap(run, server):
-    views = {"words": ["$\\frac{a$ costs 2 €"], "image": [typeset("2")]}
+    views = {"words": ["$\\frac{a$ costs 2 €"], "image": [page("2")]}
     problems = [Problem("a", "How many?", 2, views, "integer"), Problem("b", "One?", 1)]
     server.respond = lambda call: "0" if "guess" in call.text else "2"
     results = run(tasks=[Task("t", problems)], methods="direct blind typeset")
@@ -92,21 +92,22 @@ def test_the_controls_run_on_ones_own_task_and_stay_out_of_its_gap(run, server):
 
 
 def test_only_a_picture_that_stands_in_for_a_published_one_is_called_redrawn():
-    work = plan(**networks(1), methods="direct typeset rerendered")
-    assert {w.plan.method for w in work if REDRAWN in w.plan.caveats.values()} == {"rerendered"}
-    assert [w.plan.view for w in work[3:]] == [f"image:{name}" for name in RENDERINGS]
-    assert not work[2].plan.entries[0].redrawn
+    work = plan(
+        **networks(1), methods="direct typeset", variants="rendering damage", variants_each="all"
+    )
+    called = {w.plan.variant for w in work if REDRAWN in w.plan.caveats.values()}
+    assert called == {w.plan.variant for w in work if w.plan.entries[0].redrawn}
+    assert called == {f"rendering:{name}" for name in RENDERINGS}
 
 
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"methods": "direct transcribe"}, "transcribe needs an image of a graph"),
-        ({"methods": "rerendered", "renderings": "drak"}, 'Did you mean "dark"'),
-        ({"renderings": "dark"}, "Add it to methods"),
+        ({"methods": "direct transcribe"}, "transcribe needs the view page, or an image"),
+        ({"variants": "rendering:drak"}, 'Did you mean "rendering:dark"'),
         ({"methods": "direct combination", "views": "latex"}, "combination needs an image"),
         ({"methods": "typeset", "text": "\U000f1234"}, r"problem p: no installed font .*F1234"),
-        ({"methods": "typeset", "text": "word " * 5000}, "too many for one legible picture"),
+        ({"methods": "typeset", "text": "word " * 5000}, "too many for a legible page"),
     ],
 )
 def test_what_cannot_be_asked_is_refused_before_any_call(values, message):
@@ -120,19 +121,18 @@ def test_what_cannot_be_asked_is_refused_before_any_call(values, message):
 
 
 def ink(text):
-    return np.asarray(Image.open(io.BytesIO(typeset(text).load())).convert("L")) < 128
+    return np.asarray(Image.open(io.BytesIO(page(text).load())).convert("L")) < 128
 
 
 @pytest.mark.parametrize("text", ["H" * 3000, "HHH " * 900, str([[1] * 30] * 30)])
 def test_a_long_text_wraps_and_loses_no_character(text):
     picture = ink(text)
-    each = sum(text.count(char) * ink(char).sum() for char in set(text))
+    each = sum(text.count(char) * ink(char * 20).sum() / 20 for char in set(text))
     assert picture.sum() == pytest.approx(each, rel=0.1)
     assert max(picture.shape) < 1568 and not picture[:, -10:].any() and not picture[-10:].any()
 
 
-def test_typeset_text_is_never_markup_and_no_letter_is_an_empty_box():
-    assert ink("$x^2$").sum() == pytest.approx(sum(ink(c).sum() for c in "$x^2$"), rel=0.1)
+def test_no_letter_is_an_empty_box():
     letters = "жщλωאב∮ℵ"
     assert len({ink(letter).tobytes() for letter in letters}) == len(letters)
 

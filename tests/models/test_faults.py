@@ -201,13 +201,11 @@ def test_models_run_side_by_side_each_at_its_own_pace(run, server):
 def test_one_models_failure_leaves_the_others_and_the_report_whole(run, server, report, capsys):
     server.respond = lambda call: fault(404) if call.body["model"] == "gone" else "even"
     for _ in range(2):  # the second time, the failing model is the only one to be asked
-        results = run(models=["gone", "m"], prompt_style=["short", "long"])
+        results = run(models=["gone", "m"], variants="prompt:long")
         scored = results.groupby("model").score.count().to_dict()
-        assert scored == {"gone (long)": 0, "gone (short)": 0, "m (long)": 4, "m (short)": 4}
+        assert scored == {"gone": 0, "m": 8}
         assert "gone: Unknown model" in capsys.readouterr().out
-    assert len(server.calls) == 10 and {"m (long)", "m (short)"} <= {
-        *report().tables["gaps"].data.model
-    }
+    assert len(server.calls) == 10 and "m" in {*report().tables["gaps"].data.model}
 
 
 def test_a_sweep_of_three_models_over_two_replicas_ends_whole_when_one_dies(run, server):

@@ -10,7 +10,7 @@ from frames import trials
 from legible import faults
 
 import isokit
-from isokit.loaders.typeset import typeset
+from isokit.pages import page
 from isokit.reports import stats
 
 
@@ -55,7 +55,7 @@ def test_the_interval_for_a_difference_of_gaps_covers_about_95_percent_at_75_pro
 
 def counting(count):
     problems = [
-        isokit.Problem(p.id, p.question, p.truth, {**p.views, "image": [typeset(p.id)]}, "integer")
+        isokit.Problem(p.id, p.question, p.truth, {**p.views, "image": [page(p.id)]}, "integer")
         for p in sums(count).problems
     ]
     return isokit.Task("sums", problems)

@@ -78,16 +78,16 @@ def test_each_method_is_compared_on_the_problems_that_both_scored(run, server):
 
 def test_the_worst_case_is_each_problems_own_among_those_scored_in_all(run, server):
     script = {"dark": "rwrrw", "low_res": "rrwfw"}
-    work = plan(**networks(5), methods="rerendered", renderings=[*script])
+    values = {"variants": [f"rendering:{name}" for name in script], "modalities": "image"}
+    work = {w.plan.variant: w for w in plan(**networks(5), **values)}
     drawn = {
-        Image.open(io.BytesIO(w.context(row).request().images[0].load()))
+        Image.open(io.BytesIO(work[f"rendering:{name}"].context(row).request().images[0].load()))
         .convert("RGB")
         .tobytes(): (answer(row, script[name][row]))
-        for w, name in zip(work, script, strict=True)
+        for name in script
         for row in range(5)
     }
     server.respond = lambda call: drawn.get(call.images[0].convert("RGB").tobytes(), "\\boxed{4}")
-    values = {"methods": "direct rerendered", "renderings": [*script], "modalities": "image"}
     table = isokit.rendering_table(run(**networks(5), **values)).set_index("rendering")
     scores = {"original": 0, "dark": 0.5, "low_res": 0.5, "mean": 0.5, "worst case": 0.25}
     assert table.score.to_dict() == scores

@@ -141,11 +141,11 @@ def test_controls_and_transcriptions_change_no_gap_and_levels_are_said_to_be_poo
     }
     run(**usual)
     before = report().tables["gaps"].data, Path("out/m/evaluation_summary.json").read_text()
-    run(**usual, methods="blind typeset transcribe rerendered", renderings="dark")
+    run(**usual, methods="direct blind typeset transcribe", variants="rendering:dark")
     made = report()
     assert made.tables["gaps"].data.equals(before[0])
     assert Path("out/m/evaluation_summary.json").read_text() == before[1]
-    assert {*made.tables["accuracy"].data.method} == {"direct", "blind", "typeset", "rerendered"}
+    assert {*made.tables["accuracy"].data.method} == {"direct", "blind", "typeset"}
     note = "The problems are of the levels 1, 2."
     assert note in made.tables["gaps"].notes
     assert note in before[1] and note in made.methods

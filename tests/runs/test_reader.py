@@ -7,14 +7,14 @@ from conftest import stored_calls
 from loopback import Raw, Said
 
 import isokit
-from isokit.loaders.typeset import typeset
+from isokit.pages import page
 
 CHATTY = "Looking at the photo, I can see the Eiffel Tower. This was taken in Paris."
 READ = json.dumps({"quote": "This was taken in Paris", "answer": "Paris"})
 
 
 def cities(count=2, truth="Paris"):
-    views = {"text": ["An iron tower."], "image": [typeset("tower")]}
+    views = {"text": ["An iron tower."], "image": [page("tower")]}
     problems = [isokit.Problem(str(n), f"Where is {n}?", truth, views) for n in range(count)]
     return isokit.Task("cities", problems)
 
@@ -72,7 +72,7 @@ def test_a_named_judge_reads_and_judges_in_place_of_the_model(chatty, server):
 
 
 def test_each_model_of_a_sweep_reads_its_own(chatty):
-    results = chatty(models=["a", {"model": "b", "name": "second"}], prompt_style=["short", "long"])
+    results = chatty(models=["a", {"model": "b", "name": "second"}], variants="prompt:long")
     read = results[results.view == "image"]
     assert read.helper.tolist() == ["a"] * 4 + ["second"] * 4 and set(read.score) == {1}
 

@@ -10,10 +10,10 @@ from loopback import Said
 from problems import THOROUGH
 
 import isokit
-from isokit.loaders.typeset import typeset
+from isokit.pages import page
 from isokit.sequential import ConfidenceSequence
 
-PICTURE = typeset("x")
+PICTURE = page("x")
 
 
 def pairs_needed(differences, goal):

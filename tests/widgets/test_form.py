@@ -45,7 +45,7 @@ def test_every_parameter_comes_through_the_form_unchanged():
         "only": {"task": ["math_parity"]},
         "contrasts": [{"a": {"method": "cot"}, "b": {"method": "nocot"}}],
         "level": [1, 2],
-        "prompt_style": ["short", "long"],
+        "variants": ["font", "prompt:Be brief, please: {answer}."],
         "temperature": 0,
         "deployment": "no",
         "output_dir": "out/café 2026",
