@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet
 INSTALL ?= $(PIP)
 
-.PHONY: quickstart test lint lab
+.PHONY: quickstart test lint docs lab
 
 quickstart: .venv/.quickstart
 	$(BIN)/isokit run params/quickstart.yaml
@@ -16,6 +16,10 @@ lint: .venv/.everything
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: .venv/.everything
+	$(BIN)/python docs/reference.py
+	$(BIN)/mkdocs build --strict
 
 lab: .venv/.quickstart
 	$(BIN)/isokit lab

@@ -39,7 +39,7 @@ def _settings(values: Flags, where: str) -> Settings:
 def _params(flags: Flags) -> tuple[Flags, str]:
     """The values of a params file with those of -p, and their place for messages."""
     path, changes = Path(flags.pop("params")), flags.pop("changes", ())
-    values = (
+    values: Flags = (
         {"output_dir": path}
         if path.is_dir()
         else {"output_dir": f"results/{path.stem}"} | read_params(path)

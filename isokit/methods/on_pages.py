@@ -36,7 +36,7 @@ def with_pages(task: Task, style: str, prompt_dir: str | None, skip_bad_rows: bo
             continue
         posed = {**problem.by_view.get(text, {})}
         posed["facts"] = {**problem.in_view(text).facts, PAGE_TEXT: words.text}
-        by_view = {name: {} for name in problem.views} | {**problem.by_view, PAGE: posed}
+        by_view: dict = {name: {} for name in problem.views} | {**problem.by_view, PAGE: posed}
         problems[place] = replace(
             problem, views={**problem.views, PAGE: [picture]}, by_view=by_view
         )

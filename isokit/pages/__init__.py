@@ -18,7 +18,7 @@ from isokit.core import PLAIN, Image, InputError, digest
 VERSION = 1
 # This many fill a square of about 2,600 pixels, which providers already scale down by nearly half.
 MAX_CHARACTERS, MAX_LINES = 20_000, 250
-USUAL = {
+USUAL: dict[str, Any] = {
     "font": "New Computer Modern",
     "size": 12,
     "ink": "#000000",

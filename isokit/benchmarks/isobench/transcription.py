@@ -52,7 +52,7 @@ def _of_the_image(task: Task, problem: Problem) -> Problem:
     return to_transcribe(task.name, problem, drawn or problem.id.startswith("generated/"))
 
 
-def _where_it_can_be_checked(views: Views) -> list[list[str]]:
+def _where_it_can_be_checked(views: Views) -> list:
     pages = on_pages.TRANSCRIBE.views(views)
     is_asked = views.task.name in TASKS and ("image" in views.images or not pages)
     return [["image"], *pages] if is_asked else [*pages]
