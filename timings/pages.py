@@ -6,6 +6,7 @@ Usage: python timings/pages.py [SHARED_FOLDER]
 import json
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,8 +31,10 @@ if __name__ == "__main__":
     questions = {json.loads(line)["question"] for line in file.read_text("utf-8").splitlines()}
     # Chinese needs a font that a machine may lack.
     texts = sorted(text for text in questions if text and max(text) < "\u2e80")
-    source = b"#set page(width: 330pt, height: auto, margin: 14pt)\n#sys.inputs.text"
-    compiler = typst.Compiler(source, ignore_system_fonts=True)
+    folder = tempfile.TemporaryDirectory()
+    source = Path(folder.name, "bare.typ")
+    source.write_text("#set page(width: 330pt, height: auto, margin: 14pt)\n#sys.inputs.text")
+    compiler = typst.Compiler(source, folder.name, ignore_system_fonts=True)
     ours = milliseconds(lambda text: page(text).load(), texts)
     bare = milliseconds(
         lambda text: compiler.compile(sys_inputs={"text": text}, format="png", ppi=120), texts

@@ -133,6 +133,7 @@ class Bundle:
             write_atomic(self.folder / f"methods.{suffix}", "\n\n".join(paragraphs))
             write_atomic(self.folder / f"methods_short.{suffix}", escape(short))
         tables, figures = self.current("tables"), self.current("figures")
+        figures.sort(key=lambda part: part["name"] != "robustness")  # it has the plain gap too
         notices = [tag("li", text) for text in report.notices if text not in report.findings]
         body = [
             tag("h1", "isokit report", id="top"),
