@@ -119,10 +119,12 @@ class Runner:
             await asyncio.gather(
                 *(self._guarded(lane, self._drive(lane, queues[lane])) for lane in queues)
             )
-            for lane in self.lanes.values():
-                await lane.close()
         except BaseException as error:
             self._stop_all(error)
+            if dropped := sum(lane.in_flight for lane in self.lanes.values()):
+                print(f"\nDropped {counted(dropped, 'call')} in flight, which may be billed.")
+        closing = (self._guarded(lane, lane.close()) for lane in self.lanes.values())
+        await asyncio.wait([*map(asyncio.create_task, closing)], timeout=1 if self._halt else None)
 
     async def _guarded(self, lane: Lane, work: Any) -> None:
         try:

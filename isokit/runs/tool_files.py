@@ -64,7 +64,8 @@ class ToolFiles:
         """Write the files that `make` gives, unless those of the same `source` are untouched."""
         top, name = self.store.output_dir, digest(source).encode()
         written = self._records.get(self._key(top, name), {}).get("signatures")
-        if not written or any(signature(Path(file)) != own for file, own in written.items()):
+        if not written or any(signature(top / file) != own for file, own in written.items()):
             for path, content in (files := make()).items():
                 self.write(path, content)
-            self.remember(top, name, signatures={str(path): signature(path) for path in files})
+            signatures = {os.path.relpath(path, top): signature(path) for path in files}
+            self.remember(top, name, signatures=signatures)

@@ -165,7 +165,8 @@ def test_a_second_interrupt_leaves_at_once(job):
     assert job.is_running()
     job.send_signal(signal.SIGINT)
     assert job.wait(60) == 130 and len(stored_calls()) == 1
-    assert "Traceback" not in Path("said").read_text()
+    said = Path("said").read_text()
+    assert "Traceback" not in said and "Unclosed" not in said and "which may be billed" in said
 
 
 def test_two_runs_in_one_folder_share_the_work_that_they_have_in_common(server, release):
