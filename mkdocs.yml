@@ -7,6 +7,8 @@ use_directory_urls: false
 
 theme:
   name: readthedocs
+  highlightjs: false
+extra_css: [site.css]
 
 exclude_docs: |
   /reference.py
