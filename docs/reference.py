@@ -24,6 +24,7 @@ import isokit
 from isokit import benchmarks
 from isokit.cli.arguments import parser
 from isokit.reports import figures
+from isokit.runs.store import Store
 
 FOLDER = Path(__file__).with_suffix("")
 PARAMS = Path(__file__).parent.parent / "params"
@@ -63,7 +64,7 @@ PYTHON = """# Python
 These are the names that `import isokit` offers. Every function blocks until it is done, and works
 the same in a script and in a notebook. Bad input raises `InputError` before any call.
 `Settings(**parameters)` holds checked [parameters](parameters.md). A `Report` also has the
-attributes `results`, `settings`, `caveats` and `look`. Inside `with report.look:`, any figure gets
+attributes `settings`, `caveats` and `look`. Inside `with report.look:`, any figure gets
 the report's style."""
 
 
@@ -133,18 +134,24 @@ def real_tables(folder: str) -> dict[str, DataFrame]:
     models = [{"model": guess, "name": f"step {n}", "tags": {"NAME": n}} for n in (0, 1)]
     run: dict[str, Any] = {"output_dir": folder, "max_samples": 1}
     methods = ["direct", "blind", "transcribe"]
-    isokit.run(**run, models=models, tasks=["graph_maxflow"], methods=methods, tolerance="1%")
+    varied = {"variants": ["rendering:dark"], "tolerance": "1%"}
+    isokit.run(**run, **varied, models=models, tasks=["graph_maxflow"], methods=methods)
     isokit.run(**run, models=[guess], benchmark="visreason", tasks=["class_1"])
     isokit.run(**run, models=[guess], tasks=["math_parity"], stop_at="sign")
     run["max_samples"] = 3
     isokit.run(**run, models=[guess], tasks=["math_parity"], methods=["conflict"])
     logged = DataFrame({"id": [1], "answer": [2], "reply": ["2"], "verdict": [1], "name": ["a"]})
     isokit.import_replies(logged, folder)
+    with Store(folder) as store:  # what a blind review and an export leave
+        row = store.query(store.plans).rows("FROM result WHERE score_machine >= 0")[0]
+        review = {"subject": f"{row['trial']}:{row['reply_id']}", "label": row["label"], "score": 1}
+        store.journal.append("reviews", {"kind": "blind", "source": "all", **review})
+        store.journal.append("exports", {"problems": [["custom", "data", "1"]]})
 
     results = isokit.load_results(folder)
     a, b = ({"tag_NAME": n, "method": "direct", "view": "image"} for n in (0, 1))
     names = "gap_table accuracy_table compare_models checkpoint_table method_table gap_parts"
-    names += " conflict_table level_table class_table usage_table"
+    names += " robustness_table rendering_table conflict_table level_table class_table usage_table"
     return {
         "load_results": results.rename(columns={"meta_name": "meta_NAME"}),
         "load_changes": isokit.load_changes(folder),

@@ -1,4 +1,4 @@
-"""Does a multimodal model reason from what it sees? docs/python.md describes these names."""
+"""Does a multimodal model reason from what it sees? docs/reference/python.md describes these names."""
 
 import importlib
 from typing import Any

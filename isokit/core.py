@@ -77,6 +77,7 @@ class Image:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Image:
+        """Of an image file's content."""
         return cls(digest(data), lambda: data)
 
 
@@ -196,10 +197,12 @@ class Request:
 
     @property
     def text(self) -> str:
+        """The prompt, without its images."""
         return "\n".join(part for part in self.parts if isinstance(part, str))
 
     @property
     def images(self) -> list[Image]:
+        """In order. `load()` gives the bytes of each."""
         return [part for part in self.parts if isinstance(part, Image)]
 
 

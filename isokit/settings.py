@@ -243,7 +243,7 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
             hint = (
                 f'Did you mean "{_RENAMED.get(near[0], near[0])}"?'
                 if near
-                else "docs/parameters.md lists them."
+                else "docs/reference/parameters.md has all."
             )
             raise InputError(f'no parameter "{name}". {hint}')
         super().__init__(**values)

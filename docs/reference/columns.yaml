@@ -13,6 +13,7 @@ shared:
   view: The view that was shown, such as `image` or `latex`. Views that were shown together are joined by `+`.
   modality: What the view holds, which is `text`, `image`, `both` or `none`.
   method: The [method or control](../why-a-gap.md). An ordinary trial has `direct`.
+  variant: The [variant](../is-my-gap-real.md). An ordinary trial has `plain`.
   method_kind: Whether the method tries to do well (`method`), changes what is shown (`control`) or asks what the image shows (`transcript`).
   level: The size of a generated problem, from 1 to 5.
   truth: The label. A choice is its option's text, and yes is `True`.
@@ -33,6 +34,10 @@ shared:
   unpaired: The number of problems that were left out for want of a score on both sides.
   same_request: The number of problems for which both sides made the same request, and so cannot differ.
   differs: The settings in which the two sides differ, apart from what is compared. If there are any, the comparison is blank.
+  text_length image_length: The mean length of that side's replies, in characters.
+  reviews: The number of blind reviews of this row's trials. This column and the next are there only if the folder has some.
+  corrected corrected_low corrected_high: The estimate and its interval, corrected for the grader's errors. They are blank with under ten reviews on a side.
+  more_reviews: How many more blind reviews would give a corrected estimate or, if there is one, narrow its interval by a quarter. It is blank if no number would.
   agreement: The share of pairs with the same answer on both sides. A missing answer agrees with nothing.
   optimistic: Whether the best text view was picked on these same problems, which flatters the text side.
   gap_min gap_max: The gap if all the trials with no score, failed calls included, went one way, or the other.
@@ -83,6 +88,8 @@ load_results:
   looks_like: Another convention that the boxes fit better. The column is there only if some do.
   score_reference score_corrected: The score of the boxes under each of VisReason's protocols.
   score_as_image: For the control `conflict`, 1 if the answer is the label of the image that was shown.
+  score_machine score_blind blind_chance: The grader's own verdict, a person's blind one, and the trial's chance of having been drawn for that. They are there only if the folder has blind reviews.
+  trained_on: Whether `export_training` wrote out the problem. The column is there only after an export.
   calls: The number of paid calls that the trial took.
   "*_tokens": Tokens, summed over the trial's calls. The output includes the reasoning.
   cost: The cost of those calls in US dollars.
@@ -130,6 +137,18 @@ gap_parts:
   misread_if_wrong misread_if_right: The share of readable transcripts that are wrong, among the wrong and among the right answers to the image.
   "*_of": The number of transcripts behind each of those two shares.
   "*_low *_high": The ends of Wilson's interval for that share.
+
+robustness_table:
+  variant: The variant, `plain`, or `mean` for the mean over all of those.
+  low high: The ends of the gap's interval. That of `mean` covers both problems and variants.
+  shift shift_low shift_high: The variant's gap minus the plain gap on the same problems, and the ends of its interval.
+  p: The p-value of that shift.
+  from_*: The share of the mean's variance that is due to the problems, the drawings or the prompts.
+
+rendering_table:
+  rendering: The rendering, `original`, their `mean`, or the `worst case`, which takes each problem's lowest score.
+  unjudged: *unjudged_trials
+  vs_image*: The row's accuracy minus the original's on the same problems, with its interval, its pairs and its test.
 
 conflict_table:
   follows_image follows_text: The share of problems on which the answer was the label of the image, or of the text.

@@ -9,7 +9,7 @@ from typing import Any
 from isokit.models.catalog import DEFAULT_MODEL
 from isokit.settings import Settings
 
-_LISTS = ("tasks", "level", "modalities", "views", "methods", "group_by")
+_LISTS = ("tasks", "level", "modalities", "views", "methods", "variants", "group_by")
 # The flags that take no value, with the parameter that each sets and its value.
 _SWITCHES: dict[str, tuple[str, Any]] = {
     "no_resume": ("resume", False),
@@ -41,6 +41,8 @@ def _add_flags(command: ArgumentParser, names: str) -> None:
     for name in names.split():
         flag, field = f"--{name.replace('_', '-')}", Settings.model_fields.get(name)
         text = field.description.replace("%", "%%") if field and field.description else None
+        if name == "api_key":
+            text = "The model's key. It is passed on through the environment, and never saved."
         if name in _SWITCHES or (field and field.annotation is bool):
             parameter, value = _SWITCHES.get(name, (name, True))
             text = text or f"Sets {parameter} to {value}."
@@ -64,13 +66,11 @@ def parser() -> ArgumentParser:
             )
         if name in ("run", "export", "report"):
             command.add_argument("params", metavar="PARAMS.yaml" + " or DIR" * (name == "report"))
-            command.add_argument(
-                "-p", dest="changes", nargs=2, action="append", metavar=("NAME", "VALUE")
-            )
+            pair: Any = {"nargs": 2, "action": "append", "metavar": ("NAME", "VALUE")}
+            command.add_argument("-p", dest="changes", help="Sets any parameter.", **pair)
         for old in ("--sample", "--parser-model") if name in ("eval", "infer", "import") else ():
-            command.add_argument(
-                old, help=SUPPRESS if (name, old) != ("eval", "--parser-model") else "--judge-model"
-            )
+            is_the_tools = (name, old) == ("eval", "--parser-model")
+            command.add_argument(old, help="Same as --judge-model." if is_the_tools else SUPPRESS)
         return command
 
     add("run", "Ask, judge and report, as a params file says.")
@@ -83,7 +83,7 @@ def parser() -> ArgumentParser:
         "--to", metavar="FILE", required=True
     )
     flags = "level modalities views methods stop_at tolerance second_model judge_model"
-    flags += " save_detailed_results"
+    flags += " variants variants_each save_detailed_results"
     flags = f"{_ASKING} {flags} short_prompts long_prompts bare_prompts {_REPORTING}"
     command = add(
         "eval", "Run IsoBench or a table, with IsoBench-Eval's flags.", flags, "isobench_results"

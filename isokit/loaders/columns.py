@@ -1,4 +1,4 @@
-"""What a table's columns mean to isokit, by their names. docs/your-own-task.md explains each."""
+"""What a table's columns mean to isokit, by their names. docs/own-data.md explains each."""
 
 import datetime
 import re

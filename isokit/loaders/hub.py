@@ -25,7 +25,7 @@ def snapshot(data: str, repository: str, only: str | None = None) -> tuple[Path,
     from huggingface_hub import snapshot_download
 
     if Path(repository).is_dir():  # a clone in the working folder wins, as it does in `datasets`
-        return Path(repository), {"hub": repository, "revision": "local clone"}
+        return Path(repository).resolve(), {"hub": repository, "revision": "local clone"}
     revision = data.partition("@")[2] or None
     with as_input_error(
         f"Cannot get {repository} from the Hugging Face hub. Check the network, or point --data "

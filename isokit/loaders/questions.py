@@ -1,4 +1,4 @@
-"""A table's rows as problems. docs/your-own-task.md describes its columns."""
+"""A table's rows as problems. docs/own-data.md describes its columns."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Controls that test whether a model uses the image. docs/diagnosis.md says what each can show."""
+"""Controls that test whether a model uses the image. docs/why-a-gap.md says what each can show."""
 
 from __future__ import annotations
 

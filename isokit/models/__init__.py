@@ -62,7 +62,7 @@ def route(
         raise InputError(
             f'Unknown model "{model}". Write openai/NAME, anthropic/NAME, gemini/NAME or '
             "local/HUB_ID_OR_FOLDER, or give the base URL of its server. Azure, Bedrock and Vertex "
-            "are reached by an OpenAI-compatible URL, as docs/models.md shows."
+            "are reached by an OpenAI-compatible URL, as docs/own-model.md shows."
         )
     return Route(
         provider, name, _url_in(catalog.BASE_URLS.get(provider, "")), catalog.KEYS[provider]

@@ -92,7 +92,7 @@ class Anthropic(Hosted):
         for field, kind in ("text", "text"), ("reasoning", "thinking"):
             fields[field] = "".join(block.get(kind) or "" for block in response["content"] or [])
         if category := dig(response, "stop_details.category"):
-            fields["cause"] = f"refusal_{category}"
+            fields["cause"] = f"refusal_{category}"  # so that a report can tally the reasons
         return fields | {
             "served_by": response.get("model"),
             "stop_details": response.get("stop_details"),

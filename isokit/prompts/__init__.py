@@ -126,7 +126,7 @@ class Prompts:
         except (jinja2.TemplateError, TypeError, RecursionError) as error:
             own = [str(file) for stem, file in self._own.items() if f"{stem}.j2" in self.used]
             where = ", ".join(own) or self._place(name)
-            raise InputError(f"{where}: {error}. docs/prompts.md lists the variables.") from None
+            raise InputError(f"{where}: {error}. docs/extending.md lists the variables.") from None
 
     def parts(
         self, name: str, problem: Problem, views: Mapping[str, Sequence[Part]], **values: Any

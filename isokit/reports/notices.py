@@ -60,7 +60,7 @@ def unscored(report: Any) -> Iterator[str]:
     if len(own := trials.query("status == 'failed' and imported")):
         yield (
             f"Failed in the imported log, and so in no number of this report: {_of(own, 'call')}. "
-            "Without a rescore, a reference tool's files keep them as logged."
+            "Until they are rescored, a reference tool's files keep them as logged."
         )
 
 

@@ -112,10 +112,12 @@ class Report:
 
     @cached_property
     def notices(self) -> list[str]:
+        """What a reader must know before trusting a number."""
         return [*filter(None, dict.fromkeys(notices.every(self)))]
 
     @cached_property
     def methods(self) -> str:
+        """The methods paragraph for a paper, with the versions of the data, prompts and models."""
         methods = prose.full_methods(self.plans, self.every)
         return " ".join([methods, *self.survival])
 

@@ -145,7 +145,7 @@ class Inference:
         folder = self.store.root / "sources"
         images = {image for job in jobs for image in job.request.images if image.origin != "file"}
         if missing := [image for image in images if not (folder / image.id).exists()]:
-            print(f"Preparing {len(missing):,} images.", flush=True)
+            print(f"Preparing {counted(len(missing), 'image')}.", flush=True)
             spread = cluster.executor(self.settings)
             made = (spread.map if spread else map)(lambda image: image.load(), missing)
             for image in missing:
@@ -177,7 +177,10 @@ class Inference:
 
 
 def estimate(settings: Settings) -> list[Estimate]:
-    """For each model under test, and the second model. It needs no key, and writes nothing."""
+    """For each model under test, and the second model. It needs no key, and writes nothing.
+
+    Each has its `model`, `trials`, `stored`, `calls`, `input_tokens`, `output_tokens` and `cost`.
+    """
     settings = settings.model_copy(update={"dry_run": True})
     return Inference(settings, plan_run(settings), Store(settings.output_dir)).estimates()
 

@@ -156,7 +156,14 @@ class _Planner:
     def work(self, layout: Layout, models: dict[str, Model]) -> Iterator[Work]:
         settings, task, method, model = self.settings, layout.task, layout.method, models["model"]
         benchmark, revision = registry.find(task.benchmark), self.revisions[id(task)]
-        name = model.name
+        name, options = model.name, model.identity.get("options", {})
+        is_greedy = not (options.get("temperature") or options.get("do_sample"))
+        if (
+            method.name.startswith("vote_")
+            and model.identity.get("provider") == "local"
+            and is_greedy
+        ):
+            raise InputError(f"methods: {name} gives every vote the same reply. Set temperature.")
         style = catalog.style_for(str(model.identity.get("model")), settings.prompt_style)
         group = name, task.benchmark, revision.name, method.name
         earlier = [p for p in self.known if p.group == group and not (p.imported or p.corrects)]
