@@ -1,4 +1,4 @@
-"""Does a multimodal model reason from what it sees? docs/reference/python.md describes these names."""
+"""Does a multimodal model reason from what it sees? See docs/reference/python.md."""
 
 import importlib
 from typing import Any

@@ -94,6 +94,7 @@ def test_each_style_draws_another_picture():
         (r"Find $\frac{1}{2}3 \le \alpha$.", "Find 123≤α."),
         ('#read("page.typ") *bold* @ref <label>', '#read("page.typ") *bold* @ref <label>'),
         (r"$\nosuchcommand{x}$", r"\nosuchcommand{x}"),
+        (r"$\frac{a$ costs 2 €", r"\frac{a costs 2 €"),
         ("| a | b |\n|---|---|\n| 1 | $x$ |", "ab1x"),
     ],
 )

@@ -138,6 +138,7 @@ def run_steps(
         ):
             os.environ[RUN_VARIABLE] = run_id
             log.write(f"\n{time.strftime('%Y-%m-%d %H:%M:%S')}: {', '.join(steps)}\n")
+            _parameters(settings)  # a kernel gets the environment as it is when it starts
             in_one_kernel(work, folder / "receipts")
             return _status(scope, steps)
     except InputError:

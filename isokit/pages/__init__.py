@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import typst
+
 from isokit.core import PLAIN, Image, InputError, digest
 
 # Part of a page's id: raise it whenever the same text would look different.
@@ -111,8 +113,6 @@ def _sans_font() -> TemporaryDirectory:
 
 @functools.cache
 def _compiler(system_fonts: bool) -> Any:
-    import typst
-
     fonts = typst.Fonts(system_fonts, True, [_sans_font().name])
     return typst.Compiler(Path(__file__).with_name("page.typ"), Path(__file__).parent, fonts)
 
@@ -126,8 +126,6 @@ def _compile(nodes: list, style: dict[str, Any], system_fonts: bool, **options: 
 @functools.cache
 def _can_draw(character: str, system_fonts: bool) -> bool:
     """Typst draws a box for a character that no font has, and objects only in an archival PDF."""
-    import typst
-
     archival = {"format": "pdf", "pdf_standards": ["a-2b"]}
     try:
         return bool(_compile([character], USUAL | {"room": 100}, system_fonts, **archival))
@@ -160,13 +158,13 @@ def page(text: str, variant: str = PLAIN) -> Image:
     def draw() -> bytes:
         # A long text fills about a square, which loses least when a provider scales it.
         room = style["size"] * max(25, 0.8 * len(text) ** 0.5)
-        return _compile(
-            [*filter(None, _nodes(text))],
-            style | {"room": room},
-            bool(rare),
-            format="png",
-            ppi=style["ppi"],
-        )
+        how = style | {"room": room}, bool(rare)
+        try:
+            return _compile([*filter(None, _nodes(text))], *how, ppi=style["ppi"], format="png")
+        except (
+            typst.TypstError
+        ):  # a formula that only Typst finds malformed: the source changes nothing
+            return _compile([_breakable(text)], *how, ppi=style["ppi"], format="png")
 
     return Image(
         digest({"page": VERSION, "text": text, **style}),

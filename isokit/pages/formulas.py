@@ -72,6 +72,8 @@ def _node(element: Element) -> Any:
         else _KINDS.get(tag, "fenced" if is_fenced else "row")
     )
     parts = [*map(_node, element)]
+    if tag in ("mfrac", "mroot") and len(parts) != 2:
+        raise ValueError("an argument is missing")
     # A matrix's brackets are its neighbours, and grow to its height only if grouped with it.
     for place in reversed(range(1, len(parts))):
         if parts[place][:1] in (["matrix"], ["stack"]) and element[place - 1].tag == "mo":

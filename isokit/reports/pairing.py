@@ -84,7 +84,8 @@ def with_text(results: DataFrame) -> DataFrame:
     """With a copy of the plain text trial for each variant of a problem's image, as its pair."""
     trials = _completed(results.reset_index(drop=True))
     # Earlier releases asked a rendering by a method of its own.
-    trials.loc[trials.method == "rerendered", ["method", "view"]] = "direct", "image"
+    if (is_old := trials.method == "rerendered").any():
+        trials.loc[is_old, ["method", "view"]] = "direct", "image"
     of_images = [name for name in trials.variant.unique() if not is_of_prompt(name)]
     asked = trials[trials.variant.isin(of_images) & (trials.variant != PLAIN)]
     asked = asked[["model", "benchmark", "task", "problem", "method", "variant"]].drop_duplicates()

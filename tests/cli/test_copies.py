@@ -9,7 +9,7 @@ from conftest import ROOT
 
 import isokit
 from isokit.cli import main
-from isokit.cli.copies import notebook_for
+from isokit.cli.copies import copy_out, notebook_for
 
 COPY = Path("notebooks/03_aggregation.ipynb")
 SECOND_MODEL = 'isokit.infer(settings.model_copy(update={"models": ["added"]}))'
@@ -61,9 +61,8 @@ def test_only_an_edit_of_a_cell_makes_a_copy_run(study, released):
 
     edit(COPY, as_if_run)
     assert used() == ROOT / COPY
-    for name in ("01_inference", "02_judging", "03_aggregation", "04_figures"):
-        shutil.copy(released / f"notebooks/{name}.ipynb", "notebooks")
-        assert notebook_for(name).parent == ROOT / "notebooks"
+    copy_out(released / COPY, COPY)  # an earlier version's, which nobody has edited
+    assert used() == ROOT / COPY
     edit(COPY, lambda cells: cells.append(nbformat.v4.new_code_cell("1")))
     assert used() == COPY
     COPY.write_text(COPY.read_text()[:500])

@@ -258,7 +258,7 @@ def test_a_parquet_file_is_planned_without_holding_its_pictures():
     )
     said = subprocess.check_output([sys.executable, "-c", code], text=True)
     Path("q.parquet").unlink()
-    assert f"{count:,} trials" in said and int(said.split()[-1]) < 600_000
+    assert f"{count:,} to ask" in said and int(said.split()[-1]) < 600_000
 
 
 @pytest.mark.parametrize(

@@ -122,15 +122,19 @@ def test_what_cannot_be_asked_is_refused_before_any_call(values, message):
 
 
 def ink(text):
-    return np.asarray(Image.open(io.BytesIO(page(text).load())).convert("L")) < 128
+    return 1 - np.asarray(Image.open(io.BytesIO(page(text).load())).convert("L")) / 255
 
 
 @pytest.mark.parametrize("text", ["H" * 3000, "HHH " * 900, str([[1] * 30] * 30)])
 def test_a_long_text_wraps_and_loses_no_character(text):
     picture = ink(text)
     each = sum(text.count(char) * ink(char * 20).sum() / 20 for char in set(text))
-    assert picture.sum() == pytest.approx(each, rel=0.1)
-    assert max(picture.shape) < 1568 and not picture[:, -10:].any() and not picture[-10:].any()
+    assert picture.sum() == pytest.approx(each, rel=0.05)
+    assert (
+        max(picture.shape) < 2 * min(picture.shape)
+        and not picture[:, -10:].any()
+        and not picture[-10:].any()
+    )
 
 
 def test_no_letter_is_an_empty_box():

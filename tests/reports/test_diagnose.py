@@ -129,7 +129,8 @@ def trials_of(outcomes, model="m"):
         for view, letters in zip(views, problem, strict=False)
         for letter in letters
     ]
-    return pd.DataFrame(rows, columns=names).assign(**same, answer=None)
+    trials = pd.DataFrame(rows, columns=names).assign(**same, answer=None)
+    return trials.assign(variant=trials.view.map({"image:dark": "rendering:dark"}).fillna("plain"))
 
 
 def test_an_unreadable_transcript_does_not_lower_a_levels_share_read_right():

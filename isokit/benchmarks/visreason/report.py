@@ -40,8 +40,10 @@ def _average(classes: DataFrame) -> dict:
     row.update(classes[["problems", "scored", *COUNTS]].sum())
     row.update(classes[["min", "max", "score"]].mean())
     if len(scored):
-        row["low"] = min(_interval(scored.lowest, scored.replied)[0], row["score"])
-        row["high"] = max(_interval(scored.highest, scored.replied)[1], row["score"])
+        row["low"] = min(_interval(scored.lowest * scored.replied, scored.replied)[0], row["score"])
+        row["high"] = max(
+            _interval(scored.highest * scored.replied, scored.replied)[1], row["score"]
+        )
     return row
 
 
