@@ -209,3 +209,10 @@ OUTCOME = ["problem", "status", "reply", "answer", "score"]
 
 def varied(call):
     return rf"\boxed{{{zlib.crc32(call.text.encode()) % 9}}}"
+
+
+def in_form(call):
+    """An answer of the kind that the prompt asks for, so that the rules settle it."""
+    wanted = call.text.rpartition("around your answer: ")[2]
+    forms = {"letter": "A", "number": "1", "UCI": "e2e4", "": re.match(r"\w*", wanted)[0]}
+    return next(rf"\boxed{{{answer}}}" for words, answer in forms.items() if words in wanted)

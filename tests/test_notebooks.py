@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from conftest import ROOT, command, read_json, stored_calls
 
@@ -81,8 +82,10 @@ def test_the_visreason_sample_runs_to_figures_on_the_local_model_with_a_judge(se
     flags = [word for name, value in changes.items() for word in ("-p", name, value)]
     Path(".env").write_text("OPENAI_API_KEY=made-up")
     done = command("run", ROOT / "params/visreason_sample.yaml", *flags)
-    assert done.returncode == 0 and "not the benchmark" in done.stdout, done.stderr
-    top = Path("results/visreason_sample")
+    assert "not the benchmark" in done.stdout, done.stderr
+    results = isokit.load_results(top := Path("results/visreason_sample"))
+    # A reply that the cap of 8 tokens cuts off has no score.
+    assert not results.error.any() and done.returncode == results.score.isna().any()
     assert [read_json(path)["protocol"] for path in top.glob("*/summary.json")] == ["corrected"] * 2
     drawn = sorted(path.stem.partition("_local")[0] for path in top.glob("bundle/figures/*.png"))
     assert drawn == [
@@ -114,4 +117,5 @@ def test_a_notebook_gives_the_same_result_as_a_script(server, run):
     for name in ("01_inference", "02_judging"):
         assert papermill(name, *flags).returncode == 0
     ours, theirs = isokit.load_results("results/quickstart"), run()
-    assert ours.drop(columns=["image", "seconds"]).equals(theirs.drop(columns=["image", "seconds"]))
+    own = ["image", "seconds", "reply_id"]
+    pd.testing.assert_frame_equal(ours.drop(columns=own), theirs.drop(columns=own))

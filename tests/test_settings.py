@@ -104,9 +104,12 @@ def test_each_parameters_cell_equals_the_settings_and_no_output_is_saved(noteboo
 
     seen = papermill.inspect_notebook(str(notebook))
     assert 0 < len(seen) <= 14
+    usual = Settings()
+    if notebook.stem == "08_robustness":  # its params file's run, on fewer problems
+        usual = Settings.check(read_params(ROOT / "params/robustness.yaml") | {"max_samples": 16})
     for name, parameter in seen.items():
         assert parameter["help"]
-        assert parameter["default"].replace('"', "'") == repr(Settings.model_fields[name].default)
+        assert parameter["default"].replace('"', "'") == repr(getattr(usual, name))
     assert not any(cell.get("outputs") for cell in json.loads(notebook.read_text())["cells"])
 
 

@@ -46,8 +46,8 @@ def _parameters(settings: Settings) -> dict[str, Any]:
 def _plans_of_run(settings: Settings) -> list[Plan]:
     """Those that this command's notebooks have asked or imported."""
     store = Store(settings.output_dir)
-    run = store.merged("runs", "run").get(os.environ[RUN_VARIABLE], {})
-    times = {*run.get("plans", ()), *run.get("imported", ())}
+    runs = [run for run in store.journal.read("runs") if run["run"] == os.environ[RUN_VARIABLE]]
+    times = {time for run in runs for time in (*run.get("plans", ()), *run.get("imported", ()))}
     return [plan for plan in store.plans if plan.time in times]
 
 

@@ -161,9 +161,7 @@ def page(text: str, variant: str = PLAIN) -> Image:
         how = style | {"room": room}, bool(rare)
         try:
             return _compile([*filter(None, _nodes(text))], *how, ppi=style["ppi"], format="png")
-        except (
-            typst.TypstError
-        ):  # a formula that only Typst finds malformed: the source changes nothing
+        except typst.TypstError:  # only Typst finds a formula malformed, so show its source
             return _compile([_breakable(text)], *how, ppi=style["ppi"], format="png")
 
     return Image(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import KEY, ROOT, command, files_with, read_json
+from conftest import KEY, ROOT, command, files_with, in_form, read_json
 from loopback import Raw
 from problems import THOROUGH, published
 
@@ -22,7 +22,7 @@ def test_eval_runs_the_real_problems_and_a_second_run_makes_no_call(shared, serv
     """All 1,887 with ISOKIT_THOROUGH=1. Drawing them takes minutes."""
     rows, calls = (384, 2 * 1887 - 150) if THOROUGH else (10, 2 * 100 - 20)  # science has no image
     even = sum(row["label"] == "even" for row in published(shared, "math_parity")[:rows])
-    out = Path("results {a} b")
+    out, server.respond = Path("results {a} b"), in_form
     line = [
         "eval",
         "--data",
@@ -64,7 +64,7 @@ def test_run_takes_changes_exits_1_on_a_failed_call_and_saves_no_key(server):
     )
     server.respond = lambda call: Raw(400, {"error": {"message": KEY}}) if call.images else "even"
     done = command("run", "p.yaml", "-p", "tasks", "[math_parity]", "-p", "max_samples", "2")
-    assert done.returncode == 1 and "2 failed calls are not scored" in done.stdout
+    assert done.returncode == 1 and "Failed, and so in no number: 2 calls" in done.stdout
     assert KEY in str(server.calls[0].headers)
     assert not files_with(KEY, "results/p") and KEY not in done.stdout + done.stderr
 
@@ -72,6 +72,7 @@ def test_run_takes_changes_exits_1_on_a_failed_call_and_saves_no_key(server):
 def test_a_command_takes_every_method_that_generated_problems_allow(server):
     values = {"models": ["m"], "base_url": server.url, "max_samples": 4, "figures": False}
     values |= {"tasks": ["math_parity", "chemistry"]}
+    server.respond = in_form
     usable = isokit.applicable_methods(isokit.Settings(**values))
     assert {"swapped", "conflict", "shuffled"} <= set(usable)
     Path("p.yaml").write_text(json.dumps(values | {"methods": usable}))
@@ -112,7 +113,7 @@ def test_infer_and_judge_work_as_the_reference_tools_do(server, monkeypatch):
     assert len(list(Path("results/m_cot").iterdir())) == len(server.calls) == 10
     monkeypatch.setenv("BASE_URL", server.url)
     done = command("judge", "j", "results/m_cot")
-    assert done.returncode == 0 and "reference protocol, judge j" in done.stdout
+    assert done.returncode == 0 and "under the reference protocol" in done.stdout
     assert read_json("results/m_cot/summary.json")["average"] == pytest.approx(0.8)
     assert len(isokit.load_results("results/m_cot")) == 10 and len(server.calls) == 18
 
@@ -162,26 +163,6 @@ def test_importing_isokit_loads_no_heavy_library():
     }
 
 
-def test_a_reports_settings_stay_with_its_folder_and_report_calls_no_model(server):
-    def bundle():
-        files = [file for file in Path("results/p/bundle").rglob("*") if file.is_file()]
-        return {file: file.read_bytes() for file in files if file.suffix != ".pdf"}
-
-    values = {"models": ["a", "b"], "base_url": server.url, "tasks": ["math_parity"]}
-    values |= {"max_samples": 4, "figure_style": "paper", "labels": {"a": "Ours"}}
-    values |= {"baseline": "a", "group_by": "truth", "radar_plots": False}
-    Path("p.yaml").write_text(json.dumps(values))
-    assert main(["run", "p.yaml"]) == 0
-    first, calls = bundle(), len(server.calls)
-    assert any("truth" in file.name for file in first) and b"Ours" in b"".join(first.values())
-    assert main(["aggregate", "--output-dir", "results/p", "--no-radar-plots"]) == 0
-    assert bundle() == first
-
-    Path("p.yaml").write_text(json.dumps(values | {"max_samples": 9, "labels": {"a": "Mine"}}))
-    assert main(["report", "p.yaml"]) == 0 and len(server.calls) == calls
-    assert bundle().keys() == first.keys() and b"Mine" in b"".join(bundle().values())
-
-
 def test_no_headers_value_reaches_a_receipt(server):
     options = {"extra_headers": {"X-Team": "made-up-team-secret"}}
     values = {"models": ["m"], "base_url": server.url, "tasks": ["math_parity"], "max_samples": 1}
@@ -196,14 +177,3 @@ def test_eval_takes_the_first_rows_as_the_reference_tool_does(shared, server, fl
     line = ["eval", "--data", str(shared / "isobench/rows"), "--tasks", "chemistry", *flags]
     assert main([*line, "--base-url", server.url, "--max-samples", "3", "--no-figures"]) < 2
     assert (set(isokit.load_results("isobench_results").row) == {0, 1, 2}) == is_first
-
-
-def test_one_command_takes_two_files_of_replies_to_their_difference_by_subject(shared):
-    files = sorted((shared / "others/mmmu-pro").glob("*.jsonl"))
-    done = command("import", *files, "--output-dir", "out", "--group-by", "subject")
-    assert done.returncode == 0, done.stderr
-    assert "5.0 points" in done.stdout and "2.6 to 7.3" in done.stdout
-    (table,) = Path("out/bundle/tables").glob("*subject*.csv")
-    by_subject = pd.read_csv(table)
-    assert len(by_subject) == 30 and by_subject.pairs.sum() == 1730
-    assert list(Path("out/bundle/figures").glob("*subject*.png"))

@@ -232,7 +232,8 @@ def test_math_v_runs_on_the_real_local_model(shared):
     data = shared / "others/math-v/testmini.jsonl"
     results = isokit.run(data=data, columns={"choices": "options"}, max_samples=3, max_tokens=8)
     table = isokit.accuracy_table(results, by="meta_subject")
-    assert table.scored.sum() == 3 and set(table.group) == set(results.meta_subject)
+    assert table.problems.sum() == 3 and not table.failed.any()
+    assert set(table.group) == set(results.meta_subject)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak from /proc")

@@ -176,6 +176,6 @@ def test_the_real_local_model_takes_every_method_and_is_not_asked_twice():
     pytest.importorskip("transformers")
     values = {"tasks": "graph_maxflow", "max_samples": 1, "max_tokens": 8, "output_dir": "out"}
     isokit.run(**values)
-    results = isokit.run(**values, methods=EVERY[:-1])
+    results = isokit.run(**values, methods=EVERY)
     assert results.reply.str.strip().all()
     assert len(stored_calls()) == 8 and len(results) == 7

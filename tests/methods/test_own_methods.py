@@ -153,7 +153,7 @@ def test_the_second_model_gets_its_role_and_the_system_prompt_reaches_both(add, 
     assert sorted(call.body["model"] for call in server.calls) == ["helper"] * 3 + ["m"] * 3
     assert {call.body["messages"][0]["content"] for call in server.calls} == {"Be brief."}
     methods = isokit.Report(isokit.Settings(output_dir="out")).methods
-    assert "Be brief." in methods and "second model of asks_another was helper" in methods
+    assert "Be brief." in methods and "The second model was helper" in methods
 
 
 def test_a_vote_takes_new_samples_and_finds_them_again(add, server):
