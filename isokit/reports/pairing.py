@@ -244,7 +244,7 @@ def with_holm(table: DataFrame) -> DataFrame:
 def caveats(results: DataFrame) -> list:
     """What any table or figure of these trials must say, since it may travel alone."""
     trials = results.reindex(columns=["caveats", "level", "overruled"])
-    found = [*trials.caveats.dropna().unique()]
+    found = [*dict.fromkeys("\n".join(trials.caveats.dropna().unique()).splitlines())]
     if len(levels := sorted(trials.level.dropna().unique())) > 1:
         found.append(f"The problems are of the levels {', '.join(map(str, levels))}.")
     if count := trials.overruled.sum():

@@ -63,7 +63,7 @@ def _of_plan(plan: Plan) -> dict:
         **fields_of(plan, "primary", "imported"),
         "method_kind": plan.known_method.kind,
         "setup": json.dumps(setup),
-        "caveats": " ".join(plan.caveats.values()) or None,
+        "caveats": "\n".join(plan.caveats.values()) or None,
         "stop_at": plan.stopping.get("at"),
         "own_chance": registry.find(plan.benchmark).chance(plan),
     }

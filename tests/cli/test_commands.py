@@ -38,7 +38,7 @@ def test_eval_runs_the_real_problems_and_a_second_run_makes_no_call(shared, serv
     assert done.returncode == 0, done.stderr
     assert len(server.calls) == calls
     assert server.calls[0].headers["authorization"] == f"Bearer {KEY}" and not files_with(KEY, out)
-    assert re.search(rf"math_parity +{rows}( +{100 * even / rows:.1f}){{2}}", done.stdout)
+    assert re.search(rf"Parity +{rows}( +{100 * even / rows:.1f}){{2}}", done.stdout)
     assert {path.name for path in out.iterdir()} >= {
         *("table1_report.csv", "table1_comprehensive_report.csv", "task_breakdown_report.csv"),
         *("models_detailed_comparison_radar.png", "models_macro_comparison_radar.png"),

@@ -38,7 +38,7 @@ def test_a_cell_added_to_a_copy_puts_its_table_into_the_bundle(study, capsys, re
     bundle = Path("results/run/bundle")
     assert (bundle / "tables/lengths.csv").read_text() == "view,reply\nimage,12.0\nlatex,12.0\n"
     page = (bundle / "report.html").read_text()
-    assert page.index("The gap between") < page.index("<b>Lengths</b>")
+    assert page.index("The gap between") < page.index(">Lengths<")
 
     COPY.unlink()
     assert main(["run", "run.yaml"]) == 0

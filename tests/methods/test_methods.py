@@ -105,7 +105,10 @@ def test_only_a_picture_that_stands_in_for_a_published_one_is_called_redrawn():
     [
         ({"methods": "direct transcribe"}, "transcribe needs the view page, or an image"),
         ({"variants": "rendering:drak"}, 'Did you mean "rendering:dark"'),
-        ({"methods": "vote_3", "models": ["local/m"]}, "gives every vote the same reply"),
+        (
+            {"methods": "vote_3", "models": ["local/m"], "base_url": None},
+            "gives every vote the same reply",
+        ),
         ({"methods": "direct combination", "views": "latex"}, "combination needs an image"),
         ({"methods": "typeset", "text": "\U000f1234"}, r"problem p: no installed font .*F1234"),
         ({"methods": "typeset", "text": "word " * 5000}, "too many for a legible page"),
