@@ -326,3 +326,26 @@ def test_a_researcher_explores_reviews_and_browses(lab, server):
         lab.page.wait_for_timeout(1000)
         for widget in lab.page.locator(".isokit.widget-box:visible").all():
             assert widget.evaluate(MISFITS) == [], width
+
+
+@pytest.mark.parametrize(
+    ("notebook", "folder", "table"),
+    [("06_diagnose", "why/diagnose", "gap_parts"), ("08_robustness", "holds", "robustness")],
+)
+def test_a_diagnosis_and_a_robustness_check_start_from_their_forms(
+    lab, server, notebook, folder, table
+):
+    server.respond = r"\boxed{7}"
+    lab.open(f"notebooks/{notebook}.ipynb")
+    for cell in json.loads(Path(f"notebooks/{notebook}.ipynb").read_text())["cells"]:
+        lab.command("notebook:run-cell-and-select-next")
+        if "isokit.form(" in "".join(cell["source"]):
+            break
+    form = lab.output("isokit.form(")
+    enter(form, output_dir=folder.partition("/")[0], base_url=server.url, models="m")
+    start(form)
+    expect(form).to_contain_text(f"Finished. The results are in {folder}.")
+    assert Path(folder, f"bundle/tables/{table}.csv").is_file()
+    calls = len(server.calls)
+    lab.run_all(wait=True)
+    assert calls == len(server.calls) > 20
