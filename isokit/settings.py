@@ -219,7 +219,8 @@ class Settings(BaseModel, frozen=True, coerce_numbers_to_str=True, use_attribute
     figure_width: Annotated[float, Field(ge=2.5, le=20)] | None = None
     """The width of a paper's figures in inches. At first it is 3.25."""
     labels: Names | None = None
-    """What tables and figures call models, tasks and views, as in `{openai/gpt-6-luna: Luna}`."""
+    """What tables and figures call models, tasks, views and variants, as in `{font:mono: Mono}`.
+    It replaces all earlier labels."""
     model_order: Annotated[list[str], Listed] | None = None
     """The models that come first in figures."""
     colours: Annotated[dict[str, Colour], Parsed] | None = None

@@ -49,7 +49,7 @@ shared:
   cut_off *_cut_off: The number of trials whose reply was cut off at the token limit.
   refused *_refused: The number of trials whose reply the provider blocked or marked as a refusal.
   failed *_failed: The number of trials whose call failed or has not been made.
-  "*_unjudged": The number of trials whose reply nobody has read or judged.
+  "*_unjudged": The number of trials whose reply neither the rules nor a model has settled.
 
 load_results:
   primary: Whether this is the task's default text view, or the image view that its benchmark names.
@@ -100,7 +100,7 @@ load_results:
 gap_table: {}
 
 accuracy_table:
-  unjudged: &unjudged_trials The number of trials whose reply nobody has read or judged.
+  unjudged: &unjudged_trials The number of trials whose reply neither the rules nor a model has settled.
 
 contrast:
   model: The model's name. Where the sides are of two models, it names both.

@@ -131,7 +131,9 @@ def _find_table(
         if header:
             found.append(list(_rows_under(header, lines, path, key == ";")))
     if not found:
-        raise InputError(f"{path}: no header in its first {HEADER_WITHIN} rows. {lacks(widest)}")
+        raise InputError(
+            f"{path}: {lacks(widest)} (The header must be in its first {HEADER_WITHIN} rows.)"
+        )
     return found
 
 

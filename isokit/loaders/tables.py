@@ -157,14 +157,13 @@ def read_table(
     mapping = checked_mapping(selection.columns)
 
     def lacks(names: list[str], wanted: Sequence[str] = needed) -> str:
-        for ours in wanted:
-            if ours not in names:
-                return (
-                    f'There is no column "{mapping.get(ours, ours)}". The columns are: '
-                    f"{', '.join(names):.500}. Name the right one, as in "
-                    f"columns: {{{ours}: ITS_NAME}}"
-                )
-        return ""
+        absent = [ours for ours in wanted if ours not in names]
+        theirs = " or ".join(f'"{mapping.get(ours, ours)}"' for ours in absent)
+        example = ", ".join(f"{ours}: ITS_NAME" for ours in absent)
+        return theirs and (
+            f"There is no column {theirs}. The columns are: {', '.join(filter(None, names)):.500}. "
+            f"Name the right one, as in columns: {{{example}}}"
+        )
 
     def header_lacks(names: list[str]) -> str:
         header = Row("", dict.fromkeys(names))

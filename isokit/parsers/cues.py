@@ -15,7 +15,8 @@ _AS_A_LABEL = r"((?<!the )(?<!to )(?<!an )|(?<=^the )|(?<=, the ))"
 _COLON = r"""( \([^()]{1,30}\))?["']? ?(:|=|-(?= )|→|$)"""
 _TO_WHAT = r"( here| to (the|this|your) \w+| to whether [^:]{1,80}(?= is:))?"
 _IS = r" (is|are|(must|should|would|will) be|remains)\b ?:?"
-_CHOOSES = r"I( would| will|'d|'ll)? (choose|select|pick|go with)(?= (option )?\(?(?-i:[A-Z])\b)"
+_CHOOSES = r"""I( would| will|'d|'ll)? ((choose|select|pick|go with)(?= (option )?\(?(?-i:[A-Z])\b)
+    | go with(?= -?\d[\d.,]*!?$))"""
 _FOREIGN_IS = r"( corre[ct]+[ae]| finale?)?( ?:| (es|é|è|est|ist|lautet)\b:?)( la(?= [A-Z]\b))?"
 _CHINESE = "(答案|正确选项) ?(应该?|就)?([是为选] ?:?|:|$)|答:|(故|应|所以|因此)选择?:?"
 STATED = pattern(

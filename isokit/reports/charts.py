@@ -122,6 +122,8 @@ def dots(
             axes.plot(100 * own[value], places, ls="", **mark)
         for place in range(1, len(rows), 2):
             axes.axhspan(place - 0.5, place + 0.5, color="0.95", zorder=0)
+        if rows[-1] in ("All", "mean"):  # which sums up the rows above it
+            axes.axhline(len(rows) - 1.5, color="0.3", lw=0.8)
         if value != "score":
             axes.axvline(0, color="0.3", lw=0.8, zorder=1)
         axes.set_xlabel(axis)
@@ -143,9 +145,9 @@ def lines(table: DataFrame, x: str, axis: str, colour: str, panel: str) -> Any:
     return legend(axes)
 
 
-def stacked_bars(shares: DataFrame, axis: str) -> Any:
-    """A bar for each row of a pivoted table, with a part for each column."""
-    (axes,), start = _row_panels([""], shares.index, 0.2), 0
+def stacked_bars(shares: DataFrame, axis: str, start: Any = 0) -> Any:
+    """A bar for each row of a pivoted table, from `start` on, with a part for each column."""
+    (axes,) = _row_panels([""], shares.index, 0.2)
     for name, colour, hatch in zip(shares, COLOURS, itertools.cycle(["", "", "////", "...."])):
         if (parts := 100 * shares[name].to_numpy()).any():
             style = {"color": colour, "hatch": hatch, "ec": "white", "lw": 0}

@@ -93,12 +93,15 @@ def forest(gaps: DataFrame) -> Any:
 @titled(
     "The gap under each variant",
     INTERVALS,
-    "Each variant has its own problems. The mean's interval covers both problems and variants.",
+    "The mean's interval covers both problems and variants.",
 )
 def robustness(table: DataFrame) -> Any:
     """Of a `robustness_table`."""
     table = table.assign(panel=charts.row_names(table, "image_view", "group"))
-    return charts.dots(table, "gap", "Gap, in points", "variant", "panel")
+    pairs = table.pairs[table.variant.str.contains(":")]
+    counts = " to ".join(f"{count:,}" for count in sorted({pairs.min(), pairs.max()}))
+    figure = charts.dots(table, "gap", "Gap, in points", "variant", "panel")
+    return captioned(figure, "", [f"Each variant has {counts} problems of its own."])
 
 
 @titled("", INTERVALS)
@@ -179,11 +182,11 @@ def levels(table: DataFrame) -> Any:
     return charts.lines(table, "level", "Accuracy (%)", "line", "panel")
 
 
-@titled("The gap in parts", "The gap is misread, reasoned wrong and cannot tell, less image only.")
+@titled("The gap in parts", "The gap is the part to the right of 0, less the part to its left.")
 def parts(table: DataFrame) -> Any:
     """Of `gap_parts`."""
-    shares = table.set_index(charts.row_names(table, *ROW))[PARTS]
-    return charts.stacked_bars(shares, "Percent of pairs")
+    shares = table.set_index(charts.row_names(table, *ROW))[[PARTS[3], *PARTS[:3]]]
+    return charts.stacked_bars(shares, "Percent of pairs", -100 * shares.image_only.to_numpy())
 
 
 @titled("True boxes and the model's", "The model's are shown as the scoring protocol read them.")

@@ -39,9 +39,11 @@ def unscored(report: Any) -> Iterator[str]:
     """The trials that have no score, and what settles them. A report opens with these."""
     trials = report.every[report.every.score.isna()]
     if len(own := trials[trials.status == "unjudged"]):
+        reasons = _tally(own.rule.replace("", "not scored yet"))
         yield (
-            f"No score for {_of(own)} that nobody has read or judged. To settle them: "
-            f"isokit rescore {shlex.quote(report.settings.output_dir)} --judge-model MODEL"
+            f"No score for {_of(own)} that nothing has settled ({reasons}). To settle them, with "
+            f"--base-url for a server: isokit rescore {shlex.quote(report.settings.output_dir)} "
+            "--judge-model MODEL"
         )
     if len(own := trials[trials.status == "truncated"]):
         yield (

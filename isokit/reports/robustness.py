@@ -92,10 +92,14 @@ def survival(table: DataFrame, named: Callable = str) -> Iterator[str]:
             others = listed(map(named, rows.variant[rows.gap * mean.gap <= 0]))
             if mean.low <= 0 <= mean.high:
                 text += ", which does not show a gap that holds over these variants."
-            elif others:
-                text += f", but not {side} 0 under {others}."
             else:
-                text += f", and {side} 0 in all of them."
+                clear = sum(rows.low > 0 if mean.gap > 0 else rows.high < 0)
+                text += (
+                    f", but not {side} 0 under {others}"
+                    if others
+                    else f", and {side} 0 in all of them"
+                )
+                text += f". Taken one by one, {clear} of the {len(rows)} have an interval {side} 0."
             for row in rows[rows.p_holm < ALPHA].to_dict("records"):
                 text += (
                     f" The variant {named(row['variant'])} moves it by {points(row['shift'])} "

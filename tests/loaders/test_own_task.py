@@ -116,7 +116,7 @@ def test_choices_and_answers_as_people_write_them(columns, cells, truth):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("query,answer\nWhat?,x", 'no header .* no column "question"'),
+        ("query,answer\nWhat?,x", 'no column "question"'),
         ("question,answer\n", "has no questions"),
         ("question,answer\nWhat?,", 'line 2: "answer" is empty'),
         ("question,answer\nWell, what?,x", "line 2: more cells than the header"),
