@@ -28,6 +28,7 @@ from readings import NONE, OPEN, outcome
         ("The graph has four pieces joined at three places.", OPEN),
         ("The turns are\n- at x = -6\n- at x = 9", OPEN),
         ("One breakpoint is at x = 2. Another is further right.", OPEN),
+        ("Hmm, the bars are 12 and 7, so I'd go with 19.", 19),
         ("The maximum flow is at most 15.", OPEN),
         ("The maximum flow is not 8.", OPEN),
         ("The maximum flow along this path is 3.", OPEN),
