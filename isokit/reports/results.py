@@ -37,7 +37,7 @@ def _frame(table: Any) -> pd.DataFrame:
     columns = {}
     for name in table.column_names:
         column, table = table[name], table.drop_columns(name)  # for the sake of memory
-        if column.type == "large_string":
+        if column.type == "large_string" and len(column):
             coded = column.dictionary_encode().combine_chunks()
             texts = coded.dictionary.to_pylist()
             values = map(json.loads, texts) if name.startswith(_JSON) or name == "truth" else texts
