@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from loopback import Raw
 from PIL import Image, ImageDraw
 
 import isokit
@@ -202,3 +203,28 @@ def test_the_interval_over_variants_holds_whichever_way_unread_replies_fall():
         for end in (1, 0)
     )
     assert (mean.low, mean.high, mean.unjudged) == pytest.approx((low.low, high.high, 25))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"benchmark": "visreason", "tasks": "class_1", "variants": "damage:turned damage:blur"},
+        {"modalities": "text", "variants": "prompt"},
+        {"variants": "rendering damage", "max_samples": 1},
+        {"variants": "prompt:1", "models": ["m", "gone"], "views": "all", "repeats": 2},
+    ],
+    ids=["boxes", "text alone", "one problem", "failed calls"],
+)
+def test_variants_change_no_main_table_and_a_report_says_only_what_they_show(
+    run, server, report, values
+):
+    answer = r"\boxed{[10, 10, 300, 300]}" if "benchmark" in values else r"\boxed{even}"
+    server.respond = lambda call: Raw(400) if call.body["model"] == "gone" else answer
+    run(**values | {"variants": []})
+    before = {name: table.to_text() for name, table in report().tables.items() if name != "usage"}
+    run(**values)
+    (made := report()).write_figures()
+    assert {name: made.tables[name].to_text() for name in before} == before
+    assert made.tables["accuracy_by_variant"].data.group.nunique() > 1
+    assert len(made.survival) == ("models" in values)
+    assert "nan" not in " ".join(made.findings + made.survival).replace("_nan", "")

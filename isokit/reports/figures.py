@@ -16,7 +16,7 @@ from isokit.reports.contrasts import checkpoint_table
 from isokit.reports.diagnosis import PARTS
 from isokit.reports.formats import points
 from isokit.reports.look import captioned, current
-from isokit.reports.pairing import ROW, SIDES, TROUBLES, caveats
+from isokit.reports.pairing import ROW, SIDES, TROUBLES, caveats, plain
 
 INTERVALS = "Bars are 95% intervals."
 BANDS = "Bands are 95% intervals."
@@ -133,7 +133,7 @@ def heat_map(accuracy: DataFrame) -> Any:
 @titled("What became of the trials")
 def outcomes(trials: DataFrame) -> Any:
     """Of results. A partial score is partly right and partly wrong."""
-    trials = charts.runs(trials)
+    trials = charts.runs(plain(trials))
     right = trials.score.fillna(0)
     rest = trials.status.replace("answered", "wrong")
     shares = {name: (1 - right) * (rest == name) for name in ("wrong", *TROUBLES)}
