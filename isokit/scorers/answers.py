@@ -86,9 +86,11 @@ def ask_reader(
     if answer is None or (stated in problem.options and problem.kind != "multi_choice"):
         answer = stated
     # A reader may solve the problem itself, so its answer must agree with its quote. Only an
-    # option, a yes or a no may be there in other words.
+    # option, a yes or a no may be there in other words. A letter or a number has no others.
     if problem.options or problem.kind == "boolean":
-        agrees = by_rule is None
+        signs = re.findall(r"\w+", re.sub(r"\\\w+", "", str(answer)))
+        has_words = any(len(sign) > 1 and sign.isalpha() for sign in signs)
+        agrees = by_rule is None and (has_words or {*signs} <= {*re.findall(r"\w+", quote)})
     else:
         agrees = bool(
             re.search(rf"(?<![\w.]){re.escape(normalise(stated))}(?!\.?\d)", normalise(quote))
