@@ -7,6 +7,9 @@ INSTALL ?= $(PIP)
 
 quickstart: .venv/.quickstart
 	$(BIN)/isokit run params/quickstart.yaml
+	@echo "The figure is results/quickstart/bundle/figures/forest.png."
+	@echo "Next, see whether that gap survives: $(BIN)/isokit run params/robustness.yaml"
+	@echo "Or open the notebooks, and ask your own model: make lab"
 
 test: .venv/.everything
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal

@@ -66,7 +66,9 @@ def test_a_label_that_is_corrected_in_a_run_without_pages_reaches_them_too():
 def test_a_benchmark_has_pages_of_its_default_text_view_which_stay_out_of_its_tools_files(run):
     results = run(views="text page")
     assert {*results.view} == {"latex", "page"} and not results.redrawn.any()
-    (_, page) = isokit.plan_run(isokit.Settings(tasks="math_parity", views="text page"))
+    (_, page) = isokit.plan_run(
+        isokit.Settings(models=[reads], tasks="math_parity", views="text page")
+    )
     text = page.plan.entries[0].problem.facts["page_text"]
     assert text.startswith("$$f(x)") and text.endswith("even, odd or neither?")
     report = isokit.Report(isokit.Settings(output_dir="out"))

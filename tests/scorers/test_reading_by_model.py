@@ -90,9 +90,9 @@ def test_a_run_and_read_answer_agree_on_options_that_are_shuffled_letters():
         assert results.answer.tolist() == [isokit.read_answer(reply, "choice", options)]
 
 
-@pytest.mark.parametrize(("choices", "score"), [("Paris|Rome", 1), ("12|15", None), ("B|A", None)])
+@pytest.mark.parametrize(("choices", "score"), [("Paris|Rome", 1), ("12|15", None), ("X|Y", None)])
 def test_an_option_that_is_a_letter_or_a_number_must_be_in_the_quote(cities, choices, score):
     first = choices.partition("|")[0]
     data = TABLE.assign(choices=choices, answer=first, question=TABLE.question + " Choose.")
-    seen = cities("What a view", first, data=data.assign(answer="A") if first == "B" else data)
+    seen = cities("What a view", first, data=data)
     assert seen.score.notna().sum() == (6 if score else 0)
