@@ -3,3 +3,4 @@ output_dir: results/quickstart
 models: [local/HuggingFaceTB/SmolVLM-256M-Instruct]
 benchmark: sums
 views: [text, page]
+max_samples: 60
