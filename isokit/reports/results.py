@@ -116,7 +116,8 @@ class Results:
         if prices:
             calls = self.database.table("FROM paid_call").to_pandas()
             costs = repriced(calls, calls.entry.map(frame.set_index("entry").model), prices)
-            frame["cost"] = frame.entry.map(costs.groupby(calls.entry).sum(skipna=False))
+            totals = costs.fillna(np.inf).groupby(calls.entry).sum()  # one unknown part is enough
+            frame["cost"] = frame.entry.map(totals.replace(np.inf, np.nan))
         # A run writes a reply and its link to files of the same name.
         if lost := store.journal.files("trials", reply=frame.reply_id[frame.cause == "lost"]):
             store.journal.report(
