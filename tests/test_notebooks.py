@@ -88,13 +88,8 @@ def test_the_visreason_sample_runs_to_figures_on_the_local_model_with_a_judge(se
     assert not results.error.any() and done.returncode == results.score.isna().any()
     assert [read_json(path)["protocol"] for path in top.glob("*/summary.json")] == ["corrected"] * 2
     drawn = sorted(path.stem.partition("_local")[0] for path in top.glob("bundle/figures/*.png"))
-    assert drawn == [
-        "boxes",
-        "boxes",
-        "contrasts",
-        "outcomes",
-        "visreason_classes",
-    ]
+    boxes = ["boxes"] * results.dropna(subset=["convention", "score"]).method.nunique()
+    assert drawn == [*boxes, "contrasts", "heat_map", "outcomes", "visreason_classes"]
 
 
 @pytest.mark.local_model

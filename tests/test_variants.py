@@ -226,5 +226,6 @@ def test_variants_change_no_main_table_and_a_report_says_only_what_they_show(
     (made := report()).write_figures()
     assert {name: made.tables[name].to_text() for name in before} == before
     assert made.tables["accuracy_by_variant"].data.group.nunique() > 1
+    assert any(Path("out/bundle/figures").glob("boxes_*.png")) == ("benchmark" in values)
     assert len(made.survival) == ("models" in values)
     assert "nan" not in " ".join(made.findings + made.survival).replace("_nan", "")

@@ -52,9 +52,7 @@ def test_eval_runs_the_real_problems_and_a_second_run_makes_no_call(shared, serv
     ours = read_json(out / "org_m/math_parity.json")[0]
     theirs = read_json(shared / "isobench/published/gpt-5-nano/math_parity.json")[0]
     assert list(pd.json_normalize(ours)) == list(pd.json_normalize(theirs))
-    assert (
-        ours["evaluation"]["prompt_type"] == "long" and len(list((out / "receipts").iterdir())) == 4
-    )
+    assert ours["evaluation"]["prompt_type"] == "long" and len([*out.glob("receipts/*.ipynb")]) == 4
     assert command(*line, "--no-radar-plots").returncode == 0 and len(server.calls) == calls
 
 
