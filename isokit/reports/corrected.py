@@ -73,8 +73,8 @@ def with_corrected(table: DataFrame, results: DataFrame, *sides: DataFrame) -> D
     is_whole = scored.groupby([*keys, "task", "problem"]).side.transform("nunique") == len(sides)
     for key, own in scored[is_whole].groupby(keys):
         rows[key] = _row([side for _, side in own.groupby("side")], results.score_machine.count())
-    found = DataFrame([rows.get(key, [0]) for key in table.index], table.index, dtype=float)
-    table = table.join(found.reindex(columns=range(5)).set_axis(CORRECTED, axis=1))
+    found = [rows.get(key, [0, *[math.nan] * 4]) for key in table.index]
+    table = table.join(DataFrame(found, table.index, CORRECTED, float))
     least = 1 - len(sides)
     # A row whose sides differ in other ways has no estimate to correct.
     table[CORRECTED[1:]] = table[CORRECTED[1:]].where(table.score.notna(), axis=0)
