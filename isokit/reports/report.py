@@ -92,7 +92,8 @@ class Report:
 
     def calls(self) -> pd.DataFrame:
         """Every call that was ever paid for in the folder, once, with its `role` and its `cost`."""
-        query = "SELECT * EXCLUDE (text) FROM call WHERE billed AND model IS NOT NULL"
+        query = """SELECT * EXCLUDE (text) FROM call WHERE billed AND model IS NOT NULL
+            ORDER BY role <> 'model', role, model"""
         calls = self.stored.database.table(query).to_pandas()
         names = {p.setup.get("model", {}).get("model"): p.model for p in self.store.plans}
         return calls.assign(cost=repriced(calls, calls.model.map(names), self.settings.prices))
