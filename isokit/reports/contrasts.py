@@ -91,7 +91,8 @@ def contrast(
     differ in anything else, which `differs` names.
     """
     check_has(["score", "gap"], measure, "measure")
-    variants = by == "variant" or "variant" in f"{a} {b}"
+    named = [by, *(column for side in (a, b) if isinstance(side, dict) for column in side)]
+    variants = "variant" in named
     trials = grouped(with_text(results) if variants else results, by, variants)
     one, two = _selected(trials, a, "a", by), _selected(trials, b, "b", by)
     ones, others = (side.groupby("model").groups for side in (one, two))

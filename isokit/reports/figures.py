@@ -185,7 +185,7 @@ def levels(table: DataFrame) -> Any:
 @titled("The gap in parts", "The gap is the part to the right of 0, less the part to its left.")
 def parts(table: DataFrame) -> Any:
     """Of `gap_parts`."""
-    shares = table.set_index(charts.row_names(table, *ROW))[[PARTS[3], *PARTS[:3]]]
+    shares = table.set_index(charts.row_names(table, *ROW))[["image_only", *PARTS[:3]]]
     return charts.stacked_bars(shares, "Percent of pairs", -100 * shares.image_only.to_numpy())
 
 

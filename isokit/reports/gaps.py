@@ -100,7 +100,7 @@ def gap_table(
     Where a problem has several image views and none is named, each has a row. A side's
     `length` is that of its replies, in characters.
     """
-    check_has(["direct", *results.method], method, "method")
+    check_has(["direct", *results.method.unique()], method, "method")
     keys = [*ROW, "apart"]
     trials = grouped(with_text(results) if by == "variant" else results, by)
     text, image = sides(trials, text_view, image_view, method)

@@ -78,10 +78,6 @@ def to_transcribe(task: str, problem: Problem, numbered: bool) -> Problem:
     )
 
 
-def _unjudged(reason: str) -> Verdict:
-    return Verdict(None, status="unjudged", decided_by=None, rule=reason)
-
-
 def score_transcript(problem: Problem, reply: Reply) -> Verdict:
     """A transcript that is no evidence of what the model saw has no score. One declined has 0."""
     if PAGE_TEXT in problem.facts or reply.finish != "complete":
@@ -95,7 +91,7 @@ def score_transcript(problem: Problem, reply: Reply) -> Verdict:
     if not read:
         if parsers.read(reply.text, "text").rule == "refusal":
             return Verdict(0.0, status="no_answer", rule="refusal")
-        return _unjudged("no transcript could be read")
+        return Verdict(None).unjudged("no transcript could be read")
 
     given = [part.items for part in read]
     details = {"missed": [], "invented": [], "numbered": numbered}
@@ -112,11 +108,11 @@ def score_transcript(problem: Problem, reply: Reply) -> Verdict:
                         1.0, _text(given), rule="same but for the numbering", details=details
                     )
         except TimeoutError as error:
-            return _unjudged(str(error))
+            return Verdict(None).unjudged(str(error))
     details["missed"] = _written(list(map(sub, true, given)))
     details["invented"] = _written(list(map(sub, given, true)))
     if any(part.doubtful for part in read) and not (numbered and details["invented"]):
-        return _unjudged("transcript read in part")
+        return Verdict(None).unjudged("transcript read in part")
     return Verdict(0.0, _text(given), rule="differs from the image", details=details)
 
 
